@@ -1,0 +1,57 @@
+# make          build into $(BUILD); installs nothing
+# make demo     install what is missing, build, and count a real program
+# make test     install what is missing, build, and run the tests
+# make lint | bench | fuzz | install | uninstall | dist | deb | clean
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all clean
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPCSHIM_VERSION='"$(VERSION)"' -iquote src -Iinclude
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+have_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -xc /dev/null >/dev/null 2>&1 && echo yes)
+
+COMMON_SOURCES := $(call sources_in,src/sys src/events src/perf src/format)
+SHIM_SOURCES := $(call sources_in,src/shim)
+TOOL_SOURCES := $(call sources_in,src/tool)
+
+# A folder's rules.mk may add to these, and change the lists of sources.
+TOOL_LIBS := -lm -ldl -pthread
+PRODUCTS := $(BUILD)/libpcshim.so $(BUILD)/pcshim
+include $(sort $(shell find src tests -name rules.mk))
+
+all: $(PRODUCTS)
+
+# Code that enters the host must not call libc's checking variants, which other libcs lack.
+HOST_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE
+
+$(BUILD)/obj/src/tool/%.o: src/tool/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(HOST_FLAGS) -c $< -o $@
+
+# -z now: lazy binding needs kilobytes of stack at the worst moments.
+# -z noseparate-code: two mappings load faster than four.
+$(BUILD)/libpcshim.so: $(call objects_of,$(SHIM_SOURCES) $(COMMON_SOURCES))
+	$(CC) $(CFLAGS) -shared $(LDFLAGS) -Wl,-soname,libpcshim.so -Wl,--gc-sections,--as-needed \
+		-Wl,-z,now,-z,nodelete,-z,noseparate-code,-z,defs $^ -o $@ -ldl -pthread
+
+$(BUILD)/pcshim: $(call objects_of,$(TOOL_SOURCES) $(COMMON_SOURCES))
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ -o $@ $(TOOL_LIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,61 @@
+/* counters.h: one thread's open events. Everything here is async-signal-safe, and needs under
+ * 2 KiB of stack. Calls that open or close are made one at a time in a process. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "events/event.h"
+#include "sys/kept_fd.h"
+
+/* Raw totals. On a hybrid CPU, value and running_ns are summed over the core types. */
+struct count {
+    uint64_t value, enabled_ns, running_ns;
+};
+
+/* One descriptor. A group's members follow their leader. */
+struct counter {
+    struct kept_fd fd;
+    uint8_t event;      /* its index in the set */
+    uint8_t group_size; /* in a leader, itself included; 0 in a member */
+};
+
+struct counters {
+    int open_count;
+    uint8_t faults[EVENTS_MAX]; /* each event's enum event_fault in this thread */
+    struct counter open[];
+};
+
+struct counters_target {
+    pid_t tid; /* 0: the calling thread */
+    bool paused;
+    bool inherit;       /* also count the threads and processes that it starts */
+    bool start_at_exec; /* stay off until it calls exec */
+};
+
+/* The bytes that a struct counters needs for this set. */
+size_t counters_size(const struct event_set *set);
+
+/* Opens the set into zeroed counters. An event that fails gets its fault; the rest count. */
+void counters_open(struct counters *counters, const struct event_set *set,
+                   struct counters_target target);
+
+/* As counters_open, for a process's first thread. What it learns goes into the set (user_only,
+ * lasting faults, from_twin, groups that can run), so that later threads make no failing calls. */
+void counters_open_first(struct counters *counters, struct event_set *set,
+                         struct counters_target target);
+
+/* Fills counts[event] with one read a group. Events whose descriptor the host has closed or reused
+ * get FAULT_DESCRIPTOR_LOST. An event with a fault, or without a counter, reads as zeros. */
+void counters_read(struct counters *counters, const struct event_set *set, struct count *counts);
+
+void counters_set_paused(struct counters *counters, bool paused);
+void counters_close(struct counters *counters);
+
+/* The count to report for a difference of raw totals whose running_ns is not 0: scaled up if it
+ * was multiplexed, and by the event's own scale. */
+uint64_t count_estimate(const struct event *event, const struct count *delta);
+
+/* The cause of an event's fault on this machine and its cure, as the end of a message:
+ * "kernel.perf_event_paranoid is 4. Run: sudo sysctl kernel.perf_event_paranoid=2". */
+void counters_explain(const struct event *event, enum event_fault fault, const char *sysfs,
+                      struct text *out);

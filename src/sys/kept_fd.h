@@ -1,0 +1,39 @@
+/* kept_fd.h: descriptors that stay open inside someone else's process.
+ *
+ * They live in one high band, so that the host's own numbers do not change. The host can still
+ * close one and reuse its number, so each is checked by identity before use. Async-signal-safe. */
+#pragma once
+
+#include "sys/base.h"
+
+/* All zeros is "not open". */
+struct kept_fd {
+    int number;
+    uint64_t identity;
+};
+
+enum kept_kind {
+    KEPT_PERF_EVENT,
+    KEPT_FILE
+};
+
+/* Places the band. Without this call, as in the tool, descriptors keep their numbers. */
+void kept_band_start(void);
+
+/* Grows the kernel's descriptor table, which stalls for milliseconds once there are threads. */
+void kept_band_grow(void);
+
+/* Takes over fd, which is closed on failure. Returns 0, or -EMFILE if the band is full. */
+int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind);
+
+/* Whether the number still names what was adopted. One system call. */
+bool kept_fd_intact(const struct kept_fd *kept);
+
+/* Closes it if it is intact, and marks it as not open. */
+void kept_fd_close(struct kept_fd *kept);
+
+/* The lowest intact kept descriptor from first to last, or -1. No system call outside the band. */
+int kept_band_find(unsigned first, unsigned last);
+
+/* For a forked child: closes every kept perf event, without disabling it for the parent. */
+void kept_band_drop_events(void);

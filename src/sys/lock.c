@@ -1,0 +1,55 @@
+#include "sys/lock.h"
+
+#include <linux/futex.h>
+#include <signal.h>
+
+#include "sys/syscall.h"
+
+enum {
+    UNLOCKED,
+    LOCKED,
+    CONTENDED
+};
+
+uint64_t signals_block_all(void)
+{
+    uint64_t all = UINT64_MAX, previous = 0;
+    sys_call(SYS_rt_sigprocmask, SIG_SETMASK, &all, &previous, sizeof all);
+    return previous;
+}
+
+void signals_restore(uint64_t mask)
+{
+    sys_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+void futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline_ns)
+{
+    struct timespec deadline = timespec_of(deadline_ns);
+    sys_call(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline_ns ? &deadline : NULL,
+             NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+void futex_wake(uint32_t *word, int waiters)
+{
+    sys_call(SYS_futex, word, FUTEX_WAKE_PRIVATE, waiters);
+}
+
+void lock_take(struct lock *lock)
+{
+    uint64_t mask = signals_block_all();
+    uint32_t expected = UNLOCKED;
+    if (!__atomic_compare_exchange_n(&lock->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED))
+        while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+            futex_wait(&lock->state, CONTENDED, 0);
+    lock->holder_mask = mask;
+}
+
+void lock_release(struct lock *lock)
+{
+    uint64_t mask = lock->holder_mask;
+    if (__atomic_exchange_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        futex_wake(&lock->state, 1);
+    signals_restore(mask);
+}

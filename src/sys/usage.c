@@ -1,0 +1,233 @@
+#include "sys/usage.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "sys/text.h"
+
+/* The kernel's three CPU clocks of a thread: sampled at ticks (all, user), and exact. */
+enum thread_clock {
+    SAMPLED_TOTAL,
+    SAMPLED_USER,
+    EXACT_TOTAL
+};
+
+static uint64_t thread_clock_ns(pid_t tid, enum thread_clock which)
+{
+    enum {
+        PER_THREAD = 4
+    };
+    return sys_clock_ns((clockid_t)(~(unsigned)tid << 3 | PER_THREAD | which));
+}
+
+/* Divides the exact time in the sampled proportion, as the kernel does for getrusage. */
+static void split_cpu_time(struct usage *usage, uint64_t user, uint64_t total)
+{
+    usage->user_ns = user < total ? scale_by(usage->cpu_ns, user, total) : usage->cpu_ns;
+    usage->known |= USAGE_SPLIT;
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+void usage_from_rusage(struct usage *usage, const struct rusage *rusage)
+{
+    *usage = (struct usage){
+        .known = USAGE_CPU | USAGE_SPLIT | USAGE_SWITCHES | USAGE_FAULTS,
+        .cpu_ns = timeval_ns(rusage->ru_utime) + timeval_ns(rusage->ru_stime),
+        .user_ns = timeval_ns(rusage->ru_utime),
+        .voluntary_switches = (uint64_t)rusage->ru_nvcsw,
+        .involuntary_switches = (uint64_t)rusage->ru_nivcsw,
+        .minor_faults = (uint64_t)rusage->ru_minflt,
+        .major_faults = (uint64_t)rusage->ru_majflt,
+    };
+}
+
+/* The clock comes first: reading it refreshes getrusage, which otherwise lags by up to a tick. */
+static void read_own(struct usage *usage, clockid_t clock, int who, unsigned wanted)
+{
+    uint64_t cpu_ns = sys_clock_ns(clock);
+    struct rusage rusage;
+    *usage = (struct usage){.known = cpu_ns ? USAGE_CPU : 0, .cpu_ns = cpu_ns};
+    if (wanted == USAGE_CPU || !cpu_ns || sys_call(SYS_getrusage, who, &rusage) < 0)
+        return;
+    usage_from_rusage(usage, &rusage);
+    uint64_t rounded_total = usage->cpu_ns;
+    usage->cpu_ns = cpu_ns;
+    split_cpu_time(usage, usage->user_ns, rounded_total);
+}
+
+static const char *task_path(char path[64], pid_t pid, pid_t tid, const char *file)
+{
+    struct text text = text_over(path, 64);
+    if (pid)
+        text_format(&text, "/proc/%d/task/%d/%s", pid, tid, file);
+    else
+        text_format(&text, "/proc/self/task/%d/%s", tid, file);
+    return path;
+}
+
+/* The number at a position in a line of fields that spaces part. */
+static bool field_at(const char *line, int position, uint64_t *value)
+{
+    for (; *line && position > 0; line++)
+        position -= *line == ' ';
+    return scan_unsigned(&line, 10, value);
+}
+
+static bool labelled_number(const char *text, const char *label, uint64_t *value)
+{
+    for (; *text; text++) {
+        const char *number = after_prefix(text, label);
+        if (number)
+            return scan_unsigned(&number, 10, value);
+    }
+    return false;
+}
+
+/* status can be many kilobytes long and the stack small, so it is read in overlapping pieces. */
+static void add_switches(struct usage *usage, pid_t pid, pid_t tid)
+{
+    enum {
+        OVERLAP = 128
+    };
+    char path[64], window[640];
+    int fd = sys_open(task_path(path, pid, tid, "status"), O_RDONLY, 0);
+    if (fd < 0)
+        return;
+    size_t kept = 0;
+    for (long got; (got = sys_read(fd, window + kept, sizeof window - 1 - kept)) > 0;) {
+        size_t length = kept + (size_t)got;
+        window[length] = '\0';
+        if (labelled_number(window, "\nvoluntary_ctxt_switches:\t", &usage->voluntary_switches) &&
+            labelled_number(window, "\nnonvoluntary_ctxt_switches:\t",
+                            &usage->involuntary_switches))
+            usage->known |= USAGE_SWITCHES;
+        kept = MIN_OF(length, (size_t)OVERLAP);
+        memmove(window, window + length - kept, kept);
+    }
+    sys_close(fd);
+}
+
+static void add_stat(struct usage *usage, pid_t pid, pid_t tid)
+{
+    enum {
+        MINOR_FAULTS = 8,
+        MAJOR_FAULTS = 10,
+        USER_TICKS = 12,
+        SYSTEM_TICKS = 13
+    };
+    char path[64], line[384];
+    long length = file_read(task_path(path, pid, tid, "stat"), line, sizeof line);
+    while (length > 0 && line[length - 1] != ')') /* the name before it may hold anything */
+        length--;
+    if (length <= 0)
+        return;
+    const char *fields = line + length;
+    uint64_t user_ticks, system_ticks;
+    if (field_at(fields, MINOR_FAULTS, &usage->minor_faults) &&
+        field_at(fields, MAJOR_FAULTS, &usage->major_faults))
+        usage->known |= USAGE_FAULTS;
+    if ((usage->known & (USAGE_CPU | USAGE_SPLIT)) == USAGE_CPU &&
+        field_at(fields, USER_TICKS, &user_ticks) && field_at(fields, SYSTEM_TICKS, &system_ticks))
+        split_cpu_time(usage, user_ticks, user_ticks + system_ticks);
+}
+
+static void add_schedstat(struct usage *usage, pid_t pid, pid_t tid)
+{
+    char path[64], line[72];
+    uint64_t cpu_ns, slices;
+    /* A kernel that keeps no statistics shows "0 0 0". */
+    if (file_read(task_path(path, pid, tid, "schedstat"), line, sizeof line) < 0 ||
+        !field_at(line, 0, &cpu_ns) || !field_at(line, 1, &usage->runqueue_ns) ||
+        !field_at(line, 2, &slices) || slices == 0)
+        return;
+    if (!(usage->known & USAGE_CPU))
+        usage->cpu_ns = cpu_ns;
+    usage->known |= USAGE_CPU | USAGE_RUNQUEUE;
+}
+
+static void add_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted)
+{
+    if (wanted & ~usage->known & (USAGE_CPU | USAGE_RUNQUEUE))
+        add_schedstat(usage, pid, tid);
+    if (wanted & ~usage->known & (USAGE_SPLIT | USAGE_FAULTS))
+        add_stat(usage, pid, tid);
+    if (wanted & ~usage->known & USAGE_SWITCHES)
+        add_switches(usage, pid, tid);
+}
+
+void usage_of_self(struct usage *usage, unsigned wanted)
+{
+    read_own(usage, CLOCK_THREAD_CPUTIME_ID, RUSAGE_THREAD, wanted);
+    if (wanted & USAGE_RUNQUEUE)
+        add_schedstat(usage, 0, sys_gettid());
+}
+
+void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted)
+{
+    struct timespec probe;
+    *usage = (struct usage){.cpu_ns = thread_clock_ns(tid, EXACT_TOTAL)};
+    /* 0 is either a thread that has yet to run, or one that is gone. */
+    if (!usage->cpu_ns && sys_call(SYS_sched_rr_get_interval, tid, &probe) < 0)
+        return;
+    usage->known = USAGE_CPU;
+    if (wanted & USAGE_SPLIT) {
+        uint64_t user = thread_clock_ns(tid, SAMPLED_USER);
+        split_cpu_time(usage, user, thread_clock_ns(tid, SAMPLED_TOTAL));
+    }
+    add_from_proc(usage, 0, tid, wanted);
+}
+
+void usage_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted)
+{
+    *usage = (struct usage){0};
+    add_from_proc(usage, pid, tid, wanted);
+}
+
+void usage_of_process(struct usage *usage)
+{
+    read_own(usage, CLOCK_PROCESS_CPUTIME_ID, RUSAGE_SELF, USAGE_CPU | USAGE_SPLIT);
+}
+
+struct usage usage_since(const struct usage *earlier, const struct usage *later)
+{
+    uint64_t cpu_ns = growth(earlier->cpu_ns, later->cpu_ns);
+    uint64_t user_ns = growth(earlier->user_ns, later->user_ns);
+    return (struct usage){
+        .known = later->known,
+        .cpu_ns = cpu_ns,
+        .user_ns = MIN_OF(user_ns, cpu_ns),
+        .voluntary_switches = growth(earlier->voluntary_switches, later->voluntary_switches),
+        .involuntary_switches = growth(earlier->involuntary_switches, later->involuntary_switches),
+        .minor_faults = growth(earlier->minor_faults, later->minor_faults),
+        .major_faults = growth(earlier->major_faults, later->major_faults),
+        .runqueue_ns = growth(earlier->runqueue_ns, later->runqueue_ns),
+    };
+}
+
+void usage_add(struct usage *sum, const struct usage *more)
+{
+    sum->known |= more->known;
+    sum->cpu_ns += more->cpu_ns;
+    sum->user_ns += more->user_ns;
+    sum->voluntary_switches += more->voluntary_switches;
+    sum->involuntary_switches += more->involuntary_switches;
+    sum->minor_faults += more->minor_faults;
+    sum->major_faults += more->major_faults;
+    sum->runqueue_ns += more->runqueue_ns;
+}
+
+bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
+{
+    char path[64], line[THREAD_NAME_SIZE + 1] = {0};
+    if (file_read(task_path(path, pid, tid, "comm"), line, sizeof line) < 0)
+        return false;
+    memcpy(name, line, THREAD_NAME_SIZE - 1);
+    name[THREAD_NAME_SIZE - 1] = '\0';
+    return true;
+}

@@ -1,0 +1,50 @@
+/* usage.h: the kernel's own accounting of a thread, which needs no perf_event. Async-signal-safe.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "sys/base.h"
+
+enum {
+    THREAD_NAME_SIZE = 16
+};
+
+enum usage_part {
+    USAGE_CPU = 1,   /* cpu_ns */
+    USAGE_SPLIT = 2, /* user_ns */
+    USAGE_SWITCHES = 4,
+    USAGE_FAULTS = 8,
+    USAGE_RUNQUEUE = 16,
+};
+
+/* Totals since the thread began. System time is cpu_ns - user_ns. */
+struct usage {
+    unsigned known; /* the usage_parts that were read */
+    uint64_t cpu_ns, user_ns;
+    uint64_t voluntary_switches, involuntary_switches;
+    uint64_t minor_faults, major_faults;
+    uint64_t runqueue_ns;
+};
+
+/* wanted is a set of usage_parts; more may be read where they come for free. */
+void usage_of_self(struct usage *usage, unsigned wanted);
+
+/* Another thread of this process. The times are cheap; the other parts need /proc. */
+void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted);
+
+/* Any thread, wholly from /proc. pid 0 means this process. */
+void usage_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted);
+
+/* All threads of this process, ended ones too. */
+void usage_of_process(struct usage *usage);
+
+struct rusage;
+void usage_from_rusage(struct usage *usage, const struct rusage *rusage);
+
+/* later - earlier, in the parts that later knows. User time never passes CPU time. */
+struct usage usage_since(const struct usage *earlier, const struct usage *later);
+void usage_add(struct usage *sum, const struct usage *more);
+
+/* pid 0 means this process. Leaves name alone and returns false if /proc does not tell. */
+bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid);

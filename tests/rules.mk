@@ -1,0 +1,19 @@
+.PHONY: check unit e2e lint format bench
+
+# The tests without the set-up that 'make test' does first.
+check: unit e2e
+
+include tests/unit/unit.mk
+
+e2e: all
+	PCSHIM_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini tests $(PYTEST_FLAGS)
+
+bench: all
+	PCSHIM_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH)
+
+# FILES narrows both to some files.
+lint:
+	CC='$(CC)' .ci/lint '$(subst ','\'',$(PROJECT_FLAGS) $(LINT_FLAGS))' $(FILES)
+
+format:
+	clang-format -i $(or $(FILES),$(shell git ls-files -co --exclude-standard '*.[ch]' '*.[ch]pp'))
