@@ -37,30 +37,87 @@ enum event_twin {
     TWIN_RUNQUEUE_WAIT,
 };
 
+enum event_source {
+    SOURCE_GENERIC,  /* a name that the kernel itself maps to this CPU */
+    SOURCE_PORTABLE, /* one of pcshim's or PAPI's names */
+    SOURCE_RAW,
+    SOURCE_PMU,
+    SOURCE_TRACEPOINT,
+    SOURCE_BREAKPOINT,
+    SOURCE_VENDOR,
+};
+
+/* What lies behind a fault, where the error number does not tell. */
+enum event_cause {
+    CAUSE_NONE,
+    CAUSE_NOT_LISTED,    /* the PMU would open it, but does not list it as implemented */
+    CAUSE_NO_EQUIVALENT, /* a portable name with no known event on this CPU */
+    CAUSE_NO_LIBPFM,
+    CAUSE_NO_TRACEFS,
+    CAUSE_WHOLE_MACHINE, /* its PMU counts a socket, not a thread */
+    CAUSE_OTHER_CPU,     /* a vendor's event for another model */
+    CAUSE_NO_PMU,
+    CAUSE_COUNTS_NOTHING,
+};
+
+/* mantissa * 10^exponent. A mantissa of 0 means no scaling. */
+struct event_scale {
+    uint64_t mantissa;
+    int exponent;
+};
+
 struct event {
     char name[EVENT_NAME_SIZE]; /* its column */
     enum event_fault fault;     /* set if no thread can count it */
     enum event_twin twin;
     bool from_twin;  /* no counter is opened: the twin is the source */
     bool hardware;   /* counted on a core PMU */
-    bool never_idle; /* cycles or instructions: 0 beside real CPU time is no measurement */
+    bool never_idle; /* such as cycles: 0 beside real CPU time is no measurement */
+    bool unfiltered; /* the PMU cannot tell user from kernel mode, so the count holds both */
+
+    bool has_mode;       /* a modifier chose the modes, so the set's user_only does not apply */
+    bool kernel_only;    /* it never happens in user mode */
+    bool any_core;       /* its one part stands for every core type, until events_fit_cores */
+    uint8_t source;      /* enum event_source */
+    uint8_t cause;       /* enum event_cause */
+    uint8_t error;       /* the errno behind the fault, or 0 */
+    uint8_t typed_group; /* which {group} of the list it stood in, from 1; or 0 */
+    uint8_t group;       /* events with the same number are opened as one group */
+    uint8_t repeats;     /* 1 + the index of the event whose counter it shares, or 0 */
+    uint8_t timer_parts; /* a bit for each part that only measures time on its core type */
+    uint8_t part_cores[EVENT_PARTS_MAX]; /* each part's core type */
+    uint64_t user_read_bit;              /* in config1: asks an Arm PMU for user-space reads */
+    struct event_scale scale;
+    char unit[16];
+    char meaning[96]; /* what a portable or vendor's name became */
+
     int part_count;
-    struct perf_event_attr *parts; /* one for each core type that has the event */
+    struct perf_event_attr only_part; /* where parts points, unless there are several */
+    struct perf_event_attr *parts;    /* one for each core type that has the event */
 };
 
 /* Large, and touched only as far as it is used: keep it static, and never copy it. */
 struct event_set {
     int count;
     bool is_default;
-    bool user_only; /* events without a modifier leave out the kernel */
+    bool user_only;    /* events without a modifier leave out the kernel */
+    bool fitted;       /* events_fit_cores has run */
+    bool settled;      /* the groups are known to run */
+    int core_types;    /* 0 until they have been looked for */
+    const char *sysfs; /* the caller's string, which must last until counters_open_first is done */
     struct event events[EVENTS_MAX];
-    struct perf_event_attr part_storage[EVENTS_MAX * EVENT_PARTS_MAX];
+    struct perf_event_attr part_storage[EVENTS_MAX][EVENT_PARTS_MAX];
 };
 
 /* Fills a zeroed set from list (NULL: the default events), with sysfs mounted at the given path.
  * Returns 0, or -EINVAL with one line in error. The set is usable even then: an unknown name keeps
  * its column with FAULT_UNKNOWN_NAME, and a list that cannot be read at all gives no events. */
 int events_parse(struct event_set *set, const char *list, const char *sysfs, struct text *error);
+
+/* Consults sysfs on the core PMUs: gives generic and raw events a part for each core type, and a
+ * fault to those that the PMU does not implement. Returns whether any event changed.
+ * counters_open_first does this itself; call it only to use the parts directly. */
+bool events_fit_cores(struct event_set *set);
 
 /* One line on what an event became, for -v. */
 void event_describe(const struct event *event, struct text *out);

@@ -12,11 +12,17 @@ struct count {
     uint64_t value, enabled_ns, running_ns;
 };
 
+/* Every descriptor is opened with this read_format, so a read of a leader gives these uint64_t:
+ * the group's size, enabled_ns, running_ns, then a value for the leader and each member in turn. */
+#define COUNTERS_READ_FORMAT \
+    (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 /* One descriptor. A group's members follow their leader. */
 struct counter {
     struct kept_fd fd;
     uint8_t event;      /* its index in the set */
     uint8_t group_size; /* in a leader, itself included; 0 in a member */
+    bool times_only; /* on a hybrid CPU: its running_ns adds to the event's, its value does not */
 };
 
 struct counters {
@@ -45,7 +51,8 @@ void counters_open_first(struct counters *counters, struct event_set *set,
                          struct counters_target target);
 
 /* Fills counts[event] with one read a group. Events whose descriptor the host has closed or reused
- * get FAULT_DESCRIPTOR_LOST. An event with a fault, or without a counter, reads as zeros. */
+ * get FAULT_DESCRIPTOR_LOST. An event with a fault, or without a counter, reads as zeros.
+ * An event with `repeats` set has no descriptor, and gets the count of the one that it repeats. */
 void counters_read(struct counters *counters, const struct event_set *set, struct count *counts);
 
 void counters_set_paused(struct counters *counters, bool paused);

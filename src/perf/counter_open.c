@@ -1,0 +1,161 @@
+#include "perf/counter_open.h"
+
+#include <sys/ioctl.h>
+
+struct opening {
+    struct counters *counters;
+    const struct event_set *set;
+    struct counters_target target;
+    uint8_t *errors;
+    bool stop_at_denial;
+};
+
+enum event_fault fault_of_error(int error)
+{
+    switch (error) {
+    case EACCES:
+    case EPERM:
+        return FAULT_DENIED;
+    case EINVAL:
+    case ENODEV:
+    case ENOENT:
+    case ENOSYS:
+    case ENXIO:
+    case EOPNOTSUPP:
+        return FAULT_UNSUPPORTED;
+    case EMFILE:
+    case ENFILE:
+        return FAULT_NO_DESCRIPTORS;
+    default:
+        return FAULT_OPEN_FAILED;
+    }
+}
+
+uint64_t events_to_open(const struct event_set *set)
+{
+    uint64_t events = 0;
+    for (int i = 0; i < set->count; i++)
+        if (!set->events[i].fault && !set->events[i].from_twin && !set->events[i].repeats)
+            events |= EVENT_BIT(i);
+    return events;
+}
+
+uint64_t events_grouped_with(const struct event_set *set, uint64_t among, int index)
+{
+    uint64_t group = 0;
+    while (among) {
+        int other = take_event_bit(&among);
+        if (set->events[other].group == set->events[index].group)
+            group |= EVENT_BIT(other);
+    }
+    return group;
+}
+
+int part_on_core(const struct event *event, int core)
+{
+    for (int part = 0; part < event->part_count; part++)
+        if (event->part_cores[part] == core)
+            return part;
+    return -1;
+}
+
+void counter_attr(struct perf_event_attr *attr, const struct event_set *set,
+                  const struct event *event, int part)
+{
+    *attr = event->parts[part];
+    attr->read_format = COUNTERS_READ_FORMAT;
+    attr->sample_period = 0;
+    attr->freq = 0;
+    attr->precise_ip = 0;
+    if (set->user_only && !event->has_mode)
+        attr->exclude_kernel = attr->exclude_hv = 1;
+}
+
+static int open_part(const struct opening *opening, int index, int part,
+                     const struct counter *leader, bool alone)
+{
+    const struct event *event = &opening->set->events[index];
+    struct counters_target target = opening->target;
+    struct perf_event_attr attr;
+    counter_attr(&attr, opening->set, event, part);
+    attr.inherit = target.inherit;
+    if (leader) {
+        attr.pinned = attr.exclusive = 0;
+    } else {
+        attr.disabled = !alone || target.paused || target.start_at_exec;
+        attr.enable_on_exec = target.start_at_exec && !target.paused;
+    }
+    int leader_fd = leader ? leader->fd.number : -1;
+    if (event->user_read_bit && !target.inherit) {
+        uint64_t config1 = attr.config1;
+        attr.config1 |= event->user_read_bit;
+        int fd = sys_perf_open(&attr, target.tid, leader_fd);
+        if (fd != -EINVAL && fd != -EOPNOTSUPP)
+            return fd;
+        attr.config1 = config1;
+    }
+    return sys_perf_open(&attr, target.tid, leader_fd);
+}
+
+/* Opens the members' parts for one core type. Returns false if it stopped at a denial. */
+static bool open_group(const struct opening *opening, uint64_t members, int core)
+{
+    struct counters *counters = opening->counters;
+    struct counter *leader = NULL;
+    bool waits = false;
+    while (members) {
+        int index = take_event_bit(&members);
+        const struct event *event = &opening->set->events[index];
+        int part = part_on_core(event, core);
+        if (part < 0 || counters->faults[index])
+            continue;
+        struct counter *counter = &counters->open[counters->open_count];
+        int fd = open_part(opening, index, part, leader, members == 0);
+        int error = -(fd < 0 ? fd : kept_fd_adopt(&counter->fd, fd, KEPT_PERF_EVENT));
+        if (error) {
+            counters->faults[index] = (uint8_t)fault_of_error(error);
+            if (opening->errors)
+                opening->errors[index] = (uint8_t)error;
+            if (opening->stop_at_denial && is_denial(error) && !event->has_mode)
+                return false;
+            continue;
+        }
+        counter->event = (uint8_t)index;
+        counter->group_size = 0;
+        counter->times_only = event->timer_parts >> part & 1;
+        if (!leader) {
+            leader = counter;
+            waits = members != 0;
+        }
+        leader->group_size++;
+        counters->open_count++;
+    }
+    if (waits && !opening->target.paused && !opening->target.start_at_exec)
+        sys_call(SYS_ioctl, leader->fd.number, PERF_EVENT_IOC_ENABLE, 0);
+    return true;
+}
+
+bool counters_open_noting(struct counters *counters, const struct event_set *set,
+                          struct counters_target target, uint8_t *errors, bool stop_at_denial)
+{
+    struct opening opening = {counters, set, target, errors, stop_at_denial};
+    for (int i = 0; i < set->count; i++)
+        counters->faults[i] = (uint8_t)set->events[i].fault;
+    for (uint64_t left = events_to_open(set); left;) {
+        uint64_t members = events_grouped_with(set, left, __builtin_ctzll(left));
+        left &= ~members;
+        for (int core = 0; core < MAX_OF(set->core_types, 1); core++)
+            if (!open_group(&opening, members, core))
+                return false;
+    }
+    for (int i = 0; i < set->count; i++)
+        if (set->events[i].repeats)
+            counters->faults[i] = counters->faults[set->events[i].repeats - 1];
+    return true;
+}
+
+void counters_open(struct counters *counters, const struct event_set *set,
+                   struct counters_target target)
+{
+    counters_open_noting(counters, set, target, NULL, false);
+}

@@ -1,0 +1,124 @@
+#include "perf/counters.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "perf/counter_open.h"
+
+struct group_reading {
+    uint64_t size, enabled_ns, running_ns;
+    uint64_t values[EVENTS_MAX];
+};
+
+size_t counters_size(const struct event_set *set)
+{
+    /* Until the set is fitted to the cores, a hardware event may still gain parts. */
+    size_t descriptors = 0;
+    for (const struct event *event = set->events; event < set->events + set->count; event++)
+        if (!event->fault)
+            descriptors +=
+                event->hardware && !set->fitted ? EVENT_PARTS_MAX : (size_t)event->part_count;
+    return sizeof(struct counters) + descriptors * sizeof(struct counter);
+}
+
+/* Each core type's part is enabled all the time, and runs only on its own cores. They start and
+ * are read moments apart, so the shortest enabled time is the one that all of them cover. */
+static void add_part(struct count *count, const struct group_reading *reading, uint64_t value,
+                     bool is_first)
+{
+    count->value += value;
+    count->running_ns += reading->running_ns;
+    count->enabled_ns =
+        is_first ? reading->enabled_ns : MIN_OF(count->enabled_ns, reading->enabled_ns);
+}
+
+static void lose(struct counters *counters, const struct counter *counter)
+{
+    if (!counters->faults[counter->event])
+        counters->faults[counter->event] = FAULT_DESCRIPTOR_LOST;
+}
+
+/* Returns the events that it has added to. */
+static uint64_t read_group(struct counters *counters, const struct counter *leader,
+                           struct count *counts, uint64_t begun)
+{
+    struct group_reading reading;
+    long length = -EBADF;
+    if (kept_fd_intact(&leader->fd))
+        length = sys_read(leader->fd.number, &reading, sizeof reading);
+    if (length == 0) /* a pinned group that found no counter: it never ran */
+        return 0;
+    /* A member that was closed has left the group, and the values after it have moved up. */
+    bool whole = length > 0 && reading.size == leader->group_size;
+    uint64_t present = 0, added = 0;
+    for (int i = 0; i < leader->group_size; i++)
+        if (whole || (length > 0 && kept_fd_intact(&leader[i].fd)))
+            present |= EVENT_BIT(i);
+    if (!whole && length > 0 && reading.size != (uint64_t)__builtin_popcountll(present))
+        present = 0;
+    for (int i = 0, slot = 0; i < leader->group_size; i++) {
+        if (!(present & EVENT_BIT(i))) {
+            lose(counters, &leader[i]);
+            continue;
+        }
+        uint64_t value = reading.values[slot++];
+        add_part(&counts[leader[i].event], &reading, leader[i].times_only ? 0 : value,
+                 !(begun & EVENT_BIT(leader[i].event)));
+        added |= EVENT_BIT(leader[i].event);
+    }
+    return added;
+}
+
+void counters_read(struct counters *counters, const struct event_set *set, struct count *counts)
+{
+    memset(counts, 0, (size_t)set->count * sizeof *counts);
+    uint64_t begun = 0;
+    for (int i = 0; i < counters->open_count; i++)
+        if (counters->open[i].group_size)
+            begun |= read_group(counters, &counters->open[i], counts, begun);
+    for (int i = 0; i < set->count; i++) {
+        int repeats = set->events[i].repeats;
+        if (repeats) {
+            counts[i] = counts[repeats - 1];
+            counters->faults[i] = counters->faults[repeats - 1];
+        }
+        if (counters->faults[i])
+            counts[i] = (struct count){0};
+        counts[i].enabled_ns = MAX_OF(counts[i].enabled_ns, counts[i].running_ns);
+    }
+}
+
+void counters_set_paused(struct counters *counters, bool paused)
+{
+    for (int i = 0; i < counters->open_count; i++) {
+        const struct counter *counter = &counters->open[i];
+        if (counter->group_size && kept_fd_intact(&counter->fd))
+            sys_call(SYS_ioctl, counter->fd.number,
+                     paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+    }
+}
+
+void counters_close(struct counters *counters)
+{
+    /* Members first: closing a leader would make the kernel schedule each of them on its own. */
+    while (counters->open_count > 0)
+        kept_fd_close(&counters->open[--counters->open_count].fd);
+}
+
+static uint64_t apply_scale(uint64_t count, struct event_scale scale)
+{
+    unsigned __int128 value = (unsigned __int128)count * scale.mantissa;
+    for (int power = scale.exponent; power < 0; power++)
+        value = (value + (power == -1 ? 5 : 0)) / 10;
+    for (int power = scale.exponent; power > 0 && value <= UINT64_MAX; power--)
+        value *= 10;
+    return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
+}
+
+uint64_t count_estimate(const struct event *event, const struct count *delta)
+{
+    uint64_t count = delta->value;
+    if (delta->running_ns && delta->running_ns < delta->enabled_ns)
+        count = scale_by(count, delta->enabled_ns, delta->running_ns);
+    return event->scale.mantissa ? apply_scale(count, event->scale) : count;
+}
