@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "sys/text.h"
+#include "events/scan.h"
 
 #define DEFAULT_EVENTS "cycles,instructions,cache-references,cache-misses,branch-misses,page-faults"
 
@@ -57,13 +57,10 @@ enum event_cause {
     CAUSE_WHOLE_MACHINE, /* its PMU counts a socket, not a thread */
     CAUSE_OTHER_CPU,     /* a vendor's event for another model */
     CAUSE_NO_PMU,
-    CAUSE_COUNTS_NOTHING,
-};
-
-/* mantissa * 10^exponent. A mantissa of 0 means no scaling. */
-struct event_scale {
-    uint64_t mantissa;
-    int exponent;
+    CAUSE_COUNTS_NOTHING, /* its PMU only traces or samples */
+    CAUSE_DEAD_PMU,       /* the PMU opens events, and counts not even instructions */
+    CAUSE_NO_ROOM,        /* pinned events hold every counter that could take it */
+    CAUSE_SECCOMP,
 };
 
 struct event {
@@ -96,6 +93,27 @@ struct event {
     struct perf_event_attr *parts;    /* one for each core type that has the event */
 };
 
+/* The event's part for a core type, or -1. */
+int event_part_on_core(const struct event *event, int core);
+
+/* Those that count come first; the rest are timer_parts. */
+static inline int event_counting_parts(const struct event *event)
+{
+    return event->part_count - __builtin_popcount(event->timer_parts);
+}
+
+/* Whether it counts the thread's own code in user mode. */
+static inline bool event_counts_user_mode(const struct event *event)
+{
+    return event->part_count && !event->parts->exclude_user && !event->parts->exclude_host;
+}
+
+/* Only a group's leader can be pinned or exclusive. */
+static inline bool event_stands_alone(const struct event *event)
+{
+    return event->parts->pinned || event->parts->exclusive;
+}
+
 /* Large, and touched only as far as it is used: keep it static, and never copy it. */
 struct event_set {
     int count;
@@ -118,6 +136,10 @@ int events_parse(struct event_set *set, const char *list, const char *sysfs, str
  * fault to those that the PMU does not implement. Returns whether any event changed.
  * counters_open_first does this itself; call it only to use the parts directly. */
 bool events_fit_cores(struct event_set *set);
+
+/* type=0 config=0x1 config1=0x0 config2=0x0 exclude_user=0 exclude_kernel=0, then whatever else
+ * is set. */
+void attr_describe(const struct perf_event_attr *attr, struct text *out);
 
 /* One line on what an event became, for -v. */
 void event_describe(const struct event *event, struct text *out);

@@ -66,20 +66,20 @@ static bool cache_has_operation(int cache, int operation)
     return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
 }
 
-static bool put_cache_name(struct text *name, int cache, int operation, bool miss)
+static void put_cache_name(struct text *name, int cache, int operation, bool miss)
 {
-    if (!cache_has_operation(cache, operation))
-        return false;
     text_format(name, "%s-%s%s", caches[cache][0], operations[operation][!miss],
                 miss ? "-misses" : "");
-    return true;
 }
 
 bool generic_cache_name(unsigned index, struct text *name)
 {
-    int pair = (int)index / 2;
-    return put_cache_name(name, pair / PERF_COUNT_HW_CACHE_OP_MAX,
-                          pair % PERF_COUNT_HW_CACHE_OP_MAX, index % 2);
+    int cache = (int)index / 2 / PERF_COUNT_HW_CACHE_OP_MAX;
+    int operation = (int)index / 2 % PERF_COUNT_HW_CACHE_OP_MAX;
+    if (!cache_has_operation(cache, operation))
+        return false;
+    put_cache_name(name, cache, operation, index % 2);
+    return true;
 }
 
 /* The row that is spelled at *cursor, which moves past it and its dash; or -1. */
@@ -98,36 +98,47 @@ static int take_word(const char **cursor, const char *end, const spellings *rows
     return -1;
 }
 
-static bool resolve_cache(struct event *event, const char *word, size_t length, struct text *name)
+static bool find_cache(struct span name, struct generic_code *code, struct text *spelling)
 {
-    const char *end = word + length;
-    int cache = take_word(&word, end, caches, COUNT_OF(caches));
+    const char *at = name.start, *end = span_end(name);
+    int cache = take_word(&at, end, caches, COUNT_OF(caches));
     if (cache < 0)
         return false;
-    int operation = take_word(&word, end, operations, COUNT_OF(operations));
-    bool miss = take_word(&word, end, results, COUNT_OF(results)) == 1;
+    int operation = take_word(&at, end, operations, COUNT_OF(operations));
+    bool miss = take_word(&at, end, results, COUNT_OF(results)) == 1;
     if (operation < 0)
-        operation = take_word(&word, end, operations, COUNT_OF(operations));
+        operation = take_word(&at, end, operations, COUNT_OF(operations));
     operation = MAX_OF(operation, PERF_COUNT_HW_CACHE_OP_READ);
-    if (word != end || !put_cache_name(name, cache, operation, miss))
+    if (at != end || !cache_has_operation(cache, operation))
         return false;
-    event_encode(event, PERF_TYPE_HW_CACHE, (uint64_t)(cache | operation << 8 | miss << 16));
+    *code = (struct generic_code){PERF_TYPE_HW_CACHE,
+                                  (uint64_t)(cache | operation << 8 | miss << 16), TWIN_NONE};
+    if (spelling)
+        put_cache_name(spelling, cache, operation, miss);
     return true;
 }
 
-bool generic_resolve(struct event *event, const char *word, size_t length, struct text *name)
+bool generic_find(struct span name, struct generic_code *code, struct text *spelling)
 {
-    for (size_t i = 0; i < generic_count && length > 0; i++) {
+    for (size_t i = 0; i < generic_count && name.length > 0; i++) {
         const struct generic_event *known = &generic_table[i];
-        if (word_is(word, length, known->name) || word_is(word, length, known->alias)) {
-            event_encode(event, known->type, known->config);
-            event->twin = known->twin;
-            event->from_twin = known->twin == TWIN_RUNQUEUE_WAIT;
-            text_put(name, known->name);
+        if (word_is(name.start, name.length, known->name) ||
+            word_is(name.start, name.length, known->alias)) {
+            *code = (struct generic_code){known->type, known->config, known->twin};
+            if (spelling)
+                text_put(spelling, known->name);
             return true;
         }
     }
-    return resolve_cache(event, word, length, name);
+    return find_cache(name, code, spelling);
+}
+
+bool raw_code_parse(struct span name, uint64_t *code)
+{
+    if (name.length < 2 || name.start[0] != 'r')
+        return false;
+    const char *at = name.start + (after_prefix(name.start, "r0x") ? 3 : 1);
+    return scan_unsigned(&at, 16, code) && at == span_end(name);
 }
 
 static bool happens_all_the_time(uint32_t type, uint64_t config)
@@ -138,17 +149,25 @@ static bool happens_all_the_time(uint32_t type, uint64_t config)
            config != PERF_COUNT_HW_CACHE_MISSES && config != PERF_COUNT_HW_BRANCH_MISSES;
 }
 
+void event_classify(struct event *event)
+{
+    uint32_t type = event->parts->type;
+    uint64_t config = event->parts->config;
+    event->hardware =
+        type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+    event->any_core = event->hardware;
+    event->never_idle = happens_all_the_time(type, config);
+    event->kernel_only = type == PERF_TYPE_TRACEPOINT;
+    if (type == PERF_TYPE_SOFTWARE)
+        event->kernel_only = config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                             config == PERF_COUNT_SW_CPU_MIGRATIONS || config == SW_CGROUP_SWITCHES;
+}
+
 void event_encode(struct event *event, uint32_t type, uint64_t config)
 {
     event->only_part =
         (struct perf_event_attr){.size = sizeof event->only_part, .type = type, .config = config};
     event->parts = &event->only_part;
     event->part_count = 1;
-    event->hardware =
-        type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
-    event->any_core = event->hardware;
-    event->never_idle = happens_all_the_time(type, config);
-    event->kernel_only = type == PERF_TYPE_SOFTWARE &&
-                         (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                          config == PERF_COUNT_SW_CPU_MIGRATIONS || config == SW_CGROUP_SWITCHES);
+    event_classify(event);
 }

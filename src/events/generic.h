@@ -19,8 +19,20 @@ enum {
 /* Writes the index'th cache event's name. False if that cache has no such operation. */
 bool generic_cache_name(unsigned index, struct text *name);
 
-/* If word is a generic name, sets the event up and appends its one spelling to name. */
-bool generic_resolve(struct event *event, const char *word, size_t length, struct text *name);
+struct generic_code {
+    uint32_t type;
+    uint64_t config;
+    enum event_twin twin;
+};
 
-/* Sets the event's only part, and what follows from the kernel's meaning of type and config. */
+/* If name is a generic one, also appends its one spelling to spelling, unless that is NULL. */
+bool generic_find(struct span name, struct generic_code *code, struct text *spelling);
+
+/* r1c2 or r0x1c2. */
+bool raw_code_parse(struct span name, uint64_t *code);
+
+/* Sets what follows from the kernel's meaning of the first part's type and config. */
+void event_classify(struct event *event);
+
+/* Gives the event this only part, and classifies it. */
 void event_encode(struct event *event, uint32_t type, uint64_t config);

@@ -51,14 +51,6 @@ uint64_t events_grouped_with(const struct event_set *set, uint64_t among, int in
     return group;
 }
 
-int part_on_core(const struct event *event, int core)
-{
-    for (int part = 0; part < event->part_count; part++)
-        if (event->part_cores[part] == core)
-            return part;
-    return -1;
-}
-
 void counter_attr(struct perf_event_attr *attr, const struct event_set *set,
                   const struct event *event, int part)
 {
@@ -106,7 +98,7 @@ static bool open_group(const struct opening *opening, uint64_t members, int core
     while (members) {
         int index = take_event_bit(&members);
         const struct event *event = &opening->set->events[index];
-        int part = part_on_core(event, core);
+        int part = event_part_on_core(event, core);
         if (part < 0 || counters->faults[index])
             continue;
         struct counter *counter = &counters->open[counters->open_count];

@@ -34,9 +34,6 @@ uint64_t events_to_open(const struct event_set *set);
 /* Those of among that are in the same group as the one at index. */
 uint64_t events_grouped_with(const struct event_set *set, uint64_t among, int index);
 
-/* The event's part for a core type, or -1. */
-int part_on_core(const struct event *event, int core);
-
 /* A part as a plain counter in the modes that the set allows. */
 void counter_attr(struct perf_event_attr *attr, const struct event_set *set,
                   const struct event *event, int part);

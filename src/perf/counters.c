@@ -105,20 +105,10 @@ void counters_close(struct counters *counters)
         kept_fd_close(&counters->open[--counters->open_count].fd);
 }
 
-static uint64_t apply_scale(uint64_t count, struct event_scale scale)
-{
-    unsigned __int128 value = (unsigned __int128)count * scale.mantissa;
-    for (int power = scale.exponent; power < 0; power++)
-        value = (value + (power == -1 ? 5 : 0)) / 10;
-    for (int power = scale.exponent; power > 0 && value <= UINT64_MAX; power--)
-        value *= 10;
-    return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
-}
-
 uint64_t count_estimate(const struct event *event, const struct count *delta)
 {
     uint64_t count = delta->value;
     if (delta->running_ns && delta->running_ns < delta->enabled_ns)
         count = scale_by(count, delta->enabled_ns, delta->running_ns);
-    return event->scale.mantissa ? apply_scale(count, event->scale) : count;
+    return event->scale.mantissa ? scale_apply(count, event->scale, 0) : count;
 }

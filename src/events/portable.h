@@ -1,0 +1,26 @@
+/* portable.h: names that mean the same on every CPU, and named sets of events. */
+#pragma once
+
+#include "sys/base.h"
+
+/* choices holds what the name may become, in order of preference and parted by spaces:
+ *   name          a generic or portable name
+ *   /name         an event that the core PMUs list in sysfs (these are Arm's)
+ *   NAME          a vendor's event that libpfm4 knows on this CPU
+ *   TEST?NAME     the same, if it also knows TEST */
+struct portable_name {
+    char name[16];
+    char description[56];
+    char choices[256];
+};
+
+extern const struct portable_name portable_table[];
+extern const size_t portable_count;
+
+struct named_set {
+    char name[8];
+    char events[144];
+};
+
+extern const struct named_set named_set_table[];
+extern const size_t named_set_count;

@@ -1,0 +1,9 @@
+/* tracepoint.h: the tracepoints that tracefs lists. */
+#pragma once
+
+#include "events/pmu.h"
+
+/* Calls visit with each "system:name" that matches a pattern with * and ?, until it returns false.
+ * Returns -EACCES or -ENOENT if tracefs is closed to this user or not mounted. */
+int tracepoints_visit(const char *sysfs, struct span system, struct span name, name_visitor *visit,
+                      void *context);
