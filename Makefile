@@ -32,7 +32,9 @@ include $(sort $(shell find src tests -name rules.mk))
 all: $(PRODUCTS)
 
 # Code that enters the host must not call libc's checking variants, which other libcs lack.
-HOST_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE
+HOST_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE \
+	-fasynchronous-unwind-tables
+$(BUILD)/obj/src/shim/core/string.o: HOST_FLAGS += -ffreestanding -fno-lto
 
 $(BUILD)/obj/src/tool/%.o: src/tool/%.c
 	@mkdir -p $(@D)

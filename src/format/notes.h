@@ -22,6 +22,8 @@
     X(NOT_READ, "not-read", true, "regions read this event only when it is asked for by name")     \
     X(MULTIPLEXED, "multiplexed", false, "counts are estimates, scaled up from part of the time")  \
     X(FROM_RUSAGE, "from-rusage", false, "a count comes from the kernel's accounting")             \
+    X(UNFILTERED, "unfiltered", false,                                                             \
+      "the PMU cannot tell user from kernel mode, and counts both")                                \
     X(OUTSIDE, "outside", false, "counted from outside the process")                               \
     X(REGION_OPEN, "region-open", false, "a region was still open, and is counted up to here")     \
     X(REGION_UNMATCHED, "region-unmatched", false, "a region was ended that had not begun")        \

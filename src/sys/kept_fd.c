@@ -9,32 +9,28 @@
 enum {
     /* Each fork copies the table up to the highest open number, so the band starts no higher. */
     HIGHEST_START = 15360,
-    LARGEST_BAND = 1 << 18,
+    LARGEST_BAND = 65536,
     PREGROWN_TABLE = 32768,
-    INLINE_SLOTS = 64,
 };
 
 #define FILE_BIT (UINT64_C(1) << 63)
 
-/* Each number's identity, or 0. Most processes need only the first slots, and so no mapping. */
 static struct {
-    unsigned start, size, used;
+    unsigned start, end;
+    unsigned lowest_used, past_highest_used; /* over every place that the band has had */
     bool grown;
-    uint64_t first_slots[INLINE_SLOTS];
-    uint64_t *more_slots;
 } band;
+
+/* By descriptor number; 0 where none is kept. Only the pages in use cost memory. */
+static uint64_t identities[HIGHEST_START + LARGEST_BAND];
 
 void kept_band_start(void)
 {
     struct rlimit limit = {.rlim_cur = 1024};
     sys_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    band.size = (unsigned)MIN_OF(limit.rlim_cur / 4, LARGEST_BAND);
-    band.start = (unsigned)MAX_OF(MIN_OF(limit.rlim_cur - band.size, HIGHEST_START), 3);
-}
-
-static uint64_t *slot_at(unsigned index)
-{
-    return index < INLINE_SLOTS ? &band.first_slots[index] : &band.more_slots[index];
+    unsigned size = (unsigned)MIN_OF(limit.rlim_cur / 4, LARGEST_BAND);
+    band.start = (unsigned)MAX_OF(MIN_OF(limit.rlim_cur - size, HIGHEST_START), 3);
+    band.end = band.start + size;
 }
 
 static uint64_t identity_of(int fd, enum kept_kind kind)
@@ -61,39 +57,40 @@ void kept_band_grow(void)
     if (any < 0)
         return;
     band.grown = true;
-    unsigned top = MIN_OF(band.start + band.size, (unsigned)PREGROWN_TABLE) - 1;
-    int probe = (int)sys_call(SYS_fcntl, any, F_DUPFD_CLOEXEC, top);
+    kept_band_start(); /* runtimes raise their limit just before they start threads */
+    int probe =
+        (int)sys_call(SYS_fcntl, any, F_DUPFD_CLOEXEC, MIN_OF(band.end, PREGROWN_TABLE) - 1);
     if (probe >= 0)
         sys_close(probe);
 }
 
-/* A host that has lowered its limit below the band gets a new, smaller one, once ours is unused. */
-static bool band_follows_limit(void)
+static int copy_into_band(int fd)
 {
-    if (kept_band_find(0, UINT32_MAX) >= 0)
-        return false;
-    kept_band_start();
-    return true;
+    int copy = (int)sys_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, band.start);
+    if (copy >= (int)band.end)
+        sys_close(copy);
+    return copy >= 0 && copy < (int)band.end ? copy : -EMFILE;
 }
 
 static int move_into_band(int fd)
 {
-    int moved = (int)sys_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, band.start);
-    if (moved == -EINVAL && band_follows_limit())
-        moved = (int)sys_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, band.start);
-    sys_close(fd);
-    if (moved < 0)
-        return -EMFILE;
-    unsigned index = (unsigned)moved - band.start;
-    if (index >= INLINE_SLOTS && index < band.size && !band.more_slots)
-        band.more_slots = sys_map_pages(LARGEST_BAND * sizeof *band.more_slots);
-    if (index >= band.size || (index >= INLINE_SLOTS && !band.more_slots)) {
-        sys_close(moved);
-        return -EMFILE;
+    int moved = copy_into_band(fd);
+    if (moved < 0) { /* the host may have changed its limit */
+        unsigned end_before = band.end;
+        kept_band_start();
+        moved = band.end == end_before ? moved : copy_into_band(fd);
     }
-    if (index >= band.used)
-        __atomic_store_n(&band.used, index + 1, __ATOMIC_RELEASE);
+    sys_close(fd);
     return moved;
+}
+
+static void record(unsigned fd, uint64_t identity)
+{
+    __atomic_store_n(&identities[fd], identity, __ATOMIC_RELAXED);
+    if (fd < band.lowest_used || !band.lowest_used)
+        __atomic_store_n(&band.lowest_used, fd, __ATOMIC_RELAXED);
+    if (fd >= band.past_highest_used)
+        __atomic_store_n(&band.past_highest_used, fd + 1, __ATOMIC_RELAXED);
 }
 
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
@@ -107,7 +104,7 @@ int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
         return -EBADF;
     }
     if (band.start)
-        __atomic_store_n(slot_at((unsigned)fd - band.start), identity, __ATOMIC_RELAXED);
+        record((unsigned)fd, identity);
     *kept = (struct kept_fd){.number = fd, .identity = identity};
     return 0;
 }
@@ -115,26 +112,25 @@ int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
 void kept_fd_close(struct kept_fd *kept)
 {
     if (kept_fd_intact(kept)) {
-        unsigned index = (unsigned)kept->number - band.start;
+        if ((unsigned)kept->number < band.past_highest_used)
+            __atomic_store_n(&identities[kept->number], 0, __ATOMIC_RELAXED);
         sys_close(kept->number);
-        if (index < band.used)
-            __atomic_store_n(slot_at(index), 0, __ATOMIC_RELAXED);
     }
     *kept = (struct kept_fd){0};
 }
 
-static struct kept_fd kept_at(unsigned index)
+static struct kept_fd kept_at(unsigned fd)
 {
-    return (struct kept_fd){.number = (int)(band.start + index),
-                            .identity = __atomic_load_n(slot_at(index), __ATOMIC_RELAXED)};
+    return (struct kept_fd){.number = (int)fd,
+                            .identity = __atomic_load_n(&identities[fd], __ATOMIC_RELAXED)};
 }
 
 int kept_band_find(unsigned first, unsigned last)
 {
-    unsigned used = __atomic_load_n(&band.used, __ATOMIC_ACQUIRE);
-    for (unsigned index = first > band.start ? first - band.start : 0;
-         index < used && band.start + index <= last; index++) {
-        struct kept_fd kept = kept_at(index);
+    unsigned lowest = __atomic_load_n(&band.lowest_used, __ATOMIC_RELAXED);
+    unsigned end = __atomic_load_n(&band.past_highest_used, __ATOMIC_RELAXED);
+    for (unsigned fd = MAX_OF(first, lowest); fd < end && fd <= last; fd++) {
+        struct kept_fd kept = kept_at(fd);
         if (kept_fd_intact(&kept))
             return kept.number;
     }
@@ -143,8 +139,8 @@ int kept_band_find(unsigned first, unsigned last)
 
 void kept_band_drop_events(void)
 {
-    for (unsigned index = 0; index < band.used; index++) {
-        struct kept_fd kept = kept_at(index);
+    for (unsigned fd = band.lowest_used; fd < band.past_highest_used; fd++) {
+        struct kept_fd kept = kept_at(fd);
         if (!(kept.identity & FILE_BIT))
             kept_fd_close(&kept);
     }

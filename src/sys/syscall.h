@@ -12,6 +12,11 @@
 
 #include "sys/base.h"
 
+/* Newer than the oldest headers that we build against; the same on every architecture. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
 static inline long sys_call6(long number, long a, long b, long c, long d, long e, long f)
 {
 #if defined(__clang_analyzer__)

@@ -1,0 +1,87 @@
+#include "format/identity.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "sys/file.h"
+#include "sys/syscall.h"
+
+const struct thread_identity unattributed_identity = {.name = "(unattributed)",
+                                                      .entry = "(unattributed)"};
+
+void identity_set_place(struct process_identity *process, const char *run)
+{
+    struct utsname system;
+    struct text host = TEXT_OVER(process->host), id = TEXT_OVER(process->run);
+    text_put(&host, sys_call(SYS_uname, &system) == 0 ? system.nodename : "");
+    process->placement = launcher_placement();
+    if (run || !process->placement.launched || !launcher_run_id(&id))
+        text_put(&id, run ? run : "local");
+}
+
+static void drop_cut_character(struct text *text)
+{
+    size_t start = text->length;
+    while (start > 0 && text->length - start < 3 && (text->data[start - 1] & 0xc0) == 0x80)
+        start--;
+    if (text->overflowed && start > 0 && utf8_length(text->data + start - 1) == 0)
+        text_cut(text, start - 1);
+}
+
+static void set_program(struct process_identity *process, const char *path)
+{
+    struct text program = TEXT_OVER(process->program);
+    const char *name = base_name(path);
+    text_put(&program, name + (*name == '-')); /* a login shell is called -bash */
+    drop_cut_character(&program);
+}
+
+void identity_set_command(struct process_identity *process, char *const *argv)
+{
+    struct text command = TEXT_OVER(process->command);
+    set_program(process, argv[0] ? argv[0] : "");
+    for (char *const *word = argv; *word && !command.overflowed; word++) {
+        if (word != argv)
+            text_put_char(&command, ' ');
+        text_format(&command, "%.*s", COMMAND_MAX + 1, *word);
+    }
+    drop_cut_character(&command);
+}
+
+void identity_read_command(struct process_identity *process, pid_t pid)
+{
+    char storage[32], words[COMMAND_MAX + 2];
+    struct text path = TEXT_OVER(storage), command = TEXT_OVER(process->command);
+    text_format(&path, pid ? "/proc/%d/cmdline" : "/proc/self/cmdline", pid);
+    long length = file_read(path.data, words, sizeof words);
+    set_program(process, words);
+    while (length > 0 && words[length - 1] == '\0')
+        length--;
+    for (long at = 0; at < length; at++)
+        text_put_char(&command, words[at] ? words[at] : ' ');
+    drop_cut_character(&command);
+}
+
+/* A bijection in which every input bit reaches every output bit. */
+static uint64_t mix(uint64_t value)
+{
+    for (int round = 0; round < 3; round++)
+        value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15);
+    return value;
+}
+
+void identity_set_process(struct process_identity *process, pid_t pid, pid_t ppid, uint64_t unix_ns)
+{
+    uint64_t id = mix((uint64_t)pid);
+    for (const char *at = process->host; *at; at++)
+        id = mix(id ^ (unsigned char)*at);
+    process->id = mix(id ^ unix_ns);
+    process->pid = pid;
+    process->ppid = ppid;
+}
+
+void identity_put_process_id(struct text *out, const struct process_identity *process)
+{
+    text_put_char(out, 'p');
+    text_put_padded(out, process->id, 16, 16);
+}

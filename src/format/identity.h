@@ -1,0 +1,45 @@
+/* identity.h: the columns that say who. None of them is ever empty. */
+#pragma once
+
+#include "format/launcher.h"
+#include "format/settings.h"
+#include "sys/usage.h"
+
+enum {
+    COMMAND_MAX = 256,
+    ENTRY_SIZE = 80
+};
+
+struct process_identity {
+    uint64_t id; /* process_id and thread_id are spelled from it */
+    pid_t pid, ppid;
+    struct placement placement;
+    char run[RUN_ID_SIZE];
+    char host[65];
+    char program[128];
+    char command[COMMAND_MAX + 1];
+};
+
+struct thread_identity {
+    uint64_t serial; /* from 1 in each process, since the kernel reuses a tid */
+    pid_t tid;
+    char name[THREAD_NAME_SIZE];
+    char entry[ENTRY_SIZE];
+};
+
+extern const struct thread_identity unattributed_identity;
+
+/* Fills host, placement and run. run is the setting, or NULL. */
+void identity_set_place(struct process_identity *process, const char *run);
+
+/* Fills program and command from a NULL-terminated argv. */
+void identity_set_command(struct process_identity *process, char *const *argv);
+
+/* The same from /proc. pid 0 means this process. */
+void identity_read_command(struct process_identity *process, pid_t pid);
+
+/* Fills pid and ppid, and makes an id that no other host, pid or moment gives. */
+void identity_set_process(struct process_identity *process, pid_t pid, pid_t ppid,
+                          uint64_t unix_ns);
+
+void identity_put_process_id(struct text *out, const struct process_identity *process);

@@ -1,0 +1,125 @@
+#include "format/report_file.h"
+
+#include <string.h>
+#include <sys/file.h>
+
+#include "format/path.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+
+enum {
+    FLAGS = O_APPEND | O_CREAT | O_NONBLOCK,
+    MOST_NAMES = 100
+};
+
+/* The wait is bounded, since the holder may be stopped or the file system may have no locks. */
+static void lock_briefly(int fd)
+{
+    for (int tries = 0; tries < 2000; tries++) {
+        if (sys_call(SYS_flock, fd, LOCK_EX | LOCK_NB) != -EWOULDBLOCK)
+            return;
+        sys_sleep_ns(NS_PER_MS);
+    }
+}
+
+static size_t size_of(int fd)
+{
+    struct stat status;
+    return sys_fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+}
+
+static bool starts_with(int fd, const struct text *header)
+{
+    char piece[512];
+    for (size_t at = 0; at < header->length; at += sizeof piece) {
+        size_t length = MIN_OF(sizeof piece, header->length - at);
+        if (sys_call(SYS_pread64, fd, piece, length, at) != (long)length ||
+            memcmp(piece, header->data + at, length) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool line_ends_at(int fd, size_t size)
+{
+    char last = '\n';
+    sys_call(SYS_pread64, fd, &last, 1, size - 1);
+    return last == '\n';
+}
+
+/* Ends a row that a killed writer left cut, so that ours start on a line of their own. */
+static int end_cut_row(int fd)
+{
+    size_t size = size_of(fd);
+    if (line_ends_at(fd, size))
+        return 0;
+    sys_call(SYS_write, fd, "", 0); /* waits for an append that is still under way */
+    return size_of(fd) == size ? file_write_all(fd, "\n", 1) : 0;
+}
+
+/* Returns -EEXIST if the file holds something else. */
+static int settle_header(struct report_file *file, int fd, size_t size, const struct text *header)
+{
+    if (size > 0 && starts_with(fd, header) && line_ends_at(fd, size))
+        return 0;
+    lock_briefly(fd);
+    int result;
+    if (size_of(fd) > 0) {
+        result = starts_with(fd, header) ? end_cut_row(fd) : -EEXIST;
+    } else if ((result = file_write_all(fd, header->data, header->length)) < 0) {
+        sys_call(SYS_ftruncate, fd, 0); /* half a header would turn everyone else away */
+    } else {
+        file->wrote_header = true;
+    }
+    sys_call(SYS_flock, fd, LOCK_UN);
+    return result;
+}
+
+static int open_one(struct report_file *file, char *path, const struct text *header,
+                    bool make_folders)
+{
+    int fd = sys_open(path, O_RDWR | FLAGS, 0666);
+    if (fd == -ENOENT && make_folders && (fd = file_make_parents(path)) == 0)
+        fd = sys_open(path, O_RDWR | FLAGS, 0666);
+    if (fd < 0)
+        return fd;
+    struct stat status = {0};
+    int result = sys_fstat(fd, &status);
+    file->is_stream = !S_ISREG(status.st_mode);
+    if (S_ISFIFO(status.st_mode)) { /* as its reader too, we would never see the real one leave */
+        result = sys_open(path, O_WRONLY | FLAGS, 0666);
+        sys_close(fd);
+        if ((fd = result) < 0)
+            return result;
+    }
+    /* Out of the host's numbers before any wait. */
+    if ((result = kept_fd_adopt(&file->fd, fd, KEPT_FILE)) == 0 && !file->is_stream)
+        result = settle_header(file, file->fd.number, (size_t)status.st_size, header);
+    if (result < 0)
+        kept_fd_close(&file->fd);
+    return result;
+}
+
+int report_file_open(struct report_file *file, struct text *path, const struct text *header,
+                     bool make_folders)
+{
+    *file = (struct report_file){0};
+    if (path->overflowed)
+        return -ENAMETOOLONG;
+    int result = open_one(file, path->data, header, make_folders);
+    size_t stem = path_stem_length(path->data);
+    for (int number = 1; result == -EEXIST && number < MOST_NAMES; number++) {
+        text_cut(path, stem);
+        text_format(path, ".%d.csv", number);
+        file->moved = true;
+        result = path->overflowed ? -ENAMETOOLONG : open_one(file, path->data, header, false);
+    }
+    return result;
+}
+
+bool report_file_usable(const struct report_file *file)
+{
+    struct stat status;
+    return kept_fd_intact(&file->fd) &&
+           (file->is_stream || (sys_fstat(file->fd.number, &status) == 0 && status.st_nlink > 0));
+}

@@ -1,0 +1,52 @@
+/* row.h: writes the header and the rows of every kind of report file. Async-signal-safe. */
+#pragma once
+
+#include "format/columns.h"
+#include "format/identity.h"
+#include "format/tally.h"
+
+enum {
+    REGION_TEXT_MAX = 4096, /* bytes in a row's region and parent together */
+    ROW_MAX = 24 * 1024,
+    HEADER_MAX = 48 * 1024,
+};
+
+/* Why a row was taken. */
+enum row_end {
+    END_CANCEL,
+    END_RETURN,
+    END_PTHREAD_EXIT,
+    END_EXIT,
+    END_EXEC,
+    END_SIGNAL,
+    END_DAEMON,
+    END_SECCOMP,
+    END_DETACH,
+};
+
+/* What decides a file's event columns. */
+struct layout {
+    const struct event_set *events;
+    bool raw;
+};
+
+/* Only the fields behind the scope's columns are read. */
+struct row {
+    enum scope scope;
+    const struct process_identity *process;
+    const struct thread_identity *thread;
+    const struct timespan *span; /* times, notes and events; with NULL cells all events are empty */
+    enum row_end end;
+
+    const char *region, *parent;
+    uint64_t depth, calls;
+
+    uint64_t tick; /* 0 leaves the cell empty */
+
+    uint64_t socket, energy_uj;
+    const char *domain, *source;
+    bool energy_missing;
+};
+
+void row_write_header(struct text *out, enum scope scope, const struct layout *layout);
+void row_write(struct text *out, const struct row *row, const struct layout *layout);

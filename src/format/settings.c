@@ -1,0 +1,179 @@
+#include "format/settings.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "PCSHIM_"
+
+static const char variables[SETTING_COUNT][20] = {
+#define X(identifier, ...) PREFIX #identifier,
+    SETTINGS(X)
+#undef X
+};
+
+const char *setting_variable(enum setting setting)
+{
+    return variables[setting];
+}
+
+void settings_collect(const char *values[SETTING_COUNT])
+{
+    memset(values, 0, SETTING_COUNT * sizeof *values);
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (!after_prefix(*entry, PREFIX))
+            continue;
+        for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+            const char *rest = after_prefix(*entry, variables[setting]);
+            if (rest && rest[0] == '=' && rest[1] && !values[setting])
+                values[setting] = rest + 1;
+        }
+    }
+}
+
+/* The position of a word in a comma-separated list of choices, or -1. */
+static int choice_of(const char *word, size_t length, const char *choices)
+{
+    char storage[16];
+    struct text wanted = TEXT_OVER(storage);
+    text_put_bytes(&wanted, word, length);
+    const char *choice;
+    size_t choice_length;
+    for (int index = 0; list_next(&choices, &choice, &choice_length); index++)
+        if (word_is(choice, choice_length, wanted.data))
+            return index;
+    return -1;
+}
+
+bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns)
+{
+    static const uint64_t units[] = {
+        1, NS_PER_US, NS_PER_MS, NS_PER_S, 60 * NS_PER_S, 60 * NS_PER_S, 3600 * NS_PER_S};
+    uint64_t digits = 0, divisor = 1;
+    if (!scan_unsigned(&string, 10, &digits) &&
+        !(string[0] == '.' && string[1] >= '0' && string[1] <= '9'))
+        return false;
+    if (*string == '.') {
+        for (string++; *string >= '0' && *string <= '9'; string++) {
+            if (digits >= UINT64_MAX / 10 || divisor > NS_PER_S)
+                return false;
+            digits = digits * 10 + (uint64_t)(*string - '0');
+            divisor *= 10;
+        }
+    }
+    while (*string == ' ')
+        string++;
+    int unit = choice_of(string, strlen(string), "ns,us,ms,s,m,min,h");
+    if (unit < 0 && *string)
+        return false;
+    *ns = scale_by(digits, unit < 0 ? bare_unit_ns : units[unit], divisor);
+    return *ns != UINT64_MAX;
+}
+
+/* Each reader returns NULL, or what it expected. */
+static const char *read_switch(const char *value, bool *on)
+{
+    int index = choice_of(value, strlen(value), "0,1,false,true,no,yes,off,on");
+    *on = index >= 0 && index % 2 == 1;
+    return index < 0 ? "1, true, yes, on, 0, false, no or off" : NULL;
+}
+
+static const char *read_regions(const char *value, unsigned *kinds)
+{
+    const char *word, *expected = NULL;
+    for (size_t length; list_next(&value, &word, &length);) {
+        int index = choice_of(word, length, "omp,mpi,papi,likwid");
+        if (index >= 0)
+            *kinds |= 1U << index;
+        else if (!word_is(word, length, "none"))
+            expected = "any of omp, mpi, papi and likwid";
+    }
+    return expected;
+}
+
+static const char *read_interval(const char *value, uint64_t *interval_ns)
+{
+    uint64_t ns;
+    if (word_is(value, strlen(value), "off"))
+        return NULL;
+    if (!duration_parse(value, NS_PER_MS, &ns) || (ns && ns < SHORTEST_INTERVAL_NS) ||
+        ns > LONGEST_INTERVAL_NS)
+        return "a time from 1ms to 24h, such as 100ms or 2s";
+    *interval_ns = ns;
+    return NULL;
+}
+
+static const char *read_log(const char *value, enum log_level *level)
+{
+    int index = choice_of(value, strlen(value), "quiet,warn,debug");
+    if (index < 0)
+        return "quiet, warn or debug";
+    *level = (enum log_level)index;
+    return NULL;
+}
+
+static const char *read_setting(struct settings *settings, enum setting setting, const char *value)
+{
+    switch (setting) {
+    case SETTING_RUN:
+        if (strlen(value) >= RUN_ID_SIZE)
+            return "at most 127 bytes";
+        settings->run = value;
+        return NULL;
+    case SETTING_RAW:
+        return read_switch(value, &settings->raw);
+    case SETTING_PAUSED:
+        return read_switch(value, &settings->paused);
+    case SETTING_ENERGY:
+        return read_switch(value, &settings->energy);
+    case SETTING_TEMPORARY:
+        return read_switch(value, &settings->temporary);
+    case SETTING_REGIONS:
+        return read_regions(value, &settings->regions);
+    case SETTING_INTERVAL:
+        return read_interval(value, &settings->interval_ns);
+    case SETTING_LOG:
+        return read_log(value, &settings->log);
+    default:
+        return NULL;
+    }
+}
+
+static const char *unless_off(const char *value)
+{
+    return value && choice_of(value, strlen(value), "0,false,no,off") < 0 ? value : NULL;
+}
+
+enum setting settings_parse(struct settings *settings, const char *const values[SETTING_COUNT],
+                            struct text *error)
+{
+    *settings = (struct settings){
+        .events = values[SETTING_EVENTS],
+        .output = values[SETTING_OUTPUT],
+        .only = values[SETTING_ONLY],
+        .sample = unless_off(values[SETTING_SAMPLE]),
+        .trace = unless_off(values[SETTING_TRACE]),
+        .sysfs = values[SETTING_SYSFS] ? values[SETTING_SYSFS] : "/sys",
+        .plan = values[SETTING_PLAN],
+        .log = LOG_WARN,
+    };
+    enum setting first_bad = SETTING_COUNT;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *expected =
+            values[setting] ? read_setting(settings, setting, values[setting]) : NULL;
+        if (expected && first_bad == SETTING_COUNT) {
+            first_bad = setting;
+            text_format(error, "expected %s, not '%.*s'", expected, 60, values[setting]);
+        }
+    }
+    return first_bad;
+}
+
+bool only_list_matches(const char *list, const char *program)
+{
+    const char *pattern;
+    bool empty = true;
+    for (size_t length; list && list_next(&list, &pattern, &length); empty = false)
+        if (wildcard_matches(pattern, length, program))
+            return true;
+    return empty;
+}

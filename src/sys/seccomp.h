@@ -1,0 +1,13 @@
+/* seccomp.h: finding out whether a system call would kill the process, without making it. */
+#pragma once
+
+#include <linux/filter.h>
+
+#include "sys/base.h"
+
+/* Whether a filter can answer this call with death or SIGSYS, for any arguments. */
+bool seccomp_filter_may_kill(const struct sock_fprog *filter, long call);
+
+/* Whether the filters already in force punish perf_event_open so, as systemd's do. They cannot be
+ * read, so a short-lived child tries the call. Without a filter this is one system call. */
+bool seccomp_kills_perf_open(void);
