@@ -1,0 +1,53 @@
+#include "shim/core/entry.h"
+
+#include <link.h>
+
+#include "shim/core/next.h"
+#include "shim/core/shim.h"
+
+struct module {
+    uintptr_t address, base;
+    const char *path;
+};
+
+/* The start of glibc 2.35's struct dl_find_object, with room for the rest. */
+struct found_object {
+    uint64_t flags;
+    void *start, *end;
+    struct link_map *map;
+    uint64_t rest[12];
+};
+
+static int note_if_inside(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct module *module = context;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            module->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            module->base = info->dlpi_addr;
+            module->path = info->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Not dladdr: it waits for any dlopen, whose constructors may be waiting for this thread. */
+void entry_describe(char entry[ENTRY_SIZE], void *routine)
+{
+    struct module module = {.address = (uintptr_t)routine, .path = "(anonymous)"};
+    int (*find_object)(void *, struct found_object *) = next_symbol(NEXT__dl_find_object);
+    struct found_object found;
+    if (find_object && find_object(routine, &found) == 0) {
+        module.base = found.map->l_addr;
+        module.path = found.map->l_name;
+    } else {
+        dl_iterate_phdr(note_if_inside, &module);
+    }
+    struct text text = text_over(entry, ENTRY_SIZE);
+    text_format(&text, "%.*s+0x%lx", ENTRY_SIZE - 20,
+                *module.path ? base_name(module.path) : shim.process.program,
+                module.address - module.base);
+}

@@ -1,0 +1,149 @@
+#include "shim/core/fatal_signals.h"
+
+#include "shim/core/flush.h"
+#include "shim/core/next.h"
+#include "sys/syscall.h"
+
+static const int watched[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+
+/* What the host believes is in place, wherever the kernel has one of our two handlers. */
+static struct sigaction host_actions[COUNT_OF(watched)];
+static bool watching;
+static int under_way;
+static pid_t under_way_in;
+
+static size_t index_of(int number)
+{
+    size_t index = 0;
+    while (index < COUNT_OF(watched) && watched[index] != number)
+        index++;
+    return index;
+}
+
+bool fatal_signal_is_watched(int number)
+{
+    return index_of(number) < COUNT_OF(watched);
+}
+
+int fatal_signal_under_way(void)
+{
+    int number = __atomic_load_n(&under_way, __ATOMIC_ACQUIRE);
+    return number && under_way_in == sys_getpid() ? number : 0;
+}
+
+static void die_of(int number)
+{
+    uint64_t default_action[4] = {0}; /* the kernel's struct, all zeros on every architecture */
+    sys_call(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
+    sys_call(SYS_tgkill, sys_getpid(), sys_gettid(), number);
+    signals_restore(~(UINT64_C(1) << (number - 1)));
+}
+
+void fatal_signal_finish(void)
+{
+    int number = fatal_signal_under_way();
+    if (number)
+        die_of(number);
+}
+
+static void flush_and_die(int number, siginfo_t *info, void *context)
+{
+    (void)info, (void)context;
+    pid_t pid = sys_getpid();
+    if (pid == 1) /* a child that raw clone put first in a namespace */
+        return;
+    if (pid == shim.process.pid) {
+        under_way_in = pid;
+        __atomic_store_n(&under_way, number, __ATOMIC_RELEASE);
+    }
+    flush_for_good(END_SIGNAL);
+    die_of(number);
+}
+
+/* With SA_RESETHAND the kernel would restore the true default, behind our back. */
+static void run_once(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    struct sigaction action = host_actions[index_of(number)], reset = action;
+    if (action.sa_handler == SIG_DFL) { /* another thread took the one shot */
+        flush_and_die(number, info, context);
+        return;
+    }
+    reset.sa_handler = SIG_DFL;
+    fatal_signal_action(number, &reset, NULL);
+    errno = saved_errno;
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, info, context);
+    else if (action.sa_handler != SIG_IGN)
+        action.sa_handler(number);
+}
+
+static bool is_ours(const struct sigaction *action)
+{
+    return action->sa_sigaction == flush_and_die || action->sa_sigaction == run_once;
+}
+
+/* Fills ours and returns true if the host's action needs one of our handlers. */
+static bool stand_in_for(const struct sigaction *host, struct sigaction *ours)
+{
+    if (host->sa_handler == SIG_DFL) {
+        *ours = (struct sigaction){.sa_sigaction = flush_and_die,
+                                   .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+        __builtin_memset(&ours->sa_mask, 0xff, sizeof(uint64_t));
+        return true;
+    }
+    if (host->sa_handler == SIG_IGN || !((unsigned)host->sa_flags & SA_RESETHAND) || is_ours(host))
+        return false;
+    *ours = *host;
+    ours->sa_sigaction = run_once;
+    ours->sa_flags = (int)((unsigned)host->sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
+    return true;
+}
+
+int fatal_signal_action(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    struct sigaction *believed = &host_actions[index_of(number)];
+    struct sigaction believed_before = *believed, ours, real_before;
+    /* A vfork child has dispositions of its own, but the parent's memory. */
+    if (action && watching && shim_owns_process() && stand_in_for(action, &ours)) {
+        *believed = *action;
+        action = &ours;
+    }
+    if (NEXT(sigaction)(number, action, &real_before) != 0)
+        return -1;
+    if (previous)
+        *previous = is_ours(&real_before) ? believed_before : real_before;
+    return 0;
+}
+
+/* Sets each disposition again, which adds or removes our handlers as watching says. */
+static void reapply_all(void)
+{
+    int saved_errno = errno;
+    for (size_t i = 0; i < COUNT_OF(watched); i++) {
+        struct sigaction real, ours;
+        if (NEXT(sigaction)(watched[i], NULL, &real) != 0)
+            continue;
+        if (!watching && is_ours(&real)) {
+            NEXT(sigaction)(watched[i], &host_actions[i], NULL);
+        } else if (watching && stand_in_for(&real, &ours)) {
+            host_actions[i] = real;
+            NEXT(sigaction)(watched[i], &ours, NULL);
+        }
+    }
+    errno = saved_errno;
+}
+
+void fatal_signals_watch(void)
+{
+    if (watching != (shim.process.pid != 1)) {
+        watching = !watching;
+        reapply_all();
+    }
+}
+
+void fatal_signals_release(void)
+{
+    watching = false;
+    reapply_all();
+}

@@ -1,0 +1,127 @@
+#include "shim/core/flush.h"
+
+#include <sys/prctl.h>
+
+#include "shim/core/collector.h"
+#include "shim/core/fatal_signals.h"
+#include "shim/core/output.h"
+#include "sys/syscall.h"
+
+/* Less than this is the process's own start and end, not a thread that was missed. */
+#define LEAST_UNATTRIBUTED_NS NS_PER_MS
+
+/* Under the lock, and not on the stack, which may be a signal stack or a minimal one. */
+static struct count counts[EVENTS_MAX];
+static struct cell cells[EVENTS_MAX];
+
+void thread_read_usage(const struct thread *thread, struct usage *usage, unsigned wanted)
+{
+    if (thread == current_thread)
+        usage_of_self(usage, wanted);
+    else
+        usage_of_sibling(usage, thread->identity.tid, wanted);
+}
+
+static void add_own_notes(const struct thread *thread, struct timespan *span)
+{
+    /* In a child that was noticed late, the counters were never open. */
+    if (thread->notes & NOTE_LATE_START && thread->counters->open_count == 0)
+        span->notes &= ~(uint32_t)NOTE_FD_CLOSED;
+    span->notes |= thread->notes;
+}
+
+static void refresh_name(struct thread *thread)
+{
+    if (thread == current_thread)
+        sys_call(SYS_prctl, PR_GET_NAME, thread->identity.name);
+    else
+        thread_name_from_proc(thread->identity.name, 0, thread->identity.tid);
+}
+
+static struct observation take_span(struct thread *thread, bool ends_row)
+{
+    struct observation now = {.counts = counts, .faults = thread->counters->faults};
+    counters_read(thread->counters, &shim.events, counts);
+    unsigned wanted = tally_usage_needed(&shim.events, now.faults);
+    thread_read_usage(thread, &now.usage, wanted | (ends_row ? USAGE_SPLIT | USAGE_SWITCHES : 0));
+    now.unix_ns = shim_now_ns();
+    if (ends_row)
+        refresh_name(thread);
+
+    struct timespan span = {.cells = cells};
+    tally_take_span(thread->tally, &shim.events, &now, ends_row, &span);
+    add_own_notes(thread, &span);
+    COLLECTORS_CALL(span, thread, &span);
+    return now;
+}
+
+void thread_take_span(struct thread *thread)
+{
+    take_span(thread, false);
+}
+
+/* Returns when it was taken. */
+static uint64_t take_row(struct thread *thread, enum row_end end)
+{
+    struct observation now = take_span(thread, true);
+    struct timespan span = {.cells = cells};
+    tally_take_row(thread->tally, &shim.events, &now, &span);
+    add_own_notes(thread, &span);
+    usage_add(&shim.reported, &span.usage);
+    output_add(&(struct row){
+        .scope = SCOPE_THREAD, .thread = &thread->identity, .span = &span, .end = end});
+    COLLECTORS_CALL(thread_row, thread, end);
+    return now.unix_ns;
+}
+
+void flush_ended_thread(struct thread *thread)
+{
+    output_write_if_stale(take_row(thread, thread->end));
+}
+
+static void add_unattributed_row(enum row_end end)
+{
+    struct usage process;
+    usage_of_process(&process);
+    struct timespan span = {.start_ns = shim.started_ns,
+                            .usage = usage_since(&shim.reported, &process),
+                            .notes = NOTE_NO_THREAD};
+    if (span.usage.cpu_ns <= LEAST_UNATTRIBUTED_NS)
+        return;
+    span.wall_ns = growth(shim.started_ns, shim_now_ns());
+    usage_add(&shim.reported, &span.usage);
+    output_add(&(struct row){
+        .scope = SCOPE_UNATTRIBUTED, .thread = &unattributed_identity, .span = &span, .end = end});
+}
+
+void flush(enum row_end end)
+{
+    /* The caller's own row comes last, and so holds the time spent on the others. */
+    FOR_EACH_THREAD(thread)
+        if (thread != current_thread)
+            take_row(thread, end);
+    if (current_thread && current_thread->in_table)
+        take_row(current_thread, end);
+    add_unattributed_row(end);
+    COLLECTORS_CALL(flush, end);
+    output_write();
+}
+
+void flush_and_go_on(enum row_end end)
+{
+    if (!shim_owns_process() || !shim_lock())
+        return;
+    flush(end);
+    shim_unlock();
+}
+
+void flush_for_good(enum row_end end)
+{
+    if (!shim_owns_process())
+        return;
+    if (shim_lock()) {
+        flush(fatal_signal_under_way() ? END_SIGNAL : end);
+        __atomic_store_n(&shim.phase, PHASE_OFF, __ATOMIC_RELEASE);
+        shim_unlock();
+    }
+}

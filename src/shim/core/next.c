@@ -1,0 +1,48 @@
+#include "shim/core/next.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#define MISSING ((void *)1)
+
+static const char names[NEXT_COUNT][20] = {
+#define X(name) #name,
+    EARLY_SYMBOLS(X) LATE_SYMBOLS(X)
+#undef X
+};
+
+static void *addresses[NEXT_COUNT];
+
+void *next_symbol_if_known(enum next which)
+{
+    void *address = __atomic_load_n(&addresses[which], __ATOMIC_RELAXED);
+    return address == MISSING ? NULL : address;
+}
+
+void *next_symbol(enum next which)
+{
+    if (!__atomic_load_n(&addresses[which], __ATOMIC_RELAXED)) {
+        int saved_errno = errno;
+        void *address = dlsym(RTLD_NEXT, names[which]);
+        if (!address)
+            dlerror(); /* or the host's next dlerror would report our failure */
+        __atomic_store_n(&addresses[which], address ? address : MISSING, __ATOMIC_RELAXED);
+        errno = saved_errno;
+    }
+    return next_symbol_if_known(which);
+}
+
+void next_resolve_early(void)
+{
+#define X(name) next_symbol(NEXT_##name);
+    EARLY_SYMBOLS(X)
+#undef X
+}
+
+long libc_result(long raw)
+{
+    if (raw >= 0 || raw < -4095)
+        return raw;
+    errno = (int)-raw;
+    return -1;
+}

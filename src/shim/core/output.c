@@ -1,0 +1,254 @@
+#include "shim/core/output.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "format/path.h"
+#include "format/report_file.h"
+#include "shim/core/log.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+
+enum {
+    BATCH_SIZE = 64 * 1024,
+    QUEUE_SIZE = BATCH_SIZE + ROW_MAX
+};
+
+struct output {
+    struct report_file file;
+    struct text queue;
+    const char *path;
+    bool wanted, complained, stream_has_header;
+};
+
+static struct output outputs[SCOPE_COUNT];
+static const char *pattern; /* NULL: the report goes to stderr, or nowhere */
+static const char *fallback_stem = "pcshim";
+static bool to_stderr;
+static uint64_t stale_after_ns;
+static char path_storage[PATH_SIZE], header_storage[HEADER_MAX];
+
+static struct output *output_of(enum scope scope)
+{
+    return &outputs[scope == SCOPE_UNATTRIBUTED ? SCOPE_THREAD : scope];
+}
+
+static struct text header_of(const struct output *output)
+{
+    struct text header = TEXT_OVER(header_storage);
+    row_write_header(&header, (enum scope)(output - outputs), &shim.layout);
+    return header;
+}
+
+static void complain_once(struct output *output, const char *path, int error)
+{
+    /* A daemon that outlives pcrun finds its folder gone, and nobody waits for its rows. */
+    bool expected = shim.settings.temporary && error == -ENOENT;
+    bool same_cause = output != outputs && outputs->complained;
+    if (!output->complained && !expected && !same_cause)
+        log_warn("cannot write %s: %s. The program goes on, but its rows are lost", path,
+                 error_text(-error));
+    output->complained = true;
+}
+
+/* On failure the file that was open, if any, stays in use. */
+static int open_path(struct output *output, struct text *path, bool make_folders)
+{
+    struct report_file file;
+    struct text header = header_of(output);
+    int result = report_file_open(&file, path, &header, make_folders);
+    if (result == 0) {
+        kept_fd_close(&output->file.fd);
+        output->file = file;
+        output->stream_has_header = false;
+        if (file.moved && file.wrote_header)
+            log_warn("the report's path holds other columns, so this one goes to %s", path->data);
+    }
+    if (result == 0 || !output->path)
+        output->path = arena_copy_string(&shim.arena, path->data);
+    return result;
+}
+
+static void open_own_file(struct output *output)
+{
+    struct text path = TEXT_OVER(path_storage);
+    if (output == outputs) {
+        path_fill(&path, pattern, &shim.process);
+    } else {
+        output_put_stem(&path);
+        text_put(&path, scope_table[output - outputs].file_suffix);
+    }
+    int result = open_path(output, &path, !shim.settings.temporary);
+    if (result < 0 && !output->file.fd.identity)
+        complain_once(output, path.data, result);
+}
+
+/* Programs such as ls close stderr before the last flush, so the report keeps a copy of it. */
+static void keep_stderr(struct output *output)
+{
+    int copy = (int)sys_call(SYS_fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (copy >= 0)
+        kept_fd_adopt(&output->file.fd, copy, KEPT_FILE);
+    output->file.is_stream = output->file.wrote_header = true;
+}
+
+static bool shares_main_stream(const struct output *output)
+{
+    return output != outputs && (to_stderr || outputs->file.is_stream);
+}
+
+void output_open(enum scope scope)
+{
+    struct output *output = output_of(scope);
+    if (output->wanted)
+        return;
+    output->wanted = true;
+    char *storage = arena_alloc(&shim.arena, QUEUE_SIZE);
+    if (storage)
+        output->queue = text_over(storage, QUEUE_SIZE);
+    if (!storage)
+        complain_once(output, "the report", -ENOMEM);
+    else if (pattern && !shares_main_stream(output))
+        open_own_file(output);
+}
+
+static const char *make_pattern(const char *setting, struct text *error)
+{
+    struct text text = TEXT_OVER(path_storage);
+    return path_make_pattern(&text, setting, &shim.process, error)
+               ? arena_copy_string(&shim.arena, text.data)
+               : NULL;
+}
+
+void output_start(void)
+{
+    char storage[200];
+    struct text error = TEXT_OVER(storage);
+    const char *setting = shim.settings.output ? shim.settings.output : DEFAULT_OUTPUT;
+    to_stderr = strcmp(setting, OUTPUT_TO_STDERR) == 0;
+    if (to_stderr) {
+        keep_stderr(outputs);
+    } else if (!(pattern = make_pattern(setting, &error))) {
+        pattern = make_pattern(DEFAULT_OUTPUT, &(struct text){.data = (char[2]){0}, .capacity = 2});
+        log_warn("PCSHIM_OUTPUT: %s. %s", error.data,
+                 pattern ? "The report goes to pcshim.PID.csv" : "There will be no report");
+    }
+    output_open(SCOPE_THREAD);
+    if (outputs->file.is_stream || !outputs->path) {
+        const char *stem = make_pattern("pcshim", &error);
+        fallback_stem = stem ? stem : fallback_stem;
+    }
+}
+
+void output_forked(void)
+{
+    stale_after_ns = 0;
+    if (to_stderr) /* a daemon must not hold the pipe open behind its own back */
+        kept_fd_close(&outputs->file.fd);
+    for (struct output *output = outputs; output < outputs + SCOPE_COUNT; output++) {
+        if (output->queue.data && output->queue.length)
+            text_cut(&output->queue, 0);
+        output->file.wrote_header = false;
+        /* A child that may not make its own file still has the parent's to append to. */
+        if (output->queue.data && pattern && path_varies_by_process(pattern) &&
+            !shares_main_stream(output))
+            open_own_file(output);
+    }
+}
+
+bool output_is_first(void)
+{
+    return outputs->file.wrote_header || outputs->file.is_stream;
+}
+
+void output_put_stem(struct text *path)
+{
+    if (outputs->path && !outputs->file.is_stream)
+        text_put_bytes(path, outputs->path, path_stem_length(outputs->path));
+    else
+        path_fill(path, fallback_stem, &shim.process);
+}
+
+/* The descriptor to write to now, or -errno. */
+static int usable_descriptor(struct output *output)
+{
+    if (report_file_usable(&output->file))
+        return output->file.fd.number;
+    if (to_stderr)
+        return log_stderr_unchanged() ? STDERR_FILENO : -EBADF;
+    if (!output->path)
+        return -ENOENT;
+    struct text path = TEXT_OVER(path_storage);
+    text_put(&path, output->path);
+    int result = open_path(output, &path, false); /* a folder that the host removed stays so */
+    return result < 0 ? result : output->file.fd.number;
+}
+
+/* Kinds of rows can share a stream, so each change of kind brings its header. */
+static int write_stream_header(struct output *output, int fd)
+{
+    if (output->stream_has_header)
+        return 0;
+    for (struct output *other = outputs; other < outputs + SCOPE_COUNT; other++)
+        other->stream_has_header = other == output;
+    struct text header = header_of(output);
+    return file_write_all(fd, header.data, header.length);
+}
+
+static void write_queue(struct output *output)
+{
+    if (output->queue.length == 0)
+        return;
+    struct output *carrier = shares_main_stream(output) ? outputs : output;
+    /* After one failure a stream is given up: each try at a stalled one would stall the host. */
+    if (!(carrier->complained && carrier->file.is_stream)) {
+        int fd = usable_descriptor(carrier);
+        int result = fd >= 0 && carrier->file.is_stream ? write_stream_header(output, fd) : fd;
+        if (result >= 0)
+            result = file_write_all(fd, output->queue.data, output->queue.length);
+        if (result < 0) {
+            complain_once(carrier, carrier->path ? carrier->path : "the report", result);
+            kept_fd_close(&carrier->file.fd); /* opening it again will end the cut row */
+        }
+    }
+    text_cut(&output->queue, 0);
+}
+
+void output_add(const struct row *row)
+{
+    struct output *output = output_of(row->scope);
+    output_open(row->scope);
+    if (!output->queue.data)
+        return;
+    struct row whole = *row;
+    whole.process = &shim.process;
+    size_t length_before = output->queue.length;
+    row_write(&output->queue, &whole, &shim.layout);
+    if (output->queue.overflowed)
+        text_cut(&output->queue, length_before);
+    /* A pipe keeps only short writes whole. */
+    if (output->queue.length >= BATCH_SIZE || outputs->file.is_stream)
+        write_queue(output);
+}
+
+void output_write(void)
+{
+    for (struct output *output = outputs; output < outputs + SCOPE_COUNT; output++)
+        write_queue(output);
+    stale_after_ns = 0;
+}
+
+void output_write_if_stale(uint64_t now_ns)
+{
+    /* The first row after a quiet second goes out at once: nothing may come to push it out. */
+    if (now_ns < stale_after_ns || shim.execs_under_way)
+        return;
+    output_write();
+    stale_after_ns = now_ns + NS_PER_S;
+}
+
+void output_close(void)
+{
+    for (struct output *output = outputs; output < outputs + SCOPE_COUNT; output++)
+        kept_fd_close(&output->file.fd);
+}

@@ -1,0 +1,55 @@
+#include "shim/core/sandbox.h"
+
+#include "shim/core/fatal_signals.h"
+#include "shim/core/flush.h"
+#include "shim/core/log.h"
+#include "shim/core/output.h"
+#include "shim/core/ticker.h"
+#include "sys/seccomp.h"
+#include "sys/syscall.h"
+
+static bool may_kill_for_our_calls(const struct sock_fprog *filter)
+{
+    static const uint16_t calls[] = {
+        SYS_read,           SYS_write,         SYS_pread64,         SYS_openat,
+        SYS_close,          SYS_fstat,         SYS_fcntl,           SYS_ioctl,
+        SYS_flock,          SYS_faccessat,     SYS_mkdirat,         SYS_getcwd,
+        SYS_uname,          SYS_mmap,          SYS_munmap,          SYS_madvise,
+        SYS_futex,          SYS_ppoll,         SYS_nanosleep,       SYS_clock_gettime,
+        SYS_getrusage,      SYS_getpid,        SYS_getppid,         SYS_gettid,
+        SYS_prctl,          SYS_prlimit64,     SYS_tgkill,          SYS_rt_sigaction,
+        SYS_rt_sigprocmask, SYS_rt_sigpending, SYS_rt_sigtimedwait,
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (seccomp_filter_may_kill(filter, calls[i]))
+            return true;
+    return false;
+}
+
+static void seal(void)
+{
+    ticker_stop();
+    fatal_signals_release();
+    if (!shim_lock())
+        return;
+    flush(END_SECCOMP);
+    log_warn("%s is entering a seccomp sandbox, so its rows end here", shim.process.program);
+    kept_band_drop_events();
+    output_close();
+    __atomic_store_n(&shim.phase, PHASE_SEALED, __ATOMIC_RELEASE);
+    shim_unlock();
+}
+
+void sandbox_coming(const struct sock_fprog *filter)
+{
+    if (shim_phase() == PHASE_EXCLUDED && (!filter || may_kill_for_our_calls(filter)))
+        __atomic_store_n(&shim.phase, PHASE_SEALED, __ATOMIC_RELEASE);
+    if (!shim_enter() || !shim_owns_process())
+        return;
+    if (!filter || may_kill_for_our_calls(filter)) {
+        seal();
+    } else if (seccomp_filter_may_kill(filter, SYS_perf_event_open) && shim_lock()) {
+        shim_forbid_perf();
+        shim_unlock();
+    }
+}

@@ -1,0 +1,270 @@
+#include "shim/core/threads.h"
+
+#include <limits.h>
+#include <sys/prctl.h>
+
+#include "shim/core/collector.h"
+#include "shim/core/entry.h"
+#include "shim/core/flush.h"
+#include "shim/core/ticker.h"
+#include "sys/syscall.h"
+
+THREAD_LOCAL struct thread *current_thread;
+static THREAD_LOCAL bool current_has_ended;
+struct thread *live_threads;
+static uint64_t last_serial;
+static pthread_key_t end_key;
+
+static struct thread *allocate(int holders)
+{
+    size_t size = sizeof(struct thread) + tally_size(&shim.events) + counters_size(&shim.events);
+    struct thread *thread = arena_alloc(&shim.arena, size);
+    if (!thread)
+        return NULL;
+    thread->size = size;
+    thread->tally = (struct tally *)(thread + 1);
+    thread->counters = (struct counters *)((char *)thread->tally + tally_size(&shim.events));
+    thread->holders = holders;
+    thread->process_id = shim.process.id;
+    thread->identity.serial = ++last_serial;
+    return thread;
+}
+
+static void release(struct thread *thread)
+{
+    if (--thread->holders == 0)
+        arena_free(&shim.arena, thread, thread->size);
+}
+
+static void set_text(char *field, size_t size, const char *value)
+{
+    struct text text = text_over(field, size);
+    text_put(&text, value);
+}
+
+static struct counters_target target_of(const struct thread *thread)
+{
+    return (struct counters_target){.tid = thread->identity.tid, .paused = shim.paused};
+}
+
+static bool add_to_table(struct thread *thread, uint64_t start_ns, const struct usage *before)
+{
+    tally_start(thread->tally, &shim.events, start_ns, before, shim.paused);
+    HASH_ADD(hh, live_threads, identity.serial, sizeof thread->identity.serial, thread);
+    thread->in_table = thread->hh.tbl != NULL;
+    return thread->in_table;
+}
+
+static void start_counting(struct thread *thread, pid_t tid, const struct usage *before)
+{
+    thread->identity.tid = tid;
+    if (add_to_table(thread, shim_now_ns(), before)) {
+        counters_open(thread->counters, &shim.events, target_of(thread));
+        COLLECTORS_CALL(thread_start, thread);
+    }
+    __atomic_store_n(&thread->registered, true, __ATOMIC_RELEASE);
+}
+
+struct thread *thread_prepare(void *routine, void *argument)
+{
+    if (!shim_enter())
+        return NULL;
+    char entry[ENTRY_SIZE];
+    entry_describe(entry, routine);
+    if (!shim_lock())
+        return NULL;
+    kept_band_grow();
+    struct thread *thread = allocate(2);
+    if (thread) {
+        thread->routine = routine;
+        thread->argument = argument;
+        set_text(thread->identity.entry, ENTRY_SIZE, entry);
+        set_text(thread->identity.name, THREAD_NAME_SIZE,
+                 current_thread ? current_thread->identity.name : shim.process.program);
+    }
+    shim_unlock();
+    return thread;
+}
+
+/* The kernel's clock ids encode the tid, which glibc gives out in no other way. */
+static pid_t tid_of(pthread_t handle)
+{
+    clockid_t clock;
+    return pthread_getcpuclockid(handle, &clock) == 0 ? ~(clock >> 3) : 0;
+}
+
+/* Opening a counter takes the lowest free descriptor for a moment. So it must be over before
+ * either thread returns to the host's code: whichever comes first opens, and the other waits for
+ * the lock. That is usually the creator, while the new thread is still waking up. */
+void thread_created(struct thread *thread, const pthread_t *handle)
+{
+    if (!shim_lock())
+        return;
+    if (thread->process_id == shim.process.id) {
+        pid_t tid = handle && !thread->registered ? tid_of(*handle) : 0;
+        if (tid)
+            start_counting(thread, tid, &(struct usage){0});
+        if (!handle)
+            release(thread);
+        release(thread);
+    }
+    shim_unlock();
+    ticker_start();
+}
+
+void threads_bind_current(struct thread *thread)
+{
+    current_thread = thread;
+    pthread_setspecific(end_key, thread);
+}
+
+void thread_began(struct thread *thread)
+{
+    if (!__atomic_load_n(&thread->registered, __ATOMIC_ACQUIRE)) {
+        if (!shim_lock())
+            return;
+        if (!thread->registered)
+            start_counting(thread, sys_gettid(), &(struct usage){0});
+        shim_unlock();
+    }
+    threads_bind_current(thread);
+}
+
+void thread_will_end(enum row_end end)
+{
+    if (current_thread)
+        current_thread->end = end;
+}
+
+static void end_current(void *value)
+{
+    /* Asking for more rounds puts this after the host's own destructors. */
+    if (current_thread && ++current_thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS &&
+        pthread_setspecific(end_key, value) == 0)
+        return;
+    if (!shim_enter() || !current_thread || !shim_lock())
+        return;
+    struct thread *thread = current_thread;
+    if (thread->in_table) {
+        flush_ended_thread(thread);
+        COLLECTORS_CALL(thread_end, thread);
+        counters_close(thread->counters);
+        HASH_DELETE(hh, live_threads, thread);
+    }
+    current_thread = NULL;
+    current_has_ended = true;
+    release(thread);
+    bool was_last = live_threads == NULL;
+    shim_unlock();
+    if (was_last)
+        ticker_stop();
+}
+
+bool threads_prepare_key(void)
+{
+    return pthread_key_create(&end_key, end_current) == 0;
+}
+
+static void read_own_name(struct thread *thread)
+{
+    sys_call(SYS_prctl, PR_GET_NAME, thread->identity.name);
+}
+
+struct thread *threads_open_main(enum main_start how, const struct usage *before)
+{
+    live_threads = NULL;
+    last_serial = 0;
+    struct thread *thread = allocate(1);
+    if (!thread)
+        return NULL;
+    thread->identity.tid = shim.process.pid;
+    thread->registered = true;
+    set_text(thread->identity.entry, ENTRY_SIZE, "main");
+    read_own_name(thread);
+    if (!add_to_table(thread, shim.started_ns, before))
+        return NULL;
+    if (how == MAIN_NOTICED_LATE) {
+        thread->notes = NOTE_LATE_START;
+        for (int i = 0; i < shim.events.count; i++) {
+            enum event_fault fault = shim.events.events[i].fault;
+            thread->counters->faults[i] = (uint8_t)(fault ? fault : FAULT_DESCRIPTOR_LOST);
+        }
+    } else if (how == MAIN_AFTER_EXEC && !shim.perf_forbidden) {
+        counters_open_first(thread->counters, &shim.events, target_of(thread));
+    } else {
+        counters_open(thread->counters, &shim.events, target_of(thread));
+    }
+    return thread;
+}
+
+struct thread *thread_adopt_current(void)
+{
+    if (!shim_enter() || current_has_ended)
+        return NULL;
+    if (current_thread)
+        return current_thread->in_table ? current_thread : NULL;
+    if (!shim_owns_process() || !shim_lock())
+        return NULL;
+    pid_t tid = sys_gettid();
+    struct thread *adopted = NULL;
+    FOR_EACH_THREAD(thread)
+        if (thread->identity.tid == tid)
+            adopted = thread;
+    if (!adopted && (adopted = allocate(1))) {
+        struct usage before;
+        usage_of_self(&before, ~0U);
+        adopted->notes = NOTE_LATE_START;
+        adopted->end = END_RETURN;
+        set_text(adopted->identity.entry, ENTRY_SIZE, "(unknown)");
+        read_own_name(adopted);
+        start_counting(adopted, tid, &before);
+    }
+    shim_unlock();
+    if (adopted)
+        threads_bind_current(adopted);
+    return adopted && adopted->in_table ? adopted : NULL;
+}
+
+static struct thread *newest_with_tid(pid_t tid)
+{
+    if (!live_threads)
+        return NULL;
+    UT_hash_table *table = live_threads->hh.tbl;
+    struct thread *thread = ELMT_FROM_HH(table, table->tail);
+    while (thread && thread->identity.tid != tid)
+        thread = thread->hh.prev;
+    return thread;
+}
+
+void thread_renamed(const pthread_t *handle, const char *name)
+{
+    char copy[THREAD_NAME_SIZE];
+    struct text text = TEXT_OVER(copy);
+    text_format(&text, "%.*s", THREAD_NAME_SIZE - 1, name);
+    if (!shim_owns_process() || !shim_lock())
+        return;
+    bool is_own = !handle || pthread_equal(*handle, pthread_self());
+    struct thread *thread = is_own ? current_thread : newest_with_tid(tid_of(*handle));
+    if (thread)
+        set_text(thread->identity.name, THREAD_NAME_SIZE, copy);
+    shim_unlock();
+}
+
+void threads_set_paused(bool paused)
+{
+    if (!shim_enter() || !shim_owns_process() || !shim_lock())
+        return;
+    if (shim.paused != paused) {
+        shim.paused = paused;
+        FOR_EACH_THREAD(thread) {
+            struct usage now = {0};
+            unsigned needed = tally_usage_needed(&shim.events, thread->counters->faults);
+            if (needed != USAGE_CPU)
+                thread_read_usage(thread, &now, needed);
+            tally_set_paused(thread->tally, &shim.events, &now, paused);
+            counters_set_paused(thread->counters, paused);
+        }
+        COLLECTORS_CALL(set_paused, paused);
+    }
+    shim_unlock();
+}

@@ -1,0 +1,124 @@
+#include "shim/core/ticker.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "shim/core/collector.h"
+#include "shim/core/log.h"
+#include "shim/core/next.h"
+#include "shim/core/output.h"
+#include "sys/syscall.h"
+
+enum ticker_state {
+    STOPPED,
+    STARTING,
+    RUNNING,
+    STOPPING,
+    FAILED
+};
+
+static struct {
+    enum ticker_state state; /* under the lock */
+    pthread_t handle;
+    pid_t tid;
+    uint32_t wakeups;
+} ticker;
+
+static uint64_t tick_all(void)
+{
+    uint64_t now = shim_now_ns(), next = UINT64_MAX;
+    if (shim.execs_under_way)
+        return now + NS_PER_MS;
+    FOR_EACH_COLLECTOR(collector, tick) {
+        uint64_t due = collector->tick(now);
+        next = MIN_OF(next, due);
+    }
+    output_write();
+    return next;
+}
+
+static void *tick_until_stopped(void *unused)
+{
+    sys_call(SYS_prctl, PR_SET_NAME, "pcshim");
+    ticker.tid = sys_gettid();
+    while (shim_lock()) {
+        bool stopping = ticker.state == STOPPING;
+        uint32_t wakeups = __atomic_load_n(&ticker.wakeups, __ATOMIC_RELAXED);
+        uint64_t next = stopping ? 0 : tick_all();
+        shim_unlock();
+        if (stopping)
+            break;
+        futex_wait(&ticker.wakeups, wakeups,
+                   next == UINT64_MAX ? 0 : MAX_OF(growth(shim.monotonic_to_unix_ns, next), 1));
+    }
+    return unused;
+}
+
+static bool change_state(enum ticker_state from, enum ticker_state to)
+{
+    if (!shim_lock())
+        return false;
+    bool changed = ticker.state == from;
+    if (changed)
+        ticker.state = to;
+    shim_unlock();
+    return changed;
+}
+
+static int create_thread(void)
+{
+    int saved_errno = errno;
+    /* glibc's own signals, 32 and 33, stay open: setuid waits for every thread to answer one. */
+    uint64_t mask = signals_block_all();
+    signals_restore(~(UINT64_C(3) << 31));
+    int result = NEXT(pthread_create)(&ticker.handle, NULL, tick_until_stopped, NULL);
+    signals_restore(mask);
+    errno = saved_errno;
+    return result;
+}
+
+static bool is_needed(void)
+{
+    FOR_EACH_COLLECTOR(collector, tick)
+        return true;
+    return false;
+}
+
+void ticker_start(void)
+{
+    if (!is_needed() || __atomic_load_n(&ticker.state, __ATOMIC_RELAXED) != STOPPED ||
+        !shim_owns_process() || !change_state(STOPPED, STARTING))
+        return;
+    int error = NEXT(pthread_create) ? create_thread() : ENOSYS;
+    change_state(STARTING, error ? FAILED : RUNNING);
+    if (error)
+        log_warn("cannot start a thread, so nothing is recorded between rows: %s",
+                 error == EAGAIN ? "too many threads" : error_text(error));
+}
+
+void ticker_wake(void)
+{
+    __atomic_add_fetch(&ticker.wakeups, 1, __ATOMIC_RELAXED);
+    futex_wake(&ticker.wakeups, 1);
+}
+
+bool ticker_stop(void)
+{
+    if (!is_needed() || !shim_owns_process() || !change_state(RUNNING, STOPPING))
+        return false;
+    ticker_wake();
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(ticker.handle, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    /* The join returns a moment before the thread leaves its group. */
+    for (int i = 0; i < 1000 && sys_call(SYS_tgkill, shim.process.pid, ticker.tid, 0) == 0; i++)
+        sys_sleep_ns(100 * NS_PER_US);
+    change_state(STOPPING, STOPPED);
+    return true;
+}
+
+void ticker_forget(void)
+{
+    ticker.state = STOPPED;
+}
