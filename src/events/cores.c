@@ -25,7 +25,7 @@ struct arm_listing {
 };
 
 /* The codes of those ranges for which every kernel since 5.10 has a name to list. */
-static const uint64_t arm_named_codes[2] = {UINT64_C(0xffe1fffebffffffe), 0xf};
+static const uint64_t arm_named_codes[2] = {UINT64_C(0xffffffffbffffffe), 0x7f};
 
 bool pmu_is_arm(const struct pmu *pmu)
 {
@@ -168,7 +168,7 @@ static void fit_to_arm(struct event *event, int part, struct arm_listing *listin
     else if (event_counting_parts(event) > 1)
         event_drop_part(event, part);
     else
-        resolve_as_missing(event, CAUSE_NOT_LISTED);
+        event_lack(event, CAUSE_NOT_LISTED);
 }
 
 bool events_fit_to(struct event_set *set, const struct core_pmus *cores)

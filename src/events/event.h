@@ -59,7 +59,7 @@ enum event_cause {
     CAUSE_NO_PMU,
     CAUSE_COUNTS_NOTHING, /* its PMU only traces or samples */
     CAUSE_DEAD_PMU,       /* the PMU opens events, and counts not even instructions */
-    CAUSE_NO_ROOM,        /* pinned events hold every counter that could take it */
+    CAUSE_NO_MODE_FILTER, /* its PMU counts the kernel too, or not at all */
     CAUSE_SECCOMP,
 };
 
@@ -106,6 +106,20 @@ static inline int event_counting_parts(const struct event *event)
 static inline bool event_counts_user_mode(const struct event *event)
 {
     return event->part_count && !event->parts->exclude_user && !event->parts->exclude_host;
+}
+
+/* The kernel counts it without a hardware counter, so it is never multiplexed. */
+static inline bool event_is_software(const struct event *event)
+{
+    uint32_t type = event->parts->type;
+    return type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT ||
+           type == PERF_TYPE_BREAKPOINT;
+}
+
+static inline void event_lack(struct event *event, enum event_cause cause)
+{
+    event->fault = FAULT_UNSUPPORTED;
+    event->cause = (uint8_t)cause;
 }
 
 /* Only a group's leader can be pinned or exclusive. */

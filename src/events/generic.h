@@ -28,6 +28,12 @@ struct generic_code {
 /* If name is a generic one, also appends its one spelling to spelling, unless that is NULL. */
 bool generic_find(struct span name, struct generic_code *code, struct text *spelling);
 
+/* The same for a column's name, such as cycles:u or cycles#2. It reads no file. */
+static inline bool generic_find_column(const char *column, struct generic_code *code)
+{
+    return generic_find(span_until(column, ":#"), code, NULL);
+}
+
 /* r1c2 or r0x1c2. */
 bool raw_code_parse(struct span name, uint64_t *code);
 

@@ -13,6 +13,7 @@ enum {
     LIBPFM_HYPERVISOR = 0x10,
     LIBPFM_PERF_EXTENDED = 2,
     LIBPFM_CORE_PMU = 1,
+    LIBPFM_SOCKET_PMU = 2,
     LIBPFM_UNIT_MASK = 1,
     LIBPFM_PMU_LIMIT = 2048, /* its own limit grows with each release; ids past that just fail */
 };

@@ -248,20 +248,13 @@ static void add_item(struct parser *parser)
         add_event(parser, text.data, &shared, false);
 }
 
-static bool never_multiplexes(const struct event *event)
-{
-    uint32_t type = event->parts->type;
-    return type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT ||
-           type == PERF_TYPE_BREAKPOINT;
-}
-
 /* The hope that counters_open_first tests: all hardware events fit the PMU at once. */
 static bool may_share_group(const struct event *a, const struct event *b)
 {
     if (!a->part_count || !b->part_count || a->hardware != b->hardware)
         return false;
-    if (never_multiplexes(a) || never_multiplexes(b))
-        return never_multiplexes(a) && never_multiplexes(b);
+    if (event_is_software(a) || event_is_software(b))
+        return event_is_software(a) && event_is_software(b);
     if (a->typed_group || b->typed_group)
         return a->typed_group == b->typed_group &&
                (a->hardware || a->parts->type == b->parts->type);

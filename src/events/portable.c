@@ -4,7 +4,7 @@
 #include "events/resolve.h"
 
 #define ZEN_L2 "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS"
-/* On an Intel core that has L2_RQSTS, the longest-latency cache is an L3; on an Atom it is not. */
+/* On an Intel core that has L2_RQSTS, the generic cache events are those of an L3. */
 #define HAS_L3 "L2_RQSTS:ALL_RFO?"
 
 const struct portable_name portable_table[] = {
@@ -12,14 +12,14 @@ const struct portable_name portable_table[] = {
      "/l2d_cache L2_RQSTS:REFERENCES " ZEN_L2 ":LS_RD_BLK_C_S:LS_RD_BLK_L_HIT_X:LS_RD_BLK_L_HIT_S:"
      "LS_RD_BLK_X:LS_RD_BLK_C:IC_FILL_HIT_X:IC_FILL_HIT_S:IC_FILL_MISS"},
     {"L2-misses", "requests that missed the level 2 cache",
-     "/l2d_cache_refill L2_RQSTS:MISS " HAS_L3 "LLC_REFERENCES " ZEN_L2
+     "/l2d_cache_refill L2_RQSTS:MISS " HAS_L3 "cache-references " ZEN_L2
      ":LS_RD_BLK_C:IC_FILL_MISS"},
     {"L2-loads", "data reads from the level 2 cache", "L2_RQSTS:ALL_DEMAND_DATA_RD L2D_CACHE_RD"},
     {"L2-load-misses", "data reads that missed the level 2 cache",
      "L2_RQSTS:DEMAND_DATA_RD_MISS L2D_CACHE_REFILL_RD"},
-    {"L3-accesses", "requests to the level 3 cache", "/l3d_cache " HAS_L3 "LLC_REFERENCES"},
+    {"L3-accesses", "requests to the level 3 cache", "/l3d_cache " HAS_L3 "cache-references"},
     {"L3-misses", "requests that missed the level 3 cache",
-     "/l3d_cache_refill " HAS_L3 "LLC_MISSES "
+     "/l3d_cache_refill " HAS_L3 "cache-misses "
      "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM:DRAM_IO_NEAR:DRAM_IO_FAR "
      "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM:MEM_IO_LCL:MEM_IO_RMT "
      "DATA_CACHE_REFILLS_FROM_SYSTEM:LS_MABRESP_LCL_DRAM:LS_MABRESP_RMT_DRAM"},
@@ -80,18 +80,20 @@ static enum outcome try_vendor(struct resolver *resolver, struct span choice)
 {
     char storage[sizeof portable_table->choices];
     struct text text = TEXT_OVER(storage);
-    struct span test = span_until(choice.start, "? ");
     const char *complaint;
-    text_put_bytes(&text, test.start, test.length);
-    enum outcome outcome = resolve_vendor(resolver, text.data, &complaint);
-    if (outcome != RESOLVED || test.length == choice.length)
-        return outcome;
-    *resolver->event = (struct event){0};
-    return try_vendor(resolver, span_until(span_end(test) + 1, " "));
+    text_put_bytes(&text, choice.start, choice.length);
+    return resolve_vendor(resolver, text.data, &complaint);
 }
 
 static enum outcome try_choice(struct resolver *resolver, struct span choice)
 {
+    struct span test = span_until(choice.start, "? ");
+    if (test.length < choice.length) {
+        if (try_vendor(resolver, test) != RESOLVED)
+            return NOT_MINE;
+        *resolver->event = (struct event){0};
+        choice = span_until(span_end(test) + 1, " ");
+    }
     if (*choice.start == '/')
         return resolve_listed(resolver, (struct span){choice.start + 1, choice.length - 1}, false);
     if (resolve_name(resolver, choice, NULL) == NOT_MINE)

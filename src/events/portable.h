@@ -7,7 +7,7 @@
  *   name          a generic or portable name
  *   /name         an event that the core PMUs list in sysfs (these are Arm's)
  *   NAME          a vendor's event that libpfm4 knows on this CPU
- *   TEST?NAME     the same, if it also knows TEST */
+ *   TEST?choice   that choice, if libpfm4 knows TEST on this CPU */
 struct portable_name {
     char name[16];
     char description[56];

@@ -35,8 +35,7 @@ enum outcome resolver_take_modifiers(struct resolver *resolver, const char *modi
 
 enum outcome resolve_as_missing(struct event *event, enum event_cause cause)
 {
-    event->fault = FAULT_UNSUPPORTED;
-    event->cause = (uint8_t)cause;
+    event_lack(event, cause);
     return RESOLVED;
 }
 

@@ -101,6 +101,8 @@ enum outcome resolve_vendor(struct resolver *resolver, const char *text, const c
     event_classify(event);
     event->source = SOURCE_VENDOR;
     event->has_mode = encoded.has_mode;
+    if (encoded.pmu.type == LIBPFM_SOCKET_PMU)
+        event->cause = CAUSE_WHOLE_MACHINE;
     if (encoded.pmu.type != LIBPFM_CORE_PMU)
         return RESOLVED;
     const struct core_pmus *cores = resolver_cores(resolver);

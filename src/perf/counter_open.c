@@ -40,6 +40,17 @@ uint64_t events_to_open(const struct event_set *set)
     return events;
 }
 
+uint64_t events_on_pmus(const struct event_set *set, bool only_core)
+{
+    uint64_t events = 0;
+    for (uint64_t left = events_to_open(set); left;) {
+        int index = take_event_bit(&left);
+        if (only_core ? set->events[index].hardware : !event_is_software(&set->events[index]))
+            events |= EVENT_BIT(index);
+    }
+    return events;
+}
+
 uint64_t events_grouped_with(const struct event_set *set, uint64_t among, int index)
 {
     uint64_t group = 0;
@@ -51,15 +62,14 @@ uint64_t events_grouped_with(const struct event_set *set, uint64_t among, int in
     return group;
 }
 
-void counter_attr(struct perf_event_attr *attr, const struct event_set *set,
-                  const struct event *event, int part)
+void counter_attr(struct perf_event_attr *attr, const struct event *event, int part, bool user_only)
 {
     *attr = event->parts[part];
     attr->read_format = COUNTERS_READ_FORMAT;
     attr->sample_period = 0;
     attr->freq = 0;
     attr->precise_ip = 0;
-    if (set->user_only && !event->has_mode)
+    if (user_only && !event->has_mode)
         attr->exclude_kernel = attr->exclude_hv = 1;
 }
 
@@ -69,7 +79,7 @@ static int open_part(const struct opening *opening, int index, int part,
     const struct event *event = &opening->set->events[index];
     struct counters_target target = opening->target;
     struct perf_event_attr attr;
-    counter_attr(&attr, opening->set, event, part);
+    counter_attr(&attr, event, part, opening->counters->user_only);
     attr.inherit = target.inherit;
     if (leader) {
         attr.pinned = attr.exclusive = 0;
@@ -131,8 +141,13 @@ bool counters_open_noting(struct counters *counters, const struct event_set *set
                           struct counters_target target, uint8_t *errors, bool stop_at_denial)
 {
     struct opening opening = {counters, set, target, errors, stop_at_denial};
-    for (int i = 0; i < set->count; i++)
-        counters->faults[i] = (uint8_t)set->events[i].fault;
+    for (int i = 0; i < set->count; i++) {
+        const struct event *event = &set->events[i];
+        bool is_blind = counters->user_only && event->kernel_only && !event->has_mode;
+        counters->faults[i] =
+            (uint8_t)(is_blind && !event->fault && !event->from_twin ? FAULT_KERNEL_ONLY
+                                                                     : event->fault);
+    }
     for (uint64_t left = events_to_open(set); left;) {
         uint64_t members = events_grouped_with(set, left, __builtin_ctzll(left));
         left &= ~members;
@@ -149,5 +164,10 @@ bool counters_open_noting(struct counters *counters, const struct event_set *set
 void counters_open(struct counters *counters, const struct event_set *set,
                    struct counters_target target)
 {
+    counters->user_only = set->user_only;
+    if (counters_open_noting(counters, set, target, NULL, !set->user_only))
+        return;
+    counters_close(counters);
+    counters->user_only = true;
     counters_open_noting(counters, set, target, NULL, false);
 }

@@ -4,6 +4,20 @@
 #include "perf/counters.h"
 #include "sys/syscall.h"
 
+/* RISC-V firmware may give an event to one counter only, so that a second one reads 0, and may
+ * take mode filters without applying them. */
+#ifdef __riscv
+#define HAS_RISCV_QUIRKS true
+#else
+#define HAS_RISCV_QUIRKS false
+#endif
+
+/* What COUNTERS_READ_FORMAT gives. */
+struct group_reading {
+    uint64_t size, enabled_ns, running_ns;
+    uint64_t values[EVENTS_MAX];
+};
+
 /* A set of events is a bit for each index. */
 #define EVENT_BIT(index) (UINT64_C(1) << (index))
 
@@ -26,19 +40,48 @@ static inline int sys_perf_open(const struct perf_event_attr *attr, pid_t tid, i
     return (int)sys_call(SYS_perf_event_open, attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
+/* 0 if it opens on the calling thread, else the errno. */
+static inline int perf_open_error(const struct perf_event_attr *attr)
+{
+    int fd = sys_perf_open(attr, 0, -1);
+    return fd < 0 ? -fd : sys_close(fd);
+}
+
+/* The kernel checks the flags before all else, so any other answer to bad ones is a filter's. */
+static inline bool perf_open_is_filtered(void)
+{
+    return sys_call(SYS_perf_event_open, NULL, 0, -1, -1, -1L) != -EINVAL;
+}
+
 enum event_fault fault_of_error(int error);
+
+/* Whether other threads, and this one later, would meet it too. */
+static inline bool fault_lasts(enum event_fault fault)
+{
+    return fault == FAULT_DENIED || fault == FAULT_UNSUPPORTED;
+}
+
+static inline void event_fail(struct event *event, int error)
+{
+    event->fault = fault_of_error(error);
+    event->error = (uint8_t)error;
+}
 
 /* The events of the set that need a descriptor. */
 uint64_t events_to_open(const struct event_set *set);
 
+/* Those of them that are no software events. */
+uint64_t events_on_pmus(const struct event_set *set, bool only_core);
+
 /* Those of among that are in the same group as the one at index. */
 uint64_t events_grouped_with(const struct event_set *set, uint64_t among, int index);
 
-/* A part as a plain counter in the modes that the set allows. */
-void counter_attr(struct perf_event_attr *attr, const struct event_set *set,
-                  const struct event *event, int part);
+/* A part as a plain counter. */
+void counter_attr(struct perf_event_attr *attr, const struct event *event, int part,
+                  bool user_only);
 
-/* As counters_open, and stores the errno of each event that fails, if errors is not NULL.
- * With stop_at_denial, returns false at once if an event that includes the kernel is denied. */
+/* Opens the set in the mode of counters->user_only, and stores the errno of each event that fails,
+ * if errors is not NULL. With stop_at_denial, it returns false as soon as an event without a mode
+ * of its own is denied. */
 bool counters_open_noting(struct counters *counters, const struct event_set *set,
                           struct counters_target target, uint8_t *errors, bool stop_at_denial);

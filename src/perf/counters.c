@@ -5,11 +5,6 @@
 
 #include "perf/counter_open.h"
 
-struct group_reading {
-    uint64_t size, enabled_ns, running_ns;
-    uint64_t values[EVENTS_MAX];
-};
-
 size_t counters_size(const struct event_set *set)
 {
     /* Until the set is fitted to the cores, a hardware event may still gain parts. */

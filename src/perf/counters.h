@@ -27,6 +27,7 @@ struct counter {
 
 struct counters {
     int open_count;
+    bool user_only; /* as in the set, or because this process has lost privilege since */
     uint8_t faults[EVENTS_MAX]; /* each event's enum event_fault in this thread */
     struct counter open[];
 };
@@ -41,7 +42,8 @@ struct counters_target {
 /* The bytes that a struct counters needs for this set. */
 size_t counters_size(const struct event_set *set);
 
-/* Opens the set into zeroed counters. An event that fails gets its fault; the rest count. */
+/* Opens the set into zeroed counters. An event that fails gets its fault; the rest count.
+ * If the kernel may no longer be counted, these counters become user_only. */
 void counters_open(struct counters *counters, const struct event_set *set,
                    struct counters_target target);
 
