@@ -21,6 +21,7 @@ struct report_request {
     const char *format; /* as typed, or NULL */
     const char *run;    /* an id, "latest", or NULL for all */
     const char *from, *to;
+    size_t top;                           /* the most lines in a table, or 0 for the usual number */
     uint64_t not_before_ns;               /* leave out rows that start before this Unix time */
     const struct report_outcome *outcome; /* set by pcrun: files that are no reports are passed
                                            * over, and having no rows is no failure */

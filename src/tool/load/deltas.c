@@ -1,0 +1,109 @@
+#include "tool/load/deltas.h"
+
+struct open_sum {
+    UT_hash_handle hh;
+    struct row *row;
+    char key[];
+};
+
+void deltas_key_of(const struct row *row, struct lookup_key *key)
+{
+    key->length = 0;
+    key_add(key, row->text[COLUMN_THREAD_ID]);
+    key_add(key, row->text[COLUMN_PROCESS_ID]);
+    key_add(key, row->text[COLUMN_RUN]);
+    key_add_bytes(key, &row->rank, sizeof row->rank);
+    key_add_bytes(key, &row->tid, sizeof row->tid);
+    if (row->scope == SCOPE_REGION) {
+        key_add(key, row->text[COLUMN_PARENT]);
+        key_add(key, row->text[COLUMN_REGION]);
+    }
+}
+
+static bool thread_has_ended(const struct row *row)
+{
+    const char *end = row->text[COLUMN_END];
+    return strcmp(end, "return") == 0 || strcmp(end, "pthread_exit") == 0 ||
+           strcmp(end, "cancel") == 0;
+}
+
+static uint64_t cpu_ns_of(const struct row *row)
+{
+    return row_count(row, METRIC_CPU_NS).value;
+}
+
+/* The sum of a measured delta and an empty one is not known, unless the thread slept through the
+ * empty one: a counter that had no time to count leaves its cell empty. */
+static struct count add_counts(const struct row *a, const struct row *b, int metric)
+{
+    struct count left = row_count(a, metric), right = row_count(b, metric);
+    struct count unknown = {.in_file = left.in_file && right.in_file}, sum = unknown;
+    if (left.measured != right.measured) {
+        const struct row *empty = left.measured ? b : a;
+        bool idle = row_count(empty, METRIC_CPU_NS).measured && cpu_ns_of(empty) == 0;
+        return !idle ? sum : left.measured ? left : right;
+    }
+    sum.measured = left.measured && !__builtin_add_overflow(left.value, right.value, &sum.value);
+    return sum.measured ? sum : unknown;
+}
+
+/* The later row gives the name and the end. */
+static struct row *add_rows(const struct row *sum, const struct row *delta)
+{
+    struct row merged = delta->start_ns >= sum->start_ns ? *delta : *sum;
+    struct count counts[METRICS_MAX];
+    merged.metric_count = MAX_OF(sum->metric_count, delta->metric_count);
+    merged.counts = counts;
+    for (int metric = 0; metric < merged.metric_count; metric++)
+        counts[metric] = add_counts(sum, delta, metric);
+    merged.start_ns = MIN_OF(sum->start_ns, delta->start_ns);
+    merged.notes = sum->notes | delta->notes;
+    merged.from_intervals = sum->from_intervals || delta->from_intervals;
+    merged.counted_pct = sum->counted_pct < 0 || delta->counted_pct < 0
+                             ? MAX_OF(sum->counted_pct, delta->counted_pct)
+                             : MIN_OF(sum->counted_pct, delta->counted_pct);
+    return row_copy(&merged);
+}
+
+static void pass_on(struct deltas *deltas, struct open_sum *sum)
+{
+    deltas->visit(sum->row, deltas->context);
+    HASH_DEL(deltas->open, sum); // NOLINT(clang-analyzer-unix.Malloc): uthash moves the head
+    free(sum->row);
+    free(sum);
+}
+
+void deltas_add(struct deltas *deltas, const struct row *row)
+{
+    bool is_last = thread_has_ended(row) || !*row->text[COLUMN_THREAD_ID];
+    struct lookup_key *key = &deltas->key;
+    struct open_sum *sum = NULL;
+    if (deltas->open || !is_last) {
+        deltas_key_of(row, key);
+        HASH_FIND(hh, deltas->open, key->bytes, key->length, sum);
+    }
+    if (sum) {
+        struct row *merged = add_rows(sum->row, row);
+        free(sum->row);
+        sum->row = merged;
+        if (is_last)
+            pass_on(deltas, sum);
+    } else if (is_last) {
+        deltas->visit(row, deltas->context);
+    } else {
+        sum = must_resize(NULL, sizeof *sum + key->length, 1);
+        sum->row = row_copy(row);
+        memcpy(sum->key, key->bytes, key->length);
+        HASH_ADD_KEYPTR(hh, deltas->open, sum->key, key->length, sum);
+        if (deltas->limit && HASH_COUNT(deltas->open) > deltas->limit)
+            pass_on(deltas, deltas->open);
+    }
+}
+
+void deltas_finish(struct deltas *deltas)
+{
+    while (deltas->open)
+        pass_on(deltas, deltas->open); // NOLINT(clang-analyzer-unix.Malloc): uthash moves the head
+    free(deltas->key.bytes);
+    deltas->key = (struct lookup_key){0};
+}

@@ -1,0 +1,21 @@
+/* deltas.h: adds up the rows of one thread, or of one thread in one region. */
+#pragma once
+
+#include "tool/load/lookup.h"
+#include "tool/load/row.h"
+
+struct deltas {
+    row_visitor *visit; /* gets each sum */
+    void *context;
+    size_t limit; /* past this many open sums the oldest is passed on; 0 for no limit */
+    struct open_sum *open;
+    struct lookup_key key;
+};
+
+/* What tells a row's thread, and its region, from all others. */
+void deltas_key_of(const struct row *row, struct lookup_key *key);
+
+void deltas_add(struct deltas *deltas, const struct row *row);
+
+/* Passes on every sum that is still open, and frees all. */
+void deltas_finish(struct deltas *deltas);

@@ -1,0 +1,1 @@
+TOOL_LIBS += -lcsv -ljansson

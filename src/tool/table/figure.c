@@ -1,0 +1,73 @@
+#include "tool/table/figure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct figure figure_format(const char *format, ...)
+{
+    struct figure figure;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(figure.text, sizeof figure.text, format, arguments);
+    va_end(arguments);
+    return figure;
+}
+
+static struct figure digits_of(unsigned __int128 count, bool commas)
+{
+    char reversed[64];
+    size_t length = 0;
+    do {
+        if (commas && length % 4 == 3)
+            reversed[length++] = ',';
+        bool narrow = count <= UINT64_MAX; /* 128-bit division is a slow call */
+        unsigned __int128 rest = narrow ? (uint64_t)count / 10 : count / 10;
+        reversed[length++] = (char)('0' + (int)(count - rest * 10));
+        count = rest;
+    } while (count);
+    struct figure figure;
+    size_t shown = MIN_OF(length, sizeof figure.text - 1);
+    for (size_t at = 0; at < shown; at++)
+        figure.text[at] = reversed[length - 1 - at];
+    figure.text[shown] = '\0';
+    return figure;
+}
+
+struct figure figure_exact(unsigned __int128 count)
+{
+    return digits_of(count, false);
+}
+
+struct figure figure_commas(unsigned __int128 count)
+{
+    return digits_of(count, true);
+}
+
+struct figure figure_count(double count)
+{
+    if (count < 9999999.5)
+        return figure_commas((uint64_t)(count + 0.5));
+    const char *prefix = "MGTPEZ";
+    for (count /= 1e6; count >= 999.995 && prefix[1]; prefix++)
+        count /= 1000;
+    return figure_format("%.2f %c", count, *prefix);
+}
+
+struct figure figure_time(double ns)
+{
+    if (ns < 999.5)
+        return figure_format("%.0f ns", ns);
+    if (ns < 999.95e3)
+        return figure_format("%.1f us", ns / 1e3);
+    if (ns < 999.95e6)
+        return figure_format("%.1f ms", ns / 1e6);
+    if (ns < 9999.995e9)
+        return figure_format("%.2f s", ns / 1e9);
+    return figure_format(ns < 3600e12 ? "%.2f h" : "%.0f h", ns / 3600e9);
+}
+
+struct figure figure_percent(double fraction)
+{
+    return figure_format("%.1f%%", 100 * fraction);
+}
