@@ -23,6 +23,7 @@ struct process_identity {
 struct thread_identity {
     uint64_t serial; /* from 1 in each process, since the kernel reuses a tid */
     pid_t tid;
+    bool user_only; /* it began after its process lost the right to count the kernel */
     char name[THREAD_NAME_SIZE];
     char entry[ENTRY_SIZE];
 };

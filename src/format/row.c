@@ -155,7 +155,8 @@ static void put_what(struct text *out, const struct row *row, enum column column
     case COLUMN_END:
         return text_put(out, ends[row->end]);
     case COLUMN_MODE:
-        return text_put(out, layout->events->user_only ? "user" : "user+kernel");
+        return text_put(out, layout->events->user_only || row->thread->user_only ? "user"
+                                                                                 : "user+kernel");
     case COLUMN_COUNTED_PCT:
         return put_counted_share(out, row->span, layout->events->count);
     default:

@@ -42,9 +42,14 @@ static void set_text(char *field, size_t size, const char *value)
     text_put(&text, value);
 }
 
-static struct counters_target target_of(const struct thread *thread)
+static void open_counters(struct thread *thread, bool is_first)
 {
-    return (struct counters_target){.tid = thread->identity.tid, .paused = shim.paused};
+    struct counters_target target = {.tid = thread->identity.tid, .paused = shim.paused};
+    if (is_first)
+        counters_open_first(thread->counters, &shim.events, target);
+    else
+        counters_open(thread->counters, &shim.events, target);
+    thread->identity.user_only = thread->counters->user_only;
 }
 
 static bool add_to_table(struct thread *thread, uint64_t start_ns, const struct usage *before)
@@ -59,7 +64,7 @@ static void start_counting(struct thread *thread, pid_t tid, const struct usage 
 {
     thread->identity.tid = tid;
     if (add_to_table(thread, shim_now_ns(), before)) {
-        counters_open(thread->counters, &shim.events, target_of(thread));
+        open_counters(thread, false);
         COLLECTORS_CALL(thread_start, thread);
     }
     __atomic_store_n(&thread->registered, true, __ATOMIC_RELEASE);
@@ -189,10 +194,8 @@ struct thread *threads_open_main(enum main_start how, const struct usage *before
             enum event_fault fault = shim.events.events[i].fault;
             thread->counters->faults[i] = (uint8_t)(fault ? fault : FAULT_DESCRIPTOR_LOST);
         }
-    } else if (how == MAIN_AFTER_EXEC && !shim.perf_forbidden) {
-        counters_open_first(thread->counters, &shim.events, target_of(thread));
     } else {
-        counters_open(thread->counters, &shim.events, target_of(thread));
+        open_counters(thread, how == MAIN_AFTER_EXEC && !shim.perf_forbidden);
     }
     return thread;
 }
