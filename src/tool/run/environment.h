@@ -1,0 +1,21 @@
+/* environment.h: the variables that the program gets. */
+#pragma once
+
+#include "tool/run/run.h"
+
+/* A pcrun inside another must not take the outer one's report for its own. */
+void environment_forget_outer_run(const char *values[SETTING_COUNT]);
+
+/* Copies pcrun's own, and adds the settings and the shim. False after a complaint. */
+bool environment_build(struct run *run);
+
+/* A NULL value removes the variable. */
+void environment_set(struct run *run, const char *name, const char *value);
+
+/* Adds an item to the end of a colon-separated variable, unless it is there. */
+void environment_append(struct run *run, const char *name, const char *item);
+
+/* The path of one of pcshim's libraries in a form that LD_PRELOAD takes, or NULL after a complaint.
+ * They lie beside the tool in a checkout, and in the library folder or its pcshim/ when installed.
+ */
+char *environment_find_library(struct run *run, const char *name);
