@@ -47,8 +47,7 @@ static void open_afresh(struct counters *counters, struct event_set *set,
 }
 
 /* Whether the PMU's events, now open, are all in one group that has been seen to run and count. */
-static bool is_beyond_doubt(const struct counters *counters, const struct event_set *set,
-                            struct counters_target target)
+static bool is_beyond_doubt(const struct counters *counters, const struct event_set *set)
 {
     const struct counter *leader = NULL;
     for (const struct counter *at = counters->open; at < counters->open + counters->open_count;
@@ -61,8 +60,7 @@ static bool is_beyond_doubt(const struct counters *counters, const struct event_
     if (!leader || !set->events[leader->event].hardware)
         return true;
     struct group_reading reading;
-    if (HAS_RISCV_QUIRKS || target.tid ||
-        sys_read(leader->fd.number, &reading, sizeof reading) <= 0)
+    if (HAS_RISCV_QUIRKS || sys_read(leader->fd.number, &reading, sizeof reading) <= 0)
         return false;
     for (int i = 0; i < leader->group_size; i++)
         if (reading.values[i])
@@ -72,7 +70,7 @@ static bool is_beyond_doubt(const struct counters *counters, const struct event_
 
 /* ENOENT is final. Other refusals may be meant for the group, or for a modifier. */
 static bool needs_probing(const struct counters *counters, struct event_set *set,
-                          struct counters_target target, const uint8_t *errors)
+                          const uint8_t *errors)
 {
     bool has_pmu = false, refused = false;
     for (uint64_t events = events_on_pmus(set, false); events;) {
@@ -83,7 +81,7 @@ static bool needs_probing(const struct counters *counters, struct event_set *set
     }
     if (has_pmu)
         events_fit_cores(set);
-    return refused || set->core_types > 1 || !is_beyond_doubt(counters, set, target);
+    return refused || set->core_types > 1 || !is_beyond_doubt(counters, set);
 }
 
 static bool is_blocked_by_seccomp(void)
@@ -135,7 +133,7 @@ void counters_open_first(struct counters *counters, struct event_set *set,
         drop_meaningless(set);
         open_afresh(counters, set, target, errors);
     }
-    if (!set->settled && needs_probing(counters, set, target, errors)) {
+    if (!set->settled && needs_probing(counters, set, errors)) {
         counters_close(counters);
         probe_set(set);
         open_afresh(counters, set, target, errors);
