@@ -38,6 +38,16 @@ const struct metrics *loader_metrics(const struct loader *loader)
     return &loader->reader->metrics;
 }
 
+size_t loader_source_count(const struct loader *loader)
+{
+    return loader->sources.count;
+}
+
+const char *loader_source_path(const struct loader *loader, size_t index)
+{
+    return loader->sources.list[index].path;
+}
+
 bool loader_has(const struct loader *loader, unsigned scopes)
 {
     for (size_t index = 0; index < loader->sources.count; index++)

@@ -23,6 +23,10 @@ void loader_close(struct loader *loader);
 
 const struct metrics *loader_metrics(const struct loader *loader);
 
+/* The files that were found, reports or not. */
+size_t loader_source_count(const struct loader *loader);
+const char *loader_source_path(const struct loader *loader, size_t index);
+
 /* Whether there is a file of any of these kinds: IN_MAIN, IN_REGIONS, IN_INTERVALS, IN_ENERGY. */
 bool loader_has(const struct loader *loader, unsigned scopes);
 

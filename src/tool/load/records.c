@@ -88,15 +88,17 @@ const char *records_line(struct records *records, size_t *length)
     return records->buffer + records->at;
 }
 
-/* Nearly every line has no quote. Those are split a word at a time, several times as fast as
- * libcsv's state machine goes. */
+/* Text with no quote is split a word at a time, several times as fast as libcsv goes. */
 static bool split_plain(struct records *records, const char *line, size_t length)
 {
     const uint64_t ones = UINT64_MAX / 0xff, low_bits = ones * 0x7f;
     const uint64_t delimiters = ones * (unsigned char)records->dialect.delimiter;
-    char *copy = memcpy(records->copy, line, length);
+    char *copy = memcpy(records->copy + records->copied, line, length);
     memset(copy + length, 0, WORD);
-    size_t count = 0;
+    records->copied += length + 1;
+    size_t count = records->field_count;
+    if (count == FIELDS_MAX)
+        return false;
     records->fields[count++] = copy;
     for (size_t at = 0; at < length; at += WORD) {
         uint64_t word;
@@ -140,8 +142,8 @@ static bool split_quoted(struct records *records, const char *record, size_t len
 {
     struct csv_parser *parser = &records->parser;
     csv_set_delim(parser, (unsigned char)records->dialect.delimiter);
+    csv_set_term_func(parser, no_character); /* it gets one record at a time */
     csv_set_space_func(parser, records->dialect.padded ? NULL : no_character);
-    records->field_count = records->copied = 0;
     records->overflowed = false;
     if (csv_parse(parser, record, length, take_field, NULL, records) == length &&
         csv_fini(parser, take_field, NULL, records) == 0)
@@ -149,6 +151,23 @@ static bool split_quoted(struct records *records, const char *record, size_t len
     csv_free(parser);
     csv_init(parser, CSV_STRICT | CSV_STRICT_FINI);
     return false;
+}
+
+/* libcsv gets the fields from the first quote to the last, which is mostly just the command. */
+static bool split(struct records *records, const char *record, size_t length, bool has_quotes)
+{
+    records->copied = 0;
+    if (records->dialect.padded)
+        return split_quoted(records, record, length);
+    if (!has_quotes)
+        return split_plain(records, record, length);
+    const char *end = record + length, delimiter = records->dialect.delimiter;
+    const char *first = memchr(record, '"', length), *past = memrchr(record, '"', length) + 1;
+    return (first == record || (first[-1] == delimiter &&
+                                split_plain(records, record, (size_t)(first - 1 - record)))) &&
+           split_quoted(records, first, (size_t)(past - first)) &&
+           (past == end ||
+            (*past == delimiter && split_plain(records, past + 1, (size_t)(end - past - 1))));
 }
 
 static size_t count_quotes(const char *at, const char *end)
@@ -181,7 +200,7 @@ enum record_state records_peek(struct records *records)
     while (length && (record[length - 1] == '\n' || record[length - 1] == '\r'))
         length--;
     records->ends_in_quote = length && record[length - 1] == '"';
-    if (!(quotes || records->dialect.padded ? split_quoted : split_plain)(records, record, length))
+    if (!split(records, record, length, quotes))
         return RECORD_BROKEN;
     return ended ? RECORD_WHOLE : RECORD_UNENDED;
 }

@@ -1,13 +1,11 @@
 /* format_json.c: the csv format's rows, and what the table says about each run. */
-#include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "sys/text.h"
 #include "tool/command.h"
 #include "tool/merge/measure.h"
 #include "tool/merge/spread.h"
 #include "tool/report/fields.h"
+#include "tool/report/json.h"
 #include "tool/report/lines.h"
 
 enum {
@@ -21,34 +19,12 @@ struct document {
     bool has_items;
 };
 
-/* JSON must be UTF-8, which a file from an editor need not be. */
-static json_t *string_of(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    size_t size = 3 * strlen(text) + 1;
-    struct text mended = text_over(must_alloc(size, 1), size);
-    for (size_t length; *text; text += MAX_OF(length, 1)) {
-        length = utf8_length(text);
-        text_put_bytes(&mended, length ? text : "\xef\xbf\xbd", length ? length : 3);
-    }
-    string = json_string(mended.data);
-    free(mended.data);
-    return string;
-}
-
-static json_t *integer_of(wide_count value)
-{
-    return value <= INT64_MAX ? json_integer((json_int_t)value) : json_real((double)value);
-}
-
 static void set_field(const struct field *field, void *object)
 {
     char *joined = *field->suffix ? must_format("%s%s", field->name, field->suffix) : NULL;
     json_object_set_new(object, joined ? joined : field->name,
-                        field->type == FIELD_TEXT      ? string_of(field->text)
-                        : field->type == FIELD_INTEGER ? integer_of(field->integer)
+                        field->type == FIELD_TEXT      ? json_text(field->text)
+                        : field->type == FIELD_INTEGER ? json_count(field->integer)
                         : field->type == FIELD_REAL    ? json_real(field->real)
                                                        : json_null());
     free(joined);
@@ -74,7 +50,7 @@ static json_t *missing_ranks_of(const struct run_summary *run)
     for (struct rank_range range = {0}; run_next_missing(run, &range);)
         for (uint64_t rank = range.first;
              rank <= range.last && json_array_size(ranks) < MISSING_RANKS_LISTED; rank++)
-            json_array_append_new(ranks, integer_of(rank));
+            json_array_append_new(ranks, json_count(rank));
     return ranks;
 }
 
@@ -87,7 +63,7 @@ static json_t *spread_over_ranks(const struct metrics *metrics, const struct run
             json_t *outliers = json_array();
             for (size_t index = 0; index < spread.outlier_count; index++)
                 json_array_append_new(outliers,
-                                      integer_of(spread.outliers[index].group->first->rank));
+                                      json_count(spread.outliers[index].group->first->rank));
             json_object_set_new(spreads, metrics->list[metric].name,
                                 json_pack("{sf sf sf sf so}", "min", spread.min, "mean",
                                           spread.mean, "median", spread.median, "max", spread.max,
@@ -106,11 +82,11 @@ static json_t *energy_of(const struct energy *energy)
         const char *const *text = total->first->text;
         json_array_append_new(
             domains,
-            json_pack("{so so so so so so so sb}", "host", string_of(text[COLUMN_HOST]), "socket",
-                      string_of(text[COLUMN_SOCKET]), "domain", string_of(text[COLUMN_DOMAIN]),
-                      "source", string_of(text[COLUMN_SOURCE]), "wall_ns",
-                      integer_of(total->wall_ns), "energy_uj",
-                      total->measured ? integer_of(total->microjoules) : json_null(), "mean_watts",
+            json_pack("{so so so so so so so sb}", "host", json_text(text[COLUMN_HOST]), "socket",
+                      json_text(text[COLUMN_SOCKET]), "domain", json_text(text[COLUMN_DOMAIN]),
+                      "source", json_text(text[COLUMN_SOURCE]), "wall_ns",
+                      json_count(total->wall_ns), "energy_uj",
+                      total->measured ? json_count(total->microjoules) : json_null(), "mean_watts",
                       total->wall_ns ? json_real(energy_watts(total)) : json_null(), "partial",
                       total->partial));
     }
@@ -123,8 +99,8 @@ static json_t *run_object(const struct document *document, const struct run_summ
     for (size_t index = 0; !(document->keys & KEY_REGION) && index < run->regions.count; index++)
         json_array_append_new(regions,
                               object_of(document->metrics, run->regions.list[index], KEY_REGION));
-    return json_pack("{so so so so so so so so}", "run", string_of(run->id), "command",
-                     string_of(run->command), "ranks", integer_of(run->rank_count), "missing_ranks",
+    return json_pack("{so so so so so so so so}", "run", json_text(run->id), "command",
+                     json_text(run->command), "ranks", json_count(run->rank_count), "missing_ranks",
                      missing_ranks_of(run), "total",
                      run->total.rows ? object_of(document->metrics, &run->total, 0) : json_null(),
                      "over_ranks", spread_over_ranks(document->metrics, run), "regions", regions,
@@ -153,17 +129,12 @@ static void start_array(struct document *document, const char *before, const cha
     document->has_items = false;
 }
 
-static void *allocate_or_die(size_t size)
-{
-    return must_resize(NULL, size, 1);
-}
-
 static bool print_json(const struct report *report, FILE *out)
 {
     struct document document = {out, loader_metrics(report->loader),
                                 report->keys ? report->keys : KEY_THREAD, false};
     struct summary summary;
-    json_set_alloc_funcs(allocate_or_die, free);
+    json_start();
     bool fine = lines_load(report, document.keys, WITH_REGIONS | WITH_ENERGY, &summary);
     if (fine) {
         start_array(&document, "{", "by");

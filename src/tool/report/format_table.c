@@ -1,8 +1,6 @@
 /* format_table.c: the table for people, one for each run. */
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "format/cell.h"
 #include "tool/command.h"
@@ -16,25 +14,6 @@ enum {
     COMMAND_WIDTH_LEAST = 24,
     RUN_WIDTH_MOST = 60,
 };
-
-static void put_ending(struct text *text, int status)
-{
-    static const char *const names[] = {
-        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT", [SIGILL] = "ILL",
-        [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",   [SIGFPE] = "FPE",
-        [SIGKILL] = "KILL", [SIGUSR1] = "USR1", [SIGSEGV] = "SEGV", [SIGUSR2] = "USR2",
-        [SIGPIPE] = "PIPE", [SIGALRM] = "ALRM", [SIGTERM] = "TERM", [SIGXCPU] = "XCPU",
-        [SIGXFSZ] = "XFSZ", [SIGSYS] = "SYS",
-    };
-    if (status == -1)
-        return;
-    if (!WIFSIGNALED(status))
-        text_format(text, "   exit %d", WEXITSTATUS(status));
-    else if ((size_t)WTERMSIG(status) < COUNT_OF(names) && names[WTERMSIG(status)])
-        text_format(text, "   killed by SIG%s", names[WTERMSIG(status)]);
-    else
-        text_format(text, "   killed by signal %d", WTERMSIG(status));
-}
 
 static void put_population(struct text *text, const struct run_summary *run)
 {
@@ -61,7 +40,8 @@ static void print_title(const struct page *page)
     double cpu_ns = group_weight(&run->total);
     uint64_t wall_ns = outcome ? outcome->wall_ns : run->total.end_ns - run->total.start_ns;
     if (outcome) {
-        put_ending(&facts, outcome->wait_status);
+        if (outcome->wait_status != -1)
+            text_format(&facts, "   %s", figure_ending(outcome->wait_status).text);
         cpu_ns = MAX_OF(cpu_ns, (double)outcome->cpu_ns);
     }
     if (wall_ns)
@@ -130,7 +110,7 @@ static void print_runs_side_by_side(struct page *page, const struct summary *sum
     for (size_t index = 0; index < summary->run_count; index++) {
         char *missing = run_describe_missing(summary->runs[index]);
         if (missing)
-            paragraph_print(page->out, "In run %s, %s.", summary->runs[index]->id, missing);
+            page_say(page, "In run %s, %s.", summary->runs[index]->id, missing);
         free(missing);
     }
     group_release(&total);

@@ -1,8 +1,9 @@
 #include "tool/table/figure.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/wait.h>
 
 struct figure figure_format(const char *format, ...)
 {
@@ -70,4 +71,22 @@ struct figure figure_time(double ns)
 struct figure figure_percent(double fraction)
 {
     return figure_format("%.1f%%", 100 * fraction);
+}
+
+struct figure figure_ending(int status)
+{
+    static const char *const names[] = {
+        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT", [SIGILL] = "ILL",
+        [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",   [SIGFPE] = "FPE",
+        [SIGKILL] = "KILL", [SIGUSR1] = "USR1", [SIGSEGV] = "SEGV", [SIGUSR2] = "USR2",
+        [SIGPIPE] = "PIPE", [SIGALRM] = "ALRM", [SIGTERM] = "TERM", [SIGXCPU] = "XCPU",
+        [SIGXFSZ] = "XFSZ", [SIGSYS] = "SYS",
+    };
+    if (status == -1)
+        return figure_format("%s", "");
+    if (!WIFSIGNALED(status))
+        return figure_format("exit %d", WEXITSTATUS(status));
+    if ((size_t)WTERMSIG(status) < COUNT_OF(names) && names[WTERMSIG(status)])
+        return figure_format("killed by SIG%s", names[WTERMSIG(status)]);
+    return figure_format("killed by signal %d", WTERMSIG(status));
 }

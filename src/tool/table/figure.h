@@ -13,4 +13,5 @@ struct figure figure_time(double ns);                 /* 840 ns   12.4 us   35.2
 struct figure figure_percent(double fraction);        /* 65.4% */
 struct figure figure_exact(unsigned __int128 count);  /* 1234567 */
 struct figure figure_commas(unsigned __int128 count); /* 1,234,567 */
+struct figure figure_ending(int wait_status); /* exit 0   killed by SIGKILL   and nothing for -1 */
 struct figure figure_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -12,6 +12,7 @@
 
 enum {
     POOL_LINES = 12,
+    POOL_LINES_LEAST = 6,
     RANK_LINES = 8,
     CHOSEN_LINES = 100,
     OUTLIERS_NAMED = 5,
@@ -47,12 +48,11 @@ static void print_outliers(const struct page *page, struct groups groups, unsign
     if (spread.outlier_count > OUTLIERS_NAMED)
         text_format(&list, "; %zu more", spread.outlier_count - OUTLIERS_NAMED);
     if (spread.outlier_count)
-        paragraph_print(page->out, "Outlier%s in %s (median %s): %s.",
-                        spread.outlier_count > 1 ? "s" : "",
-                        metric == METRIC_CPU_NS    ? "CPU time"
-                        : metric == METRIC_WALL_NS ? "wall time"
-                                                   : page->metrics->list[metric].name,
-                        in_unit(spread.median).text, list.data);
+        page_say(page, "Outlier%s in %s (median %s): %s.", spread.outlier_count > 1 ? "s" : "",
+                 metric == METRIC_CPU_NS    ? "CPU time"
+                 : metric == METRIC_WALL_NS ? "wall time"
+                                            : page->metrics->list[metric].name,
+                 in_unit(spread.median).text, list.data);
     spread_release(&spread);
 }
 
@@ -72,12 +72,24 @@ static void name_keys(unsigned keys, struct text *heading)
                     (keys & -keys) == KEY_POOL ? "threads" : group_key_name(keys & -keys));
 }
 
+/* Once some pools have to go, those that hardly ran go too. */
+static size_t lines_shown(const struct page *page, struct groups groups, const struct group *total,
+                          unsigned keys)
+{
+    size_t shown = page_lines_shown(page, groups.count, keys == KEY_RANK ? RANK_LINES : POOL_LINES);
+    if (shown < groups.count && !page->keys && !page->top && keys == KEY_POOL)
+        while (shown > POOL_LINES_LEAST &&
+               group_weight(groups.list[shown - 1]) < group_weight(total) / 200)
+            shown--;
+    return shown;
+}
+
 void section_groups(struct page *page, struct groups groups, const struct group *total,
                     unsigned keys)
 {
     if (!groups.count)
         return;
-    size_t shown = page_lines_shown(page, groups.count, keys == KEY_RANK ? RANK_LINES : POOL_LINES);
+    size_t shown = lines_shown(page, groups, total, keys);
     if (shown == groups.count && (keys & (KEY_HOST | KEY_RANK)) &&
         !(keys & ~(unsigned)(KEY_HOST | KEY_RANK)))
         groups_sort_by_label(groups);

@@ -115,9 +115,8 @@ void section_regions(struct page *page)
                                                .line_count = tree.line_count},
                                page->out);
     if (count < regions.count)
-        paragraph_print(page->out,
-                        "%s shorter ones are left out; 'pcshim report --top all' has them.",
-                        figure_commas(regions.count - count).text);
+        page_say(page, "%s shorter ones are left out; 'pcshim report --top all' has them.",
+                 figure_commas(regions.count - count).text);
     for (size_t line = 0; line < tree.line_count; line++)
         free((char *)tree.lines[line].label);
     free(tree.lines);

@@ -14,6 +14,19 @@ enum {
     REMARK_SIZE = 8192
 };
 
+void page_say(const struct page *page, const char *format, ...)
+{
+    char sentence[REMARK_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    if (!page->say)
+        paragraph_print(page->out, "%s", sentence);
+    else if (*sentence)
+        page->say(page->context, sentence);
+}
+
 /* 99.96% must not read as all of it. */
 static struct figure share_rounded_down(double part, double whole)
 {
@@ -56,7 +69,7 @@ static void remark_on_coverage(const struct page *page)
         text_format(&text, reason ? "User mode only (%s)." : "User mode only.", reason);
     while (text.length && text.data[text.length - 1] == ' ')
         text_cut(&text, text.length - 1);
-    paragraph_print(page->out, "%s", text.data);
+    page_say(page, "%s", text.data);
 }
 
 /* Metrics that miss the same threads for the same reason share a sentence. */
@@ -122,7 +135,7 @@ static void print_shortfall(const struct page *page, const char *names, struct s
     text_put(&text, ").");
     if (shortfall.reasons & (NOTE_UNSUPPORTED | NOTE_DENIED | NOTE_KERNEL_ONLY))
         text_put(&text, " See 'pcshim doctor'.");
-    paragraph_print(page->out, "%s", text.data);
+    page_say(page, "%s", text.data);
 }
 
 static void remark_on_gaps(const struct page *page, const struct group *total,
@@ -153,13 +166,13 @@ static void remark_on_gaps(const struct page *page, const struct group *total,
 void section_marks(const struct page *page, double lowest)
 {
     if (page->marks & MARK_PARTIAL)
-        paragraph_print(page->out, ">= marks a partial sum: some of the line's CPU time or threads "
-                                   "have no such count.");
+        page_say(page, ">= marks a partial sum: some of the line's CPU time or threads "
+                       "have no such count.");
     if (page->marks & MARK_ESTIMATE)
-        paragraph_print(page->out, "~ marks an estimate: events were multiplexed and scaled up%s.",
-                        lowest >= 0 && lowest < 100
-                            ? figure_format(", from as little as %.1f%% of the time", lowest).text
-                            : "");
+        page_say(page, "~ marks an estimate: events were multiplexed and scaled up%s.",
+                 lowest >= 0 && lowest < 100
+                     ? figure_format(", from as little as %.1f%% of the time", lowest).text
+                     : "");
 }
 
 static void remark_on_notes(const struct page *page)
@@ -169,7 +182,7 @@ static void remark_on_notes(const struct page *page)
     uint32_t notes = (page->run->total.notes | page->run->region_total.notes) & worth_saying;
     for (; notes; notes &= notes - 1) {
         const struct note_info *note = &note_table[__builtin_ctz(notes)];
-        paragraph_print(page->out, "Some rows have the note %s: %s.", note->code, note->meaning);
+        page_say(page, "Some rows have the note %s: %s.", note->code, note->meaning);
     }
 }
 
@@ -184,25 +197,26 @@ static void remark_on_energy(const struct page *page)
     struct text reasons = TEXT_OVER(storage);
     put_reasons(&reasons, gap_reasons(&gap));
     if (energy->count)
-        paragraph_print(page->out, "Energy is the whole machine's, not this program's alone. "
-                                   "Domains overlap: do not add them.");
+        page_say(page, "Energy is the whole machine's, not this program's alone. "
+                       "Domains overlap: do not add them.");
     if (reasons.length)
-        paragraph_print(page->out, "Some energy was not measured: %s.", reasons.data);
+        page_say(page, "Some energy was not measured: %s.", reasons.data);
 }
 
 void section_remarks(const struct page *page)
 {
     const struct run_summary *run = page->run;
     bool shows_threads = !(page->keys & KEY_REGION) && run->total.rows;
-    fputc('\n', page->out);
+    if (!page->say)
+        fputc('\n', page->out);
     char *missing = run_describe_missing(run);
     if (missing)
-        paragraph_print(page->out, "%s.", missing);
+        page_say(page, "%s.", missing);
     free(missing);
     remark_on_coverage(page);
     if (run->killed_threads)
-        paragraph_print(
-            page->out,
+        page_say(
+            page,
             "%s no final row (killed, or still running): counted from intervals, up to "
             "the last tick.",
             run->killed_threads == 1

@@ -13,6 +13,9 @@ struct page {
     size_t top;                           /* from --top, or 0 */
     bool has_window;
     unsigned marks; /* enum sheet_marks, used so far */
+    /* If set, gets each remark as raw text, and section_remarks prints nothing. */
+    void (*say)(void *context, const char *sentence);
+    void *context;
 };
 
 /* groups are heaviest first, and total is their sum. */
@@ -27,6 +30,10 @@ void section_remarks(const struct page *page);
 
 /* The part of those that explains the marks. lowest is the lowest counted_pct. */
 void section_marks(const struct page *page, double lowest);
+
+/* A paragraph under the table. */
+void page_say(const struct page *page, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* How many of count lines to show. usual is the limit where the user chose nothing. */
 size_t page_lines_shown(const struct page *page, size_t count, size_t usual);

@@ -271,7 +271,7 @@ static void choose_thread_columns(struct table *table)
     if (sheet->total->hosts_differ && !(sheet->keys & KEY_HOST) &&
         (sheet->keys & (KEY_RANK | KEY_PROCESS | KEY_THREAD)))
         add(table, "host", host_cell, 0);
-    if (!of_peers && !(sheet->keys & (KEY_PROCESS | KEY_THREAD)))
+    if (!of_peers && !(sheet->keys & (KEY_RANK | KEY_PROCESS | KEY_THREAD)))
         add(table, "processes", processes_cell, sheet->keys & KEY_PROGRAM ? 0 : SPARE_TURNS);
     if (!(sheet->keys & KEY_THREAD))
         add(table, of_peers ? "n" : "threads", threads_cell, 0);
