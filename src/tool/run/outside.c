@@ -65,9 +65,9 @@ static void ended(struct run *run)
     struct count counts[EVENTS_MAX];
     struct cell cells[EVENTS_MAX];
     counters_read(counters, set, counts);
-    /* The kernel takes the counters off a process that gains privilege. */
-    for (int i = 0; i < set->count; i++)
-        if (!counters->faults[i] && !set->events[i].from_twin && counts[i].enabled_ns == 0)
+    /* The kernel takes the counters off a process that gains privilege, and they read 0. */
+    for (int i = 0; traits.obstacle == OBSTACLE_PRIVILEGED && i < set->count; i++)
+        if (!counters->faults[i] && !set->events[i].from_twin)
             counters->faults[i] = FAULT_DENIED;
 
     struct observation now = {.unix_ns = run->started_unix_ns + run->outcome.wall_ns,

@@ -1,0 +1,141 @@
+"""The rows hold the right numbers: those of a known workload, the kernel's and perf's."""
+import os
+import re
+import time
+from datetime import datetime
+
+import pytest
+
+from support.needs import need_program
+from support.product import named, total
+
+WHO = "scope run host rank ranks process_id thread_id pid ppid tid program command name entry".split()
+MS = 1_000_000
+
+
+@pytest.fixture
+def work(product):
+    return product.subject("known_work.c")
+
+
+def kernel_cpu_ns(place, *command, env):
+    process = place.start(*command, env=env, stdout=None, stderr=None)
+    usage = os.wait4(process.pid, 0)[2]
+    process.returncode = 0
+    return (usage.ru_utime + usage.ru_stime) * 1e9
+
+
+def test_a_thread_shows_the_pages_that_it_touches(anyone, work):
+    anyone.run(work, "pages:few:1000", "pages:many:30000", "pages:none:1",
+               env=anyone.shim_env(events="page-faults,minor-faults,major-faults"))
+    for name, pages in ("few", 1000), ("many", 30000), ("none", 1):
+        row = named(anyone.rows(), name)
+        assert pages <= int(row["page-faults"]) <= pages + 20
+        assert pages <= int(row["minor-faults"]) <= int(row["page-faults"])
+        assert (row["major-faults"], row["counted_pct"], row["end"]) == ("0", "100", "return")
+
+
+def test_faults_agree_with_perf(here, work):
+    perf = need_program("perf", "linux-perf")
+    seen = here.run(perf, "stat", "-x,", "-e", "page-faults:u", work, "pages:a:20000", "pages:b:30000")
+    here.pcrun("-e", "page-faults:u", "-o", "r.csv", work, "pages:a:20000", "pages:b:30000")
+    assert total(here.rows(scope="thread"), "page-faults:u") == pytest.approx(
+        int(seen.stderr.split(",")[0]), abs=200)
+
+
+def test_cpu_time_adds_up_to_the_kernels_figure(anyone, work):
+    kernel = kernel_cpu_ns(anyone, work, "spin:a:300", "spin:b:100", "main:200", env=anyone.shim_env())
+    rows = anyone.rows(scope="thread")
+    assert total(rows, "cpu_ns") == pytest.approx(kernel, rel=0.01)
+    assert 300 * MS <= int(named(rows, "a")["cpu_ns"]) <= 315 * MS
+    for row in rows:
+        assert int(row["user_ns"]) + int(row["system_ns"]) == int(row["cpu_ns"])
+        assert int(row["wall_ns"]) >= 0.99 * int(row["cpu_ns"])
+
+
+def test_time_is_reported_once_across_exec(here, work):
+    kernel = kernel_cpu_ns(here, work, "spin:a:150", "main:30", "exec", "main:20", "unseen:100",
+                           "exec", "main:200", env=here.shim_env())
+    rows = here.rows()
+    assert total(rows, "cpu_ns") == pytest.approx(kernel, rel=0.01)
+    mains = [row for row in rows if row["entry"] == "main"]
+    assert [row["end"] for row in mains] == ["exec", "exec", "exit"]
+    assert [int(row["cpu_ns"]) / MS for row in mains] == pytest.approx([37, 27, 207], abs=9)
+    assert len({row["process_id"] for row in mains}) == 3 and len({row["pid"] for row in rows}) == 1
+
+
+def test_an_uncounted_predecessors_time_is_not_the_main_threads(here, work):
+    here.run("sh", "-c", 'i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done; '
+             f'LD_PRELOAD={here.product.shim} PCSHIM_OUTPUT=r.csv exec {work}')
+    assert total(here.rows(scope="thread"), "cpu_ns") < 20 * MS < total(here.rows(), "cpu_ns")
+
+
+def test_threads_that_no_hook_sees_are_unattributed(anyone, work):
+    anyone.run(work, "unseen:200", env=anyone.shim_env(events="page-faults"))
+    (row,) = anyone.rows(scope="unattributed")
+    assert 200 * MS <= int(row["cpu_ns"]) <= 215 * MS
+    assert (row["tid"], row["page-faults"], row["note"]) == ("0", "", "no-thread")
+    assert all(row[column] for column in WHO)
+
+
+def test_switches_are_right_with_or_without_the_kernel(anyone, work):
+    anyone.run(work, "naps:sleeper:100", env=anyone.shim_env(events="context-switches"))
+    row = named(anyone.rows(), "sleeper")
+    assert 90 <= int(row["voluntary_switches"]) <= 105
+    both = int(row["voluntary_switches"]) + int(row["involuntary_switches"])
+    assert int(row["context-switches"]) == pytest.approx(both, abs=3)
+    assert ("from-rusage" in row["note"]) == (row["mode"] == "user")
+
+
+def test_columns_say_who_and_when(here, work):
+    before = time.time()
+    process = here.start(work, "pages:a:1", "pages:a:1", "say:x, \"y\"", env=here.shim_env())
+    process.communicate()
+    rows = here.rows(scope="thread")
+    assert len({row["thread_id"] for row in rows}) == 3
+    for row in rows:
+        assert row["thread_id"][0].isalpha() and row["process_id"][0].isalpha()
+        assert (row["pid"], row["ppid"]) == (str(process.pid), str(os.getpid()))
+        assert (row["run"], row["host"], row["rank"], row["ranks"]) == ("local", os.uname()[1], "0", "1")
+        assert (row["program"], row["command"]) == ("known_work", f'{work} pages:a:1 pages:a:1 say:x, "y"')
+        assert before - 0.1 <= datetime.fromisoformat(row["start"].replace("Z", "+00:00")).timestamp() <= time.time()
+    module, offset = rows[0]["entry"].split("+")
+    assert module == "known_work"
+    assert here.run("addr2line", "-fe", work, offset).stdout.startswith("named_thread\n")
+
+
+def test_raw_columns(here, work):
+    here.run(work, "pages:a:500", env=here.shim_env(events="page-faults", raw="Yes"))
+    row = named(here.rows(), "a")
+    assert row["page-faults.raw"] == row["page-faults"]
+    assert row["page-faults.enabled_ns"] == row["page-faults.running_ns"] != "0"
+
+
+def test_every_one_of_many_threads_has_a_row(here, work):
+    here.run(work, "threads:5000", env=here.shim_env(events="page-faults"))
+    assert len({row["thread_id"] for row in here.rows(scope="thread") if row["page-faults"]}) == 5001
+
+
+def test_only_narrows_a_tree(here, work):
+    here.pcrun("--only", "cc1*, known_w?rk", "-o", "r.csv", "sh", "-c",
+               f"i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; /bin/true; exec {work} pages:a:100")
+    assert {row["program"] for row in here.rows()} == {"known_work"}
+    assert total(here.rows(), "cpu_ns") < 15 * MS
+
+
+@pytest.mark.parametrize("host, ends", [
+    ("cancel", {"w-cancelled": "cancel", "w-after": "return"}),
+    ("main-pthread-exit", {"w-main": "pthread_exit", "w-last": "return"}),
+    ("sigterm-default", {"w-done": "return", "w-alive": "signal", "w-main": "signal"}),
+    ("libc-daemon", {"w-launcher": "daemon", "w-daemon": "exit"}),
+])
+def test_end_says_why(here, host, ends):
+    here.run(here.product.subject(f"../hosts/{host}.c"), status=None, env=here.shim_env())
+    assert {name: named(here.rows(), name)["end"] for name in ends} == ends
+
+
+def test_the_shim_needs_libc_alone_and_no_allocator(here):
+    needed = re.findall(r"NEEDED.*\[(.*)\.so", here.run("readelf", "-d", here.product.shim).stdout)
+    assert set(needed) <= {"libc", "libdl", "libpthread", "ld-linux-x86-64", "ld-linux-aarch64"}
+    imports = here.run("nm", "-D", "--undefined-only", here.product.shim).stdout
+    assert not re.findall(r" (\w*alloc|free|\w*printf|getenv|setlocale|str\w+|mem\w+)@", imports)

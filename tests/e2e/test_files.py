@@ -1,0 +1,181 @@
+"""Where reports go, and what happens when they cannot."""
+import os
+import resource
+import signal
+import subprocess
+
+import pytest
+
+from support.needs import machine_lacks, need_root
+from support.product import named, read_rows
+
+
+@pytest.fixture
+def work(product):
+    return product.subject("known_work.c")
+
+
+def one_line(result, *words):
+    (line,) = result.stderr.splitlines()
+    assert line.startswith("pcshim: ") and all(word in line for word in words), line
+
+
+def test_default_path(anyone):
+    process = anyone.start("true", env={"LD_PRELOAD": anyone.product.shim})
+    assert process.communicate() == ("", "")
+    assert anyone.rows(f"pcshim.{process.pid}.csv", "thread")[0]["program"] == "true"
+
+
+def test_placeholders_and_missing_folders(here):
+    process = here.start("true", env={**here.shim_env(output="%q{TOP}/%j/%h-%e-%r-%p-%%.csv", run="a/b"),
+                                      "TOP": here / "top"})
+    process.wait()
+    assert (here / f"top/a_b/{os.uname()[1]}-true-0-{process.pid}-%.csv").exists()
+
+
+def test_a_folder_gets_a_file_for_each_process(here):
+    here.run("sh", "-c", "/bin/true; /bin/true; :", env=here.shim_env(output="out/"))
+    ids = [{row["process_id"] for row in read_rows(path)} for path in (here / "out").iterdir()]
+    assert len(ids) == 3 and all(len(one) == 1 for one in ids)
+
+
+def test_a_relative_path_stays_where_the_process_began(here):
+    (here / "elsewhere").mkdir()
+    here.run("bash", "-c", "cd elsewhere; (:); :", env=here.shim_env(output="r.%p.csv"))
+    assert len(here.rows("r.*.csv", "thread")) == 2 and not list((here / "elsewhere").iterdir())
+
+
+def test_ranks_get_their_own_files(here):
+    here.run("true", env=here.shim_env(output="job.csv", rank="3"))
+    assert here.rows("job.r3.csv")[0]["rank"] == "3"
+
+
+def test_another_files_content_is_never_overwritten(here):
+    (here / "r.csv").write_text("precious\n")
+    one_line(here.run("true", env=here.shim_env()), "r.1.csv")
+    assert (here / "r.csv").read_text() == "precious\n" and here.rows("r.1.csv")
+
+
+def test_rows_after_a_cut_row_start_on_their_own_line(here):
+    here.run("true", env=here.shim_env())
+    with open(here / "r.csv", "a") as report:
+        report.write("thread,local,cut")
+    here.run("echo", env=here.shim_env())
+    lines = (here / "r.csv").read_text().splitlines()
+    assert lines[lines.index("thread,local,cut") + 1].startswith("thread,local,")
+
+
+def test_hundreds_of_processes_share_one_report(anyone, work):
+    anyone.run("sh", "-c", f"for i in $(seq 300); do LD_PRELOAD={anyone.product.shim} {work} threads:40 & done; wait",
+               env={"PCSHIM_OUTPUT": anyone / "r.csv"})
+    assert len({row["thread_id"] for row in anyone.rows(scope="thread")}) == 300 * 41
+
+
+def test_stderr_works_for_a_program_that_closes_it(here):
+    header, row = here.run("ls", env=here.shim_env(output="stderr")).stderr.splitlines()[:2]
+    assert header.startswith("scope,") and ",ls," in row
+
+
+@pytest.mark.parametrize("setting, value, words", [
+    ("raw", "maybe", "PCSHIM_RAW"), ("interval", "soon", "PCSHIM_INTERVAL"),
+    ("output", "r.%z.csv", "%z"), ("output", "%q{UNSET}.csv", "UNSET"),
+    ("events", "page-fault,task-clock", "page-faults"), ("log", "\x1b[31m", "\\x1b[31m"),
+])
+def test_a_bad_setting_costs_one_line(here, work, setting, value, words):
+    one_line(here.run(work, "exit:7", status=7, env=here.shim_env(**{setting: value})), words)
+    assert here.rows("*.csv", "thread")
+
+
+def test_unwritable_folder(unprivileged, work):
+    result = unprivileged.run(work, "threads:1000", "exit:7", status=7,
+                              env=unprivileged.shim_env(output="/usr/no/r.csv"))
+    one_line(result, "/usr/no/r.csv", "permission denied")
+
+
+def test_deleted_folder_stays_deleted(here):
+    result = here.run("/usr/bin/python3", "-c", "import shutil; shutil.rmtree('out')",
+                      env=here.shim_env(output="out/r.csv"))
+    one_line(result, "out/r.csv", "no such file")
+    assert not (here / "out").exists()
+
+
+def test_deleted_report_is_begun_again(here):
+    here.run("rm", "r.csv", env=here.shim_env())
+    assert here.rows(scope="thread")[0]["program"] == "rm"
+
+
+def test_full_disk(here, work):
+    need_root()
+    if here.run("unshare", "-m", "true", status=None).returncode:
+        machine_lacks("mount namespaces")
+    (here / "small").mkdir()
+    result = here.run("unshare", "-m", "sh", "-c", f"""mount -t tmpfs -o size=32k none small
+        LD_PRELOAD={here.product.shim} PCSHIM_OUTPUT=small/r.csv {work} threads:2000 say:done exit:7
+        echo $?; cp small/r.csv .""")
+    assert result.stdout == "done\n7\n"
+    one_line(result, "no space left")
+    assert "known_work" in here.pcshim("report", "r.csv").stdout
+
+
+@pytest.mark.parametrize("limit", [0, 100, 5000])
+def test_file_size_limit_sends_no_signal(here, work, limit):
+    result = here.run(work, "threads:1000", "exit:7", status=7, env=here.shim_env(),
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    one_line(result, "file size limit")
+
+
+def test_closed_pipe_sends_no_signal(here, work):
+    reader, writer = os.pipe()
+    os.close(reader)
+    here.run(work, "threads:10", "exit:7", status=7, stderr=writer, env=here.shim_env(output="stderr"))
+    os.close(writer)
+
+
+def test_a_stalled_reader_does_not_stall_the_host(here, work):
+    os.mkfifo(here / "fifo")
+    reader = os.open(here / "fifo", os.O_RDONLY | os.O_NONBLOCK)
+    one_line(here.run(work, "threads:3000", env=here.shim_env(output="fifo"), timeout=60), "would block")
+    os.close(reader)
+
+
+def test_warnings_stay_out_of_a_file_that_took_stderrs_place(here):
+    here.run("/usr/bin/python3", "-c", "import os, shutil; os.close(2); os.open('own', os.O_CREAT | os.O_WRONLY);"
+             "shutil.rmtree('out')", env=here.shim_env(output="out/r.csv"))
+    assert (here / "own").read_bytes() == b""
+
+
+def test_closed_standard_streams(here, work):
+    here.run("sh", "-c", f"LD_PRELOAD={here.product.shim} PCSHIM_OUTPUT=r.csv {work} pages:a:500 <&- >&- 2>&-")
+    assert int(named(here.rows(), "a")["page-faults"]) >= 500
+
+
+def test_threads_past_the_descriptor_budget_keep_their_times(here):
+    here.run(here.product.subject("../hosts/thread-crowd.c"), env=here.shim_env(events="page-faults"))
+    uncounted = [row for row in here.rows(scope="thread") if not row["page-faults"]]
+    assert 1200 < len(uncounted) < 1500
+    assert all(row["note"] == "no-fds" and int(row["cpu_ns"]) > 0 for row in uncounted)
+
+
+def test_no_descriptors_at_all(here, work):
+    result = here.run(work, "pages:a:10", "exit:7", status=7, env=here.shim_env(),
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (4, 4)))
+    assert len(result.stderr.splitlines()) == 1 or here.rows()
+
+
+def test_no_memory(here):
+    """Wherever the address space runs out, a program that has loaded keeps its result."""
+    def under_limit(kib, env):
+        return here.run("prlimit", f"--as={kib * 1024}", "env", *[f"{k}={v}" for k, v in env.items()],
+                        "/bin/false", status=None, stdout=subprocess.DEVNULL)
+    results = [under_limit(kib, here.shim_env()) for kib in range(2600, 5000, 24)]
+    loaded = [result for result in results if "error while loading" not in result.stderr
+              and "cannot be preloaded" not in result.stderr and "cannot allocate TLS" not in result.stderr]
+    assert {result.returncode for result in loaded} == {1}
+    assert all(len(result.stderr.splitlines()) <= 1 for result in loaded)
+    assert any("out of memory" in result.stderr for result in loaded)
+
+
+def test_sigkill_leaves_a_report_that_opens(anyone, work):
+    result = anyone.pcrun("-o", "r.csv", work, "spin:early:100", "main:300", "signal:9", status=-signal.SIGKILL)
+    assert int(named(anyone.rows(), "early")["cpu_ns"]) >= 100e6
+    assert "no row" in result.stderr

@@ -1,0 +1,50 @@
+"""Other projects' tests, and a seeded race of threads, forks, execs, signals and exits."""
+import os
+import re
+from collections import Counter
+
+import pytest
+
+from support.needs import need_file, need_program
+
+FULL = bool(os.environ.get("PCSHIM_TEST_FULL"))  # the long forms take several minutes
+ROUNDS = 10_000 if FULL else 400
+CPYTHON = (["test_thread", "test_threading", "test_threadsignals", "test_signal", "test_subprocess", "test_os"] if FULL
+           else ["test_thread", "test_threadsignals", "test_os"])
+STRESSORS = ["pthread", "fork", "vfork", "clone", "daemon", "exec", "spawn", "kill", "sigpipe", "wait", "zombie",
+             "session", "exit-group", "close", "dup"]
+
+
+def test_mayhem_loses_no_row(unprivileged):
+    result = unprivileged.run(unprivileged.product.subject("mayhem.c"), 20260131, ROUNDS, timeout=3000,
+                              env=unprivileged.shim_env(events="page-faults,task-clock"))
+    assert (result.stdout, result.stderr) == (f"{3 * ROUNDS}\n", "")
+    faults = Counter()
+    for row in unprivileged.rows(scope="thread"):
+        faults[row["thread_id"]] += int(row["page-faults"])
+    marked = {row["thread_id"] for row in unprivileged.rows(scope="thread") if row["name"] == "marked"}
+    assert len(marked) == 3 * ROUNDS and all(64 <= faults[thread] < 128 for thread in marked)
+
+
+@pytest.mark.parametrize("module", CPYTHON)
+def test_cpython_gives_the_same_results(unprivileged, module):
+    version = unprivileged.run("/usr/bin/python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])").stdout.strip()
+    need_file(f"/usr/lib/python{version}/test/{module}.py", f"libpython{version}-testsuite")
+
+    def results(env):
+        unprivileged.run("/usr/bin/python3", "-m", "test", "--junit-xml", "results.xml", module, env=env, status=None, timeout=1500)
+        return {name: re.findall(r"<(error|failure|skipped)", body) for name, body in re.findall(
+            r'<testcase name="([^"]*)"(.*?)(?=<testcase |</testsuite>)', (unprivileged / "results.xml").read_text(), re.S)}
+    bare = results({})
+    assert len(bare) > 3 and results(unprivileged.shim_env()) == bare
+    assert unprivileged.rows()
+
+
+@pytest.mark.parametrize("stressor", STRESSORS)
+def test_stress_ng_gives_the_same_results(unprivileged, stressor):
+    command = [need_program("stress-ng"), f"--{stressor}", "1", f"--{stressor}-ops", "2000" if FULL else "40",
+               "--timeout", "20" if FULL else "2", "--verify"]
+    bare = unprivileged.run(*command, status=None)
+    counted = unprivileged.run(*command, status=bare.returncode, env=unprivileged.shim_env(log="quiet"))
+    assert ("fail:" in counted.stdout + counted.stderr) == ("fail:" in bare.stdout + bare.stderr)
+    assert unprivileged.rows()
