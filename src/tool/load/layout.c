@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/generic.h"
 #include "format/cell.h"
 #include "tool/command.h"
 
@@ -47,15 +48,10 @@ bool layout_is_header(const struct records *records)
 /* Names that no one would give to a column of their own: a bad cell under these is an error. */
 static bool surely_an_event(const char *name)
 {
-    static const char *const patterns[] = {
-        "cycles*",  "*-cycles*", "instructions*", "branch*",        "cache-*",     "*-faults*",
-        "*-clock*", "*-misses*", "*-loads*",      "*-stores*",      "*-switches*", "*-migrations*",
-        "*/*/*",    "*?:?*",     "PAPI_*",        "runqueue-wait*",
-    };
-    for (size_t index = 0; index < COUNT_OF(patterns); index++)
-        if (wildcard_matches(patterns[index], strlen(patterns[index]), name))
-            return true;
-    return false;
+    struct generic_code code;
+    const char *slash = strchr(name, '/');
+    return generic_find_column(name, &code) || strchr(name, ':') || after_prefix(name, "PAPI_") ||
+           (slash && strchr(slash + 1, '/'));
 }
 
 static bool could_be_an_event(const char *name)
@@ -66,16 +62,15 @@ static bool could_be_an_event(const char *name)
     return isalnum((unsigned char)*name) || *name == '_';
 }
 
-/* Generic names are written in lower case, so "Page-Faults" was an editor's doing. */
+/* A generic name has one spelling, so "Page-Faults" was an editor's doing. */
 static void restore_case(char *name)
 {
-    char *lower = must_format("%s", name);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    if (!strpbrk(name, "_:/") && !strstr(lower, "tlb") && !after_prefix(lower, "l1") &&
-        !after_prefix(lower, "l2") && !after_prefix(lower, "llc") && surely_an_event(lower))
-        memcpy(name, lower, strlen(lower));
-    free(lower);
+    char storage[EVENT_NAME_SIZE];
+    struct text spelling = TEXT_OVER(storage);
+    struct generic_code code;
+    struct span stem = span_until(name, ":#.");
+    if (generic_find(stem, &code, &spelling) && word_is(name, stem.length, spelling.data))
+        memcpy(name, spelling.data, stem.length);
 }
 
 static unsigned scopes_with(uint64_t columns)

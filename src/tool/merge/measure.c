@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sys/text.h"
+#include "events/generic.h"
 
 /* Whatever its modifiers, and its #2 as a repeat. */
 static bool is_among(const char *name, const char *const *choices, size_t count)
@@ -23,13 +23,12 @@ bool metric_is_time(const struct metrics *metrics, int metric)
 
 static bool needs_no_counter(const struct metrics *metrics, int metric)
 {
-    static const char *const software[] = {
-        "page-faults",    "minor-faults",     "major-faults",     "context-switches",
-        "cpu-migrations", "alignment-faults", "emulation-faults", "cgroup-switches",
-        "sched",          "syscalls",         "raw_syscalls",     "mem",
-    };
+    static const char *const traced[] = {"sched", "syscalls", "raw_syscalls", "mem"};
+    const char *name = metrics->list[metric].name;
+    struct generic_code code;
     return metric < METRIC_FIRST_EVENT || metric_is_time(metrics, metric) ||
-           is_among(metrics->list[metric].name, software, COUNT_OF(software));
+           is_among(name, traced, COUNT_OF(traced)) ||
+           (generic_find_column(name, &code) && code.type == PERF_TYPE_SOFTWARE);
 }
 
 bool group_is_estimate(const struct group *group, const struct metrics *metrics, int metric)

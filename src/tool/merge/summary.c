@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "sys/text.h"
+#include "events/generic.h"
 #include "tool/load/lookup.h"
 
 struct run_entry {
@@ -57,24 +57,39 @@ static void note_gaps(struct run_summary *run, const struct row *row)
     make_room_for_gaps(run, row->metric_count);
     struct gap *gaps = row->scope == SCOPE_REGION ? run->region_gaps : run->gaps;
     for (int metric = 0; metric < row->metric_count; metric++) {
-        if (row->counts[metric].measured)
-            gaps[metric].notes_not_where_filled |= ~row->notes;
-        else if (row->counts[metric].in_file)
-            gaps[metric].notes_where_empty |= row->notes;
-        else
-            gaps[metric].not_in_file = true;
+        struct gap *gap = &gaps[metric];
+        if (row->counts[metric].measured) {
+            gap->notes_not_where_filled |= ~row->notes;
+        } else if (row->counts[metric].in_file) {
+            gap->notes_where_empty |= row->notes;
+            gap->notes_not_where_empty |= ~row->notes;
+        } else {
+            gap->not_in_file = true;
+        }
     }
 }
 
-uint32_t gap_reasons(const struct gap *gap)
+static uint32_t narrowed(uint32_t notes, uint32_t likelier)
+{
+    return notes & likelier ? notes & likelier : notes;
+}
+
+uint32_t gap_reasons(const struct gap *gap, const char *column)
 {
     uint32_t reasons = 0;
     for (int note = 0; note < NOTE_COUNT; note++)
         if (note_table[note].explains_empty)
             reasons |= gap->notes_where_empty & 1U << note;
-    /* A note that every filled row has too is about another column. */
-    uint32_t own = reasons & gap->notes_not_where_filled;
-    return own ? own : reasons;
+    struct generic_code code;
+    if (generic_find_column(column, &code))
+        reasons = narrowed(reasons, code.type == PERF_TYPE_SOFTWARE
+                                        ? ~(uint32_t)(NOTE_UNSUPPORTED | NOTE_NEVER_RAN |
+                                                      NOTE_STUCK_ZERO | NOTE_UNKNOWN_EVENT)
+                                        : ~(uint32_t)(NOTE_KERNEL_ONLY | NOTE_NOT_READ |
+                                                      NOTE_NO_PROC | NOTE_UNKNOWN_EVENT));
+    /* A note that every filled row has too is about another column, and one that every empty row
+     * has needs no second. */
+    return narrowed(narrowed(reasons, gap->notes_not_where_filled), ~gap->notes_not_where_empty);
 }
 
 static void note_command(struct run_entry *entry, const struct row *row)

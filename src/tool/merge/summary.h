@@ -8,7 +8,7 @@
 /* Why threads lack a metric. A row's notes do not say which cell each is about, so this compares
  * the rows that have the metric with those that do not. */
 struct gap {
-    uint32_t notes_where_empty, notes_not_where_filled;
+    uint32_t notes_where_empty, notes_not_where_empty, notes_not_where_filled;
     bool not_in_file;
 };
 
@@ -47,8 +47,8 @@ enum summary_parts {
 bool summary_load(struct summary *summary, struct loader *loader, unsigned keys, unsigned parts);
 void summary_release(struct summary *summary);
 
-/* The notes that explain a gap. */
-uint32_t gap_reasons(const struct gap *gap);
+/* The notes that explain a gap in this column. */
+uint32_t gap_reasons(const struct gap *gap, const char *column);
 
 /* Steps through the ranks that have no row. Start with a zeroed range. */
 struct rank_range {

@@ -72,7 +72,17 @@ static void write_derived(const struct listing *listing, const struct group *gro
             return;
         }
     }
-    fputs(",\n", listing->out);
+    static const char *const prefixes[] = {"", "K", "M", "G"};
+    double cpu_ns = (double)group_tally(group, metric)->cpu_ns;
+    if (cpu_ns <= 0 || metric_is_time(metrics, metric)) {
+        fputs(",\n", listing->out);
+        return;
+    }
+    double rate = group_figure(group, metric) * 1e9 / cpu_ns;
+    size_t prefix = 0;
+    for (; rate > 1000 && prefix + 1 < COUNT_OF(prefixes); prefix++)
+        rate /= 1000;
+    fprintf(listing->out, "%.3f,%s/sec\n", rate, prefixes[prefix]);
 }
 
 static void write_event(struct listing *listing, const struct group *group, int metric)

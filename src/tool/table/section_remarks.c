@@ -85,7 +85,7 @@ static struct shortfall shortfall_of(const struct page *page, const struct group
     const struct tally *tally = group_tally(total, metric);
     const struct gap *gap = &gaps[metric];
     struct shortfall shortfall = {total->threads - tally->threads, !tally->rows, gap->not_in_file,
-                                  gap_reasons(gap)};
+                                  gap_reasons(gap, page->metrics->list[metric].name)};
     /* Another run's event, or a column that regions do not have. */
     bool foreign = !tally->rows && gap->not_in_file && !gap->notes_where_empty;
     if (foreign || page->metrics->list[metric].raw)
@@ -195,7 +195,7 @@ static void remark_on_energy(const struct page *page)
             gap.notes_where_empty |= energy->totals[index].notes;
     char storage[REMARK_SIZE];
     struct text reasons = TEXT_OVER(storage);
-    put_reasons(&reasons, gap_reasons(&gap));
+    put_reasons(&reasons, gap_reasons(&gap, "energy_uj"));
     if (energy->count)
         page_say(page, "Energy is the whole machine's, not this program's alone. "
                        "Domains overlap: do not add them.");
@@ -203,12 +203,10 @@ static void remark_on_energy(const struct page *page)
         page_say(page, "Some energy was not measured: %s.", reasons.data);
 }
 
-void section_remarks(const struct page *page)
+static void make_remarks(const struct page *page)
 {
     const struct run_summary *run = page->run;
     bool shows_threads = !(page->keys & KEY_REGION) && run->total.rows;
-    if (!page->say)
-        fputc('\n', page->out);
     char *missing = run_describe_missing(run);
     if (missing)
         page_say(page, "%s.", missing);
@@ -229,4 +227,27 @@ void section_remarks(const struct page *page)
     section_marks(page, (run->total.first ? &run->total : &run->region_total)->counted_pct);
     remark_on_notes(page);
     remark_on_energy(page);
+}
+
+struct footer {
+    FILE *out;
+    bool started;
+};
+
+static void add_to_footer(void *context, const char *sentence)
+{
+    struct footer *footer = context;
+    if (!footer->started)
+        fputc('\n', footer->out);
+    footer->started = true;
+    paragraph_print(footer->out, "%s", sentence);
+}
+
+void section_remarks(const struct page *page)
+{
+    struct footer footer = {page->out, false};
+    struct page printing = *page;
+    printing.say = add_to_footer;
+    printing.context = &footer;
+    make_remarks(page->say ? page : &printing);
 }
