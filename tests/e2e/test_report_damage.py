@@ -39,6 +39,8 @@ RESAVED = {
     "a title": 'Counters, "Tuesday\n\n' + CLEAN,
     "header in capitals": as_text([[f" {name.title()} " for name in TABLE[0][:-1]] + ["mine"]]
                                   + TABLE[1:]),
+    "header in words": as_text([[name.replace("_", " ").replace("-", " ") for name in TABLE[0]]]
+                               + TABLE[1:]),
     "two files joined": as_text(TABLE[:3] + [line[::-1] for line in TABLE[:1] + TABLE[3:]]),
     "floats": with_numbers(lambda number: f"{number}.0"),
     "thousands": with_numbers(lambda number: f"{number:,}"),

@@ -62,15 +62,18 @@ static bool could_be_an_event(const char *name)
     return isalnum((unsigned char)*name) || *name == '_';
 }
 
-/* A generic name has one spelling, so "Page-Faults" was an editor's doing. */
-static void restore_case(char *name)
+/* A generic name has one spelling, so "Page Faults" was an editor's doing. */
+static void restore_spelling(char *name)
 {
-    char storage[EVENT_NAME_SIZE];
+    char storage[EVENT_NAME_SIZE], *hyphenated = must_format("%s", name);
     struct text spelling = TEXT_OVER(storage);
     struct generic_code code;
-    struct span stem = span_until(name, ":#.");
-    if (generic_find(stem, &code, &spelling) && word_is(name, stem.length, spelling.data))
+    for (char *space = hyphenated; (space = strchr(space, ' '));)
+        *space = '-';
+    struct span stem = span_until(hyphenated, ":#.");
+    if (generic_find(stem, &code, &spelling) && word_is(hyphenated, stem.length, spelling.data))
         memcpy(name, spelling.data, stem.length);
+    free(hyphenated);
 }
 
 static unsigned scopes_with(uint64_t columns)
@@ -134,7 +137,7 @@ void layout_read(struct layout *layout, const struct records *records)
             columns |= UINT64_C(1) << slot->column;
         } else {
             slot->name = must_format("%.*s", (int)length, name);
-            restore_case(slot->name);
+            restore_spelling(slot->name);
             if (!could_be_an_event(slot->name))
                 *slot->name = '\0';
             slot->undecided = *slot->name && !surely_an_event(slot->name);
@@ -222,8 +225,10 @@ static uint32_t notes_in(const char *cell)
 static enum value_state fill_fixed(struct row *row, enum column column, const char *cell)
 {
     switch (column) {
-    case COLUMN_RANK:
-        return value_read_count(cell, &row->rank);
+    case COLUMN_RANK: {
+        enum value_state state = value_read_count(cell, &row->rank);
+        return state == VALUE_EMPTY ? VALUE_NOT_A_COUNT : state; /* it would pass for rank 0 */
+    }
     case COLUMN_RANKS:
         return value_read_count(cell, &row->ranks);
     case COLUMN_PID:

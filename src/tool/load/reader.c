@@ -248,8 +248,8 @@ static bool refuse_cell(struct reader *reader, struct cell_fault fault)
                               "file, or format the column as whole numbers before saving",
         [VALUE_AMBIGUOUS] = "whose mark may part thousands or decimals. Save the column as "
                             "plain whole numbers",
-        [VALUE_NOT_A_COUNT] = "but a count is a whole number from 0 to 2^64-1",
-        [VALUE_NOT_A_NUMBER] = "which is not a number. An empty cell means not measured",
+        [VALUE_NOT_A_COUNT] = "where a whole number from 0 to 2^64-1 belongs",
+        [VALUE_NOT_A_NUMBER] = "which is not a number",
     };
     return say(reader, ERROR, reader->records->line, "column %s holds '%.40s', %s",
                reader->layout.slots[fault.field].name, reader->records->fields[fault.field],

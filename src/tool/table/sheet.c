@@ -213,12 +213,15 @@ static void add_ratio(struct table *table, const struct found_ratio *ratio, int 
 
 static bool has_default_events(const struct metrics *metrics)
 {
-    char storage[sizeof DEFAULT_EVENTS + 1];
-    struct text list = TEXT_OVER(storage);
+    int others = 0;
     for (int metric = METRIC_FIRST_EVENT; metric < metrics->count; metric++)
-        if (!metrics->list[metric].raw)
-            text_format(&list, "%s%s", list.length ? "," : "", metrics->list[metric].name);
-    return !list.overflowed && strcmp(list.data, DEFAULT_EVENTS) == 0;
+        others += !metrics->list[metric].raw;
+    const char *item;
+    size_t length;
+    for (const char *cursor = DEFAULT_EVENTS; list_next(&cursor, &item, &length); others--)
+        if (metrics_find(metrics, figure_format("%.*s", (int)length, item).text) == NO_METRIC)
+            return false;
+    return others == 0;
 }
 
 static bool is_in_a_ratio(const struct table *table, int metric)
