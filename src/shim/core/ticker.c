@@ -9,6 +9,8 @@
 #include "shim/core/output.h"
 #include "sys/syscall.h"
 
+#define LOOK_AROUND_PERIOD_NS NS_PER_S
+
 enum ticker_state {
     STOPPED,
     STARTING,
@@ -24,9 +26,9 @@ static struct {
     uint32_t wakeups;
 } ticker;
 
-static uint64_t tick_all(void)
+static uint64_t tick_all(uint64_t now)
 {
-    uint64_t now = shim_now_ns(), next = UINT64_MAX;
+    uint64_t next = UINT64_MAX;
     if (shim.execs_under_way)
         return now + NS_PER_MS;
     FOR_EACH_COLLECTOR(collector, tick) {
@@ -37,19 +39,39 @@ static uint64_t tick_all(void)
     return next;
 }
 
+/* The host's last thread stops the ticker as it ends, unless it leaves by a raw system call or no
+ * hook ever saw it. Nothing is opened here: that would take the host's lowest free descriptor. */
+static bool is_left_alone(void)
+{
+    enum {
+        LINKS_WITH_TWO_THREADS = 4 /* the main thread stays listed after its end */
+    };
+    struct stat tasks;
+    char target;
+    return sys_call(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
+           tasks.st_nlink == LINKS_WITH_TWO_THREADS &&
+           sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/cwd", &target, 1) == -ENOENT;
+}
+
 static void *tick_until_stopped(void *unused)
 {
     sys_call(SYS_prctl, PR_SET_NAME, "pcshim");
     ticker.tid = sys_gettid();
+    uint64_t look_around_ns = shim_now_ns() + LOOK_AROUND_PERIOD_NS;
     while (shim_lock()) {
-        bool stopping = ticker.state == STOPPING;
+        uint64_t now = shim_now_ns();
+        if (now >= look_around_ns && ticker.state == RUNNING && is_left_alone())
+            ticker.state = FAILED; /* exit handlers may run here next, and must not join it */
+        if (now >= look_around_ns)
+            look_around_ns = now + LOOK_AROUND_PERIOD_NS;
+        bool stopping = ticker.state == STOPPING || ticker.state == FAILED;
         uint32_t wakeups = __atomic_load_n(&ticker.wakeups, __ATOMIC_RELAXED);
-        uint64_t next = stopping ? 0 : tick_all();
+        uint64_t next = stopping ? 0 : tick_all(now);
         shim_unlock();
         if (stopping)
             break;
-        futex_wait(&ticker.wakeups, wakeups,
-                   next == UINT64_MAX ? 0 : MAX_OF(growth(shim.monotonic_to_unix_ns, next), 1));
+        next = MIN_OF(next, look_around_ns);
+        futex_wait(&ticker.wakeups, wakeups, MAX_OF(growth(shim.monotonic_to_unix_ns, next), 1));
     }
     return unused;
 }

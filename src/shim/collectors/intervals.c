@@ -1,0 +1,36 @@
+/* intervals.c: a row for each thread at every tick, and for the last piece before its own row. */
+#include "format/tick.h"
+#include "shim/core/collector.h"
+#include "shim/core/flush.h"
+#include "shim/core/output.h"
+
+static uint64_t due_ns;
+
+static bool start(void)
+{
+    if (shim.settings.interval_ns)
+        output_open(SCOPE_INTERVAL);
+    return shim.settings.interval_ns != 0;
+}
+
+static void span(struct thread *thread, const struct timespan *delta)
+{
+    output_add(&(struct row){.scope = SCOPE_INTERVAL,
+                             .thread = &thread->identity,
+                             .span = delta,
+                             .tick = tick_at(delta->start_ns, shim.settings.interval_ns)});
+}
+
+static uint64_t tick(uint64_t now_ns)
+{
+    if (now_ns < due_ns)
+        return due_ns;
+    /* A thread that began while the ticker was waking up has no part in the tick that is over. */
+    uint64_t boundary_ns = tick_start_ns(now_ns, shim.settings.interval_ns);
+    FOR_EACH_THREAD(thread)
+        if (thread->tally->span_start_ns < boundary_ns)
+            thread_take_span(thread);
+    return due_ns = boundary_ns + shim.settings.interval_ns;
+}
+
+COLLECTOR(intervals) = {.start = start, .span = span, .tick = tick};
