@@ -85,6 +85,13 @@ def test_each_file_counts_once_however_it_is_reached(here):
         assert pick(merged(here, "--by", "run", *paths), "threads") == [("2",)]
 
 
+@pytest.mark.parametrize("name", ["all.csv", "merged.csv"])
+def test_a_merged_copy_in_the_same_folder_gets_a_warning(here, name):
+    save(here / "job.csv", [thread(end="exit"), thread()])
+    (here / name).write_text(here.pcshim("report", "--format", "csv", ".").stdout)
+    assert "counts twice" in here.pcshim("report", ".").stderr
+
+
 def test_runs_stay_apart(here):
     save(here / "r.csv", [thread(run="b", at=0), thread(run="a", at=50, cpu_ns=2 * S)])
     assert pick(merged(here, "--by", "name", "r.csv"), "run", "cpu_ns") \
@@ -146,7 +153,7 @@ def test_threads_that_a_kill_left_without_a_row_come_from_intervals(here):
 def test_regions_keep_their_parents_apart(here):
     save(here / "any-name.csv", [region("io", 5, 1, calls=2), region("io", 7, 2, calls=3),
                                  region("io", 1, 1, parent="step")])
-    assert pick(merged(here, "--by", "region", "."), "parent", "region", "calls", "wall_ns",
+    assert pick(merged(here, "."), "parent", "region", "calls", "wall_ns",
                 "wall_ns.max") == [("", "io", "5", "12", "7"), ("step", "io", "1", "1", "1")]
 
 

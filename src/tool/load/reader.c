@@ -27,6 +27,7 @@ struct reader *reader_create(const struct load_request *request)
 void reader_destroy(struct reader *reader)
 {
     layout_clear(&reader->layout);
+    copies_release(&reader->copies);
     metrics_free(&reader->metrics);
     records_destroy(reader->records);
     free(reader->row.counts);
@@ -101,7 +102,7 @@ static bool find_header(struct reader *reader, int fd)
     struct records *records = reader->records;
     records_seek(records, fd, 0, 1);
     records->dialect = (struct dialect){.delimiter = ',', .line_end = '\n'};
-    reader->resaved = reader->warned_of_start = false;
+    reader->resaved = reader->has_rows = reader->warned_of_start = reader->warned_of_copy = false;
     size_t length;
     const char *line = records_line(records, &length), *carriage = memchr(line, '\r', length);
     if (carriage && carriage + 1 < line + length && carriage[1] != '\n' && carriage[1] != '\r')
@@ -256,6 +257,20 @@ static bool refuse_cell(struct reader *reader, struct cell_fault fault)
                causes[fault.state]);
 }
 
+static void warn_if_copy(struct reader *reader)
+{
+    if (reader->source->read_before || reader->warned_of_copy)
+        return;
+    const char *original =
+        copies_check(&reader->copies, &reader->row, reader->source->path, !reader->has_rows);
+    reader->has_rows = true;
+    reader->warned_of_copy = original != NULL;
+    if (original)
+        say(reader, WARNING, reader->records->line,
+            "this row is also in %s, and counts twice. If one file is a copy, leave it out",
+            original);
+}
+
 static bool take_row(struct reader *reader, row_visitor *visit, void *context)
 {
     struct records *records = reader->records;
@@ -272,6 +287,7 @@ static bool take_row(struct reader *reader, row_visitor *visit, void *context)
             return false;
         reader->warned_of_start = true;
     }
+    warn_if_copy(reader);
     visit(&reader->row, context);
     records_skip_record(records);
     return true;

@@ -1,6 +1,7 @@
 /* reader.h: the rows of one file, whatever has happened to it. */
 #pragma once
 
+#include "tool/load/copies.h"
 #include "tool/load/layout.h"
 #include "tool/load/sources.h"
 #include "tool/progress.h"
@@ -11,11 +12,12 @@ struct reader {
     struct progress progress;
     uint64_t bytes_done; /* in the files before this one */
     uint64_t warnings;
+    struct copies copies;
 
     struct source *source;
     struct records *records;
     bool resaved; /* a spreadsheet or an editor wrote the file */
-    bool warned_of_start;
+    bool has_rows, warned_of_start, warned_of_copy;
     struct row row;
     struct layout layout;
 };

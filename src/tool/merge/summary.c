@@ -186,7 +186,7 @@ static int by_start(const void *left, const void *right)
     return strverscmp(a->id, b->id);
 }
 
-static void settle(struct summary *summary, unsigned keys, bool has_window)
+static void settle(struct summary *summary, unsigned keys, bool expects_final_rows)
 {
     summary->runs = must_alloc(HASH_COUNT(summary->entries), sizeof *summary->runs);
     for (struct run_entry *entry = summary->entries; entry; entry = entry->hh.next) {
@@ -199,7 +199,7 @@ static void settle(struct summary *summary, unsigned keys, bool has_window)
         settle_ranks(entry, keys);
         make_room_for_gaps(run, summary->metrics->count);
         energy_settle(&run->energy);
-        if (has_window)
+        if (!expects_final_rows)
             run->killed_threads = 0;
     }
     qsort(summary->runs, summary->run_count, sizeof *summary->runs, by_start);
@@ -215,7 +215,7 @@ bool summary_load(struct summary *summary, struct loader *loader, unsigned keys,
         ((parts & WITH_REGIONS) && !loader_regions(loader, add_region, &builder)) ||
         ((parts & WITH_ENERGY) && !loader_rows(loader, IN_ENERGY, add_energy, &builder)))
         return false;
-    settle(summary, keys, loader_has_window(loader));
+    settle(summary, keys, loader_has(loader, IN_MAIN) && !loader_has_window(loader));
     return true;
 }
 

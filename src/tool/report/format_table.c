@@ -31,6 +31,14 @@ static void put_population(struct text *text, const struct run_summary *run)
         text_format(text, "%s thread%s", figure_commas(threads).text, threads == 1 ? "" : "s");
 }
 
+static char *on_one_line(const char *command)
+{
+    char *line = must_format("%s", command ? command : "");
+    for (char *space = line; (space = strpbrk(space, "\n\t"));)
+        *space = ' ';
+    return line;
+}
+
 static void print_title(const struct page *page)
 {
     const struct run_summary *run = page->run;
@@ -50,11 +58,12 @@ static void print_title(const struct page *page)
         text_format(&facts, "   %s CPU", figure_time(cpu_ns).text);
     put_population(&facts, run);
 
-    const char *typed = outcome && outcome->command ? outcome->command : run->command;
+    char *typed = on_one_line(outcome && outcome->command ? outcome->command : run->command);
     size_t room = growth(facts.length, PAGE_WIDTH);
-    char *command = text_fitted(typed ? typed : "", MAX_OF(room, COMMAND_WIDTH_LEAST));
+    char *command = text_fitted(typed, MAX_OF(room, COMMAND_WIDTH_LEAST));
     fprintf(page->out, "%s%s%s\n", command, room < text_width(command) ? "\n" : "", facts.data);
     free(command);
+    free(typed);
 }
 
 static void print_origin(const struct page *page, const struct loader *loader)

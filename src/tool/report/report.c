@@ -84,6 +84,8 @@ static void complain_of_no_rows(const struct report *report)
         complain("no interval has its middle between --from and --to");
     else if (request->run && strcmp(request->run, "latest") != 0)
         complain_of_unknown_run(request);
+    else if (!loader_has(report->loader, IN_COUNTED))
+        complain("these reports hold only energy, which the table and json formats show");
     else
         complain("the reports have no rows: the program is still running, or was killed before it "
                  "wrote any");
@@ -164,6 +166,9 @@ int report_print(const struct report_request *request, FILE *out)
         complain("warning: the program reported no regions, so here are its threads");
         report.keys &= ~(unsigned)KEY_REGION;
     }
+    if (fine && !report.keys && loader_has(report.loader, IN_REGIONS) &&
+        !loader_has(report.loader, IN_MAIN | IN_INTERVALS))
+        report.keys = KEY_REGION;
     fine = fine && format_named(request->format)->print(&report, out);
     loader_close(report.loader);
     return fine ? 0 : EXIT_FAILURE;

@@ -53,6 +53,10 @@ static void print_outliers(const struct page *page, struct groups groups, unsign
                  : metric == METRIC_WALL_NS ? "wall time"
                                             : page->metrics->list[metric].name,
                  in_unit(spread.median).text, list.data);
+    else if (metric == METRIC_CPU_NS && (keys & (KEY_RANK | KEY_HOST)) &&
+             spread.max > 1.15 * spread.mean)
+        page_say(page, "Most CPU time: %s, %s (%.2fx the mean).", spread.most->label,
+                 figure_time(spread.max).text, spread.max / spread.mean);
     spread_release(&spread);
 }
 

@@ -1,4 +1,5 @@
 /* section_remarks.c: the sentences under the table. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -33,6 +34,13 @@ static struct figure share_rounded_down(double part, double whole)
     return figure_percent((double)(int)(1000 * part / whole) / 1000);
 }
 
+/* The shim writes its rows before these four signals take effect. */
+static bool died_unreported(int status)
+{
+    int signal = status != -1 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return signal && signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGPIPE;
+}
+
 static void remark_on_coverage(const struct page *page)
 {
     const struct run_summary *run = page->run;
@@ -47,13 +55,14 @@ static void remark_on_coverage(const struct page *page)
                     page->outcome ? "" : "reported ");
 
     /* Each process spends a little after its last row, in the kernel's teardown. */
-    int status = page->outcome ? page->outcome->wait_status : -1;
-    bool killed = status != -1 && WIFSIGNALED(status);
+    bool killed = page->outcome && died_unreported(page->outcome->wait_status);
     double lost = whole - in_rows, usual = 1e6 * (double)(run->total.processes + 1) + whole / 20;
     if (lost > usual || (page->outcome && !run->total.rows) || (killed && lost > 1e6))
-        text_format(&text, "%s of CPU time has no row%s. ", figure_time(lost).text,
-                    killed ? ": the program was killed before it could report that"
-                           : ": a process was killed, left out, or could not take the shim");
+        text_format(
+            &text, "%s of CPU time has no row%s. ", figure_time(lost).text,
+            killed
+                ? ": the program was killed before it could report that"
+                : ": it went into ending processes, or into ones that were killed or not counted");
     if (run->outside_ns)
         text_format(&text, "%s was counted from outside, as a whole and not by thread. ",
                     figure_time((double)run->outside_ns).text);
@@ -207,7 +216,10 @@ static void make_remarks(const struct page *page)
 {
     const struct run_summary *run = page->run;
     bool shows_threads = !(page->keys & KEY_REGION) && run->total.rows;
-    char *missing = run_describe_missing(run);
+    /* pcrun under a launcher sees its own rank only. */
+    bool is_one_rank =
+        page->outcome && run->ranks.count == 1 && run->ranks.list[0]->rows == run->total.rows;
+    char *missing = is_one_rank ? NULL : run_describe_missing(run);
     if (missing)
         page_say(page, "%s.", missing);
     free(missing);

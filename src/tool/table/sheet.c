@@ -49,6 +49,13 @@ static struct figure in_unit(const struct table *table, int metric, double value
     return metric_is_time(table->sheet->metrics, metric) ? figure_time(value) : figure_count(value);
 }
 
+/* A sliver of unattributed time is none the larger for being folded in with idle threads. */
+static bool falls_short(const struct table *table, const struct sheet_line *line, int metric)
+{
+    return group_falls_short(line->group, metric) &&
+           (!line->is_sum || group_falls_short(table->sheet->total, metric));
+}
+
 #define CELL(name)                                                                       \
     static struct figure name(__attribute__((unused)) struct table *table,               \
                               __attribute__((unused)) const struct table_column *column, \
@@ -59,8 +66,7 @@ CELL(sum_cell)
     double value = group_figure(line->group, column->metric);
     if (value < 0)
         return not_measured;
-    return marked(in_unit(table, column->metric, value),
-                  group_falls_short(line->group, column->metric),
+    return marked(in_unit(table, column->metric, value), falls_short(table, line, column->metric),
                   group_is_estimate(line->group, table->sheet->metrics, column->metric));
 }
 
@@ -121,6 +127,15 @@ CELL(share_cell)
     return whole > 0 ? figure_percent(group_weight(line->group) / whole) : blank;
 }
 
+/* The kernel splits CPU time by sampling at its tick, so a short time's split is mere chance. */
+CELL(system_cell)
+{
+    const struct tally *system = group_tally(line->group, METRIC_SYSTEM_NS);
+    return system->cpu_ns < 100 * NS_PER_MS
+               ? blank
+               : figure_percent((double)system->sum / (double)system->cpu_ns);
+}
+
 CELL(switches_cell)
 {
     const struct tally *voluntary = group_tally(line->group, METRIC_VOLUNTARY_SWITCHES);
@@ -128,7 +143,7 @@ CELL(switches_cell)
     if (!voluntary->rows || !forced->rows)
         return not_measured;
     return marked(figure_count((double)(voluntary->sum + forced->sum)),
-                  group_falls_short(line->group, METRIC_VOLUNTARY_SWITCHES), false);
+                  falls_short(table, line, METRIC_VOLUNTARY_SWITCHES), false);
 }
 
 CELL(per_call_cell)
@@ -282,7 +297,7 @@ static void choose_thread_columns(struct table *table)
         add_sum(table, "wall time", METRIC_WALL_NS, sheet->keys & (KEY_RANK | KEY_RUN) ? 0 : 1);
     add_sum(table, "CPU time", METRIC_CPU_NS, 0);
     add(table, "share", share_cell, 0);
-    add_sum(table, "system", METRIC_SYSTEM_NS, 3);
+    add(table, "system", system_cell, 3);
     add_events(table);
     if (group_tally(sheet->total, METRIC_VOLUNTARY_SWITCHES)->rows &&
         !group_tally(sheet->total, metrics_find(sheet->metrics, "context-switches"))->rows)

@@ -1,0 +1,37 @@
+"""The table that pcrun prints, against the rows and the kernel's accounting of a real run."""
+import re
+
+from support.product import total
+from support.reports import merged
+
+BURN = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
+
+
+def milliseconds(pattern, text):
+    number, unit = re.search(pattern.replace("TIME", r"([\d.]+) (ms|s)"), text).groups()
+    return float(number) * (1000 if unit == "s" else 1)
+
+
+def test_saved_reports_give_the_table_that_pcrun_printed(anyone):
+    live = anyone.pcrun("-o", "r.csv", "--", "sh", "-c", f"({BURN}); env true").stderr
+    saved = anyone.pcshim("report", "r.csv").stdout
+    assert "   exit 0   " in live
+    assert live.split("\n\n")[1] == saved.split("\n\n")[1]
+
+
+def test_programs_sum_their_processes(here):
+    here.pcrun("-o", "r.csv", "--", "sh", "-c", "sleep 0 & sleep 0 & sleep 0 & wait")
+    rows = [row for row in here.rows() if row["program"] == "sleep"]
+    line, = [line for line in merged(here, "--by", "program", "r.csv") if line["program"] == "sleep"]
+    assert (line["threads"], int(line["cpu_ns"])) == ("3", total(rows, "cpu_ns"))
+
+
+def test_time_lost_to_sigkill_is_stated(here):
+    output = here.pcrun("--", "sh", "-c", f"env true; {BURN}; kill -9 $$", status=None).stderr
+    assert "killed by SIGKILL" in output and "killed before" in " ".join(output.split())
+    assert milliseconds("TIME of CPU time has no row", output) > milliseconds("TIME CPU", output) / 2
+
+
+def test_time_lost_in_a_killed_child_is_stated(here):
+    output = here.pcrun("--", "sh", "-c", f"sh -c '{BURN}; kill -9 $$'; true").stderr
+    assert milliseconds("TIME of CPU time has no row", output) > milliseconds("TIME CPU", output) / 2
