@@ -45,10 +45,10 @@ $(BUILD)/obj/src/%.o: src/%.c
 	$(COMPILE) $(HOST_FLAGS) -c $< -o $@
 
 # -z now: lazy binding needs kilobytes of stack at the worst moments.
-# -z noseparate-code: two mappings load faster than four.
+# -nostartfiles, -z noseparate-code, -z norelro: fewer lookups and mappings in every process.
 $(BUILD)/libpcshim.so: $(call objects_of,$(SHIM_SOURCES) $(COMMON_SOURCES))
-	$(CC) $(CFLAGS) -shared $(LDFLAGS) -Wl,-soname,libpcshim.so -Wl,--gc-sections,--as-needed \
-		-Wl,-z,now,-z,nodelete,-z,noseparate-code,-z,defs $^ -o $@ -ldl -pthread
+	$(CC) $(CFLAGS) -shared -nostartfiles -Wl,-soname,libpcshim.so,--gc-sections,--as-needed \
+		-Wl,-z,now,-z,nodelete,-z,noseparate-code,-z,norelro,-z,defs $(LDFLAGS) $^ -o $@ -ldl -pthread
 
 $(BUILD)/pcshim: $(call objects_of,$(TOOL_SOURCES) $(COMMON_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ -o $@ $(TOOL_LIBS)

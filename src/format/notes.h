@@ -20,6 +20,8 @@
     X(NO_THREAD, "no-thread", true, "no counter was open on the threads that used this time")      \
     X(LATE_START, "late-start", true, "the thread or process was noticed only after its start")    \
     X(NOT_READ, "not-read", true, "regions read this event only when it is asked for by name")     \
+    X(WRAPPED, "wrapped", true,                                                                    \
+      "the energy counter went unread for so long that it may have wrapped twice")                 \
     X(MULTIPLEXED, "multiplexed", false, "counts are estimates, scaled up from part of the time")  \
     X(FROM_RUSAGE, "from-rusage", false, "a count comes from the kernel's accounting")             \
     X(UNFILTERED, "unfiltered", false,                                                             \

@@ -7,7 +7,7 @@ enum {
     ARENA_CLASSES = 12
 };
 
-/* All zeros is an empty arena. */
+/* All zeros is an empty arena. next and end may be set to zeroed, aligned memory to use first. */
 struct arena {
     char *next, *end;
     void *free_blocks[ARENA_CLASSES];

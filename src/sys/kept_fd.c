@@ -9,28 +9,37 @@
 enum {
     /* Each fork copies the table up to the highest open number, so the band starts no higher. */
     HIGHEST_START = 15360,
+    /* Until there are threads, few descriptors are kept and a smaller table makes exec cheaper. */
+    HIGHEST_FIRST_START = 3968,
     LARGEST_BAND = 65536,
     PREGROWN_TABLE = 32768,
+    NUMBERS = HIGHEST_START + LARGEST_BAND,
+    BLOCK = 128,
 };
 
 #define FILE_BIT (UINT64_C(1) << 63)
 
 static struct {
     unsigned start, end;
-    unsigned lowest_used, past_highest_used; /* over every place that the band has had */
+    bool blocks_used[(NUMBERS + BLOCK - 1) / BLOCK]; /* so that a search skips untouched pages */
     bool grown;
 } band;
 
 /* By descriptor number; 0 where none is kept. Only the pages in use cost memory. */
-static uint64_t identities[HIGHEST_START + LARGEST_BAND];
+static uint64_t identities[NUMBERS];
 
-void kept_band_start(void)
+static void place_band(unsigned highest_start)
 {
     struct rlimit limit = {.rlim_cur = 1024};
     sys_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
     unsigned size = (unsigned)MIN_OF(limit.rlim_cur / 4, LARGEST_BAND);
-    band.start = (unsigned)MAX_OF(MIN_OF(limit.rlim_cur - size, HIGHEST_START), 3);
+    band.start = (unsigned)MAX_OF(MIN_OF(limit.rlim_cur - size, highest_start), 3);
     band.end = band.start + size;
+}
+
+void kept_band_start(void)
+{
+    place_band(HIGHEST_FIRST_START);
 }
 
 static uint64_t identity_of(int fd, enum kept_kind kind)
@@ -57,7 +66,7 @@ void kept_band_grow(void)
     if (any < 0)
         return;
     band.grown = true;
-    kept_band_start(); /* runtimes raise their limit just before they start threads */
+    place_band(HIGHEST_START); /* runtimes raise their limit just before they start threads */
     int probe =
         (int)sys_call(SYS_fcntl, any, F_DUPFD_CLOEXEC, MIN_OF(band.end, PREGROWN_TABLE) - 1);
     if (probe >= 0)
@@ -77,7 +86,7 @@ static int move_into_band(int fd)
     int moved = copy_into_band(fd);
     if (moved < 0) { /* the host may have changed its limit */
         unsigned end_before = band.end;
-        kept_band_start();
+        place_band(HIGHEST_START);
         moved = band.end == end_before ? moved : copy_into_band(fd);
     }
     sys_close(fd);
@@ -87,10 +96,7 @@ static int move_into_band(int fd)
 static void record(unsigned fd, uint64_t identity)
 {
     __atomic_store_n(&identities[fd], identity, __ATOMIC_RELAXED);
-    if (fd < band.lowest_used || !band.lowest_used)
-        __atomic_store_n(&band.lowest_used, fd, __ATOMIC_RELAXED);
-    if (fd >= band.past_highest_used)
-        __atomic_store_n(&band.past_highest_used, fd + 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&band.blocks_used[fd / BLOCK], true, __ATOMIC_RELAXED);
 }
 
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
@@ -112,35 +118,43 @@ int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
 void kept_fd_close(struct kept_fd *kept)
 {
     if (kept_fd_intact(kept)) {
-        if ((unsigned)kept->number < band.past_highest_used)
+        if (band.start)
             __atomic_store_n(&identities[kept->number], 0, __ATOMIC_RELAXED);
         sys_close(kept->number);
     }
     *kept = (struct kept_fd){0};
 }
 
-static struct kept_fd kept_at(unsigned fd)
+/* The lowest number from first to last that was kept and not closed by us; else an identity of 0.
+ */
+static struct kept_fd next_kept(unsigned first, unsigned last)
 {
-    return (struct kept_fd){.number = (int)fd,
-                            .identity = __atomic_load_n(&identities[fd], __ATOMIC_RELAXED)};
+    for (unsigned fd = first; fd < NUMBERS && fd <= last; fd++) {
+        uint64_t identity = 0;
+        if (__atomic_load_n(&band.blocks_used[fd / BLOCK], __ATOMIC_RELAXED))
+            identity = __atomic_load_n(&identities[fd], __ATOMIC_RELAXED);
+        else
+            fd |= BLOCK - 1;
+        if (identity)
+            return (struct kept_fd){.number = (int)fd, .identity = identity};
+    }
+    return (struct kept_fd){0};
 }
 
 int kept_band_find(unsigned first, unsigned last)
 {
-    unsigned lowest = __atomic_load_n(&band.lowest_used, __ATOMIC_RELAXED);
-    unsigned end = __atomic_load_n(&band.past_highest_used, __ATOMIC_RELAXED);
-    for (unsigned fd = MAX_OF(first, lowest); fd < end && fd <= last; fd++) {
-        struct kept_fd kept = kept_at(fd);
+    for (struct kept_fd kept; (kept = next_kept(first, last)).identity;
+         first = (unsigned)kept.number + 1)
         if (kept_fd_intact(&kept))
             return kept.number;
-    }
     return -1;
 }
 
 void kept_band_drop_events(void)
 {
-    for (unsigned fd = band.lowest_used; fd < band.past_highest_used; fd++) {
-        struct kept_fd kept = kept_at(fd);
+    unsigned first = 0;
+    for (struct kept_fd kept; (kept = next_kept(first, UINT32_MAX)).identity;) {
+        first = (unsigned)kept.number + 1;
         if (!(kept.identity & FILE_BIT))
             kept_fd_close(&kept);
     }

@@ -34,6 +34,7 @@ def cross_build(arch, product):
     command = ["make", "-sj2", "-C", ROOT, f"BUILD={folder}", f"CC={compiler(arch)}", "CFLAGS=-O2"]
     if product != "libpcshim.so":  # the tool needs the guest's libraries
         command[-2] += f" --sysroot={sysroot(arch)}"
+        command.append("LDFLAGS=-Wl,--allow-shlib-undefined")  # its glibc is newer than the compiler's
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         subprocess.run([*command, folder / product], check=True)

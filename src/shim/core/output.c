@@ -26,16 +26,29 @@ static const char *pattern; /* NULL: the report goes to stderr, or nowhere */
 static const char *fallback_stem = "pcshim";
 static bool to_stderr;
 static uint64_t stale_after_ns;
-static char path_storage[PATH_SIZE], header_storage[HEADER_MAX];
+static char main_queue[QUEUE_SIZE], spare_storage[PATH_SIZE + HEADER_MAX];
+
+/* Room for a path and then a header. The main queue serves while it is empty, because every page
+ * that start-up touches costs each process a fault. */
+static struct text scratch_after(const struct text *earlier, size_t capacity)
+{
+    enum {
+        ROOM_TO_GROW = sizeof ".99.csv"
+    };
+    if (earlier)
+        return text_over(earlier->data + MIN_OF(earlier->length + ROOM_TO_GROW, PATH_SIZE),
+                         capacity);
+    return text_over(outputs->queue.length ? spare_storage : main_queue, capacity);
+}
 
 static struct output *output_of(enum scope scope)
 {
     return &outputs[scope == SCOPE_UNATTRIBUTED ? SCOPE_THREAD : scope];
 }
 
-static struct text header_of(const struct output *output)
+static struct text header_of(const struct output *output, const struct text *path)
 {
-    struct text header = TEXT_OVER(header_storage);
+    struct text header = scratch_after(path, HEADER_MAX);
     row_write_header(&header, (enum scope)(output - outputs), &shim.layout);
     return header;
 }
@@ -55,7 +68,7 @@ static void complain_once(struct output *output, const char *path, int error)
 static int open_path(struct output *output, struct text *path, bool make_folders)
 {
     struct report_file file;
-    struct text header = header_of(output);
+    struct text header = header_of(output, path);
     int result = report_file_open(&file, path, &header, make_folders);
     if (result == 0) {
         kept_fd_close(&output->file.fd);
@@ -71,7 +84,7 @@ static int open_path(struct output *output, struct text *path, bool make_folders
 
 static void open_own_file(struct output *output)
 {
-    struct text path = TEXT_OVER(path_storage);
+    struct text path = scratch_after(NULL, PATH_SIZE);
     if (output == outputs) {
         path_fill(&path, pattern, &shim.process);
     } else {
@@ -103,7 +116,7 @@ void output_open(enum scope scope)
     if (output->wanted)
         return;
     output->wanted = true;
-    char *storage = arena_alloc(&shim.arena, QUEUE_SIZE);
+    char *storage = output == outputs ? main_queue : arena_alloc(&shim.arena, QUEUE_SIZE);
     if (storage)
         output->queue = text_over(storage, QUEUE_SIZE);
     if (!storage)
@@ -114,7 +127,7 @@ void output_open(enum scope scope)
 
 static const char *make_pattern(const char *setting, struct text *error)
 {
-    struct text text = TEXT_OVER(path_storage);
+    struct text text = scratch_after(NULL, PATH_SIZE);
     return path_make_pattern(&text, setting, &shim.process, error)
                ? arena_copy_string(&shim.arena, text.data)
                : NULL;
@@ -178,7 +191,7 @@ static int usable_descriptor(struct output *output)
         return log_stderr_unchanged() ? STDERR_FILENO : -EBADF;
     if (!output->path)
         return -ENOENT;
-    struct text path = TEXT_OVER(path_storage);
+    struct text path = scratch_after(NULL, PATH_SIZE);
     text_put(&path, output->path);
     int result = open_path(output, &path, false); /* a folder that the host removed stays so */
     return result < 0 ? result : output->file.fd.number;
@@ -191,7 +204,7 @@ static int write_stream_header(struct output *output, int fd)
         return 0;
     for (struct output *other = outputs; other < outputs + SCOPE_COUNT; other++)
         other->stream_has_header = other == output;
-    struct text header = header_of(output);
+    struct text header = header_of(output, NULL);
     return file_write_all(fd, header.data, header.length);
 }
 

@@ -31,6 +31,7 @@ extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), voi
 unsigned collectors_on;
 static THREAD_LOCAL bool is_starter;
 static bool *fork_flag;
+static _Alignas(16) char first_memory[64 * 1024];
 
 static void on_quick_exit(void)
 {
@@ -45,18 +46,26 @@ static void on_normal_exit(int status, void *unused)
 }
 
 /* Hosts clear or overwrite their environment, so the strings are copied. */
-static void read_settings(void)
+static bool read_settings(void)
 {
     const char *values[SETTING_COUNT];
     settings_collect(values);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (values[setting] && setting != SETTING_PLAN)
-            values[setting] = arena_copy_string(&shim.arena, values[setting]);
+        if (values[setting] && setting != SETTING_PLAN &&
+            !(values[setting] = arena_copy_string(&shim.arena, values[setting])))
+            return false;
     char storage[160];
     struct text error = TEXT_OVER(storage);
     enum setting bad = settings_parse(&shim.settings, values, &error);
     if (bad != SETTING_COUNT)
         log_warn("%s is ignored: %s", setting_variable(bad), error.data);
+    return true;
+}
+
+static enum phase give_up(void)
+{
+    log_warn("cannot start: out of memory. The program goes on uncounted");
+    return PHASE_OFF;
 }
 
 static bool is_selected(void)
@@ -146,8 +155,10 @@ static enum phase start(char **argv)
         return PHASE_SEALED;
     if (!on_exit || !__register_atfork || getauxval(AT_SECURE))
         return PHASE_OFF;
+    shim.arena = (struct arena){.next = first_memory, .end = first_memory + sizeof first_memory};
     log_start();
-    read_settings();
+    if (!read_settings())
+        return give_up();
     if (argv)
         identity_set_command(&shim.process, argv);
     else
@@ -166,10 +177,8 @@ static enum phase start(char **argv)
     if (seccomp_kills_perf_open())
         shim_forbid_perf();
     /* Registered before the loader's own handler, this one runs after every destructor. */
-    if (!threads_prepare_key() || !watch_for_forks() || on_exit(on_normal_exit, NULL) != 0) {
-        log_warn("cannot start: out of memory. The program goes on uncounted");
-        return PHASE_OFF;
-    }
+    if (!threads_prepare_key() || !watch_for_forks() || on_exit(on_normal_exit, NULL) != 0)
+        return give_up();
     __cxa_at_quick_exit(on_quick_exit, NULL);
     output_start();
 

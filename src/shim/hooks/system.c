@@ -26,23 +26,26 @@ static long pass_on(long number, const long *a)
     return libc_result(sys_call6(number, a[0], a[1], a[2], a[3], a[4], a[5]));
 }
 
-static long call_prctl(const long *a)
-{
-    if ((int)a[0] == PR_SET_SECCOMP)
-        before_seccomp(a[1] == SECCOMP_MODE_STRICT, a[1] == SECCOMP_MODE_FILTER, a[2]);
-    long result = pass_on(SYS_prctl, a);
-    if ((int)a[0] == PR_SET_NAME && result == 0)
-        thread_renamed(NULL, (const char *)a[1]);
-    return result;
-}
-
-/* The kernel refuses some namespace changes to a process with a second thread. */
+/* The kernel refuses some namespace changes to a process with a second thread. And credentials are
+ * each thread's own: the ticker must not keep rights that the host drops. */
 static long call_without_ticker(long number, const long *a)
 {
     bool was_running = ticker_stop();
     long result = pass_on(number, a);
     if (was_running)
         ticker_start();
+    return result;
+}
+
+static long call_prctl(const long *a)
+{
+    if ((int)a[0] == PR_SET_SECCOMP)
+        before_seccomp(a[1] == SECCOMP_MODE_STRICT, a[1] == SECCOMP_MODE_FILTER, a[2]);
+    if ((int)a[0] == PR_SET_KEEPCAPS || (int)a[0] == PR_SET_SECUREBITS)
+        return call_without_ticker(SYS_prctl, a);
+    long result = pass_on(SYS_prctl, a);
+    if ((int)a[0] == PR_SET_NAME && result == 0)
+        thread_renamed(NULL, (const char *)a[1]);
     return result;
 }
 
@@ -55,6 +58,7 @@ static long dispatch(long number, const long *a)
         return libc_result(closing_range((unsigned)a[0], (unsigned)a[1], (unsigned)a[2]));
     case SYS_prctl:
         return call_prctl(a);
+    case SYS_capset:
     case SYS_unshare:
     case SYS_setns:
         return call_without_ticker(number, a);
@@ -91,6 +95,11 @@ EXPORT int prctl(int option, ...)
         arguments[i] = va_arg(list, long);
     va_end(list);
     return (int)call_prctl(arguments);
+}
+
+EXPORT int capset(void *header, const void *data)
+{
+    return (int)call_without_ticker(SYS_capset, (long[6]){(long)header, (long)data});
 }
 
 EXPORT int unshare(int flags)

@@ -48,10 +48,12 @@ static bool has_terminal_foreground(void)
 
 /* pcrun stops after the program, which may first want to restore the terminal. It does not follow
  * a stop aimed at the program alone, as the matching SIGCONT would not reach it. */
-static void follow_stop(const struct child *child, int number)
+static void follow_stop(struct run *run, const struct child *child, int number)
 {
-    if (child->stop_requested || (number != SIGSTOP && has_terminal_foreground()))
+    if (child->stop_requested || (number != SIGSTOP && has_terminal_foreground())) {
+        FEATURES_CALL(stopping, run);
         take_default_action(number);
+    }
 }
 
 static bool has_ended(struct run *run, const struct child *child)
@@ -61,7 +63,7 @@ static bool has_ended(struct run *run, const struct child *child)
         run->outcome.wait_status = status;
         if (!WIFSTOPPED(status))
             return true;
-        follow_stop(child, WSTOPSIG(status));
+        follow_stop(run, child, WSTOPSIG(status));
     }
     return false;
 }

@@ -69,8 +69,7 @@ static char *preloadable(struct run *run, char *path)
 {
     if (!strpbrk(path, " :$"))
         return path;
-    const char *folder = run_temporary_folder(run);
-    char *link = folder ? must_format("%s/%s", folder, base_name(path)) : NULL;
+    char *link = files_temporary_path(run, base_name(path));
     if (link && (strpbrk(link, " :$") || (symlink(path, link) != 0 && errno != EEXIST))) {
         complain("LD_PRELOAD cannot take %s; move it to a path with no space, colon or $", path);
         free(link);

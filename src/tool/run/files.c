@@ -1,6 +1,5 @@
 #include "tool/run/files.h"
 
-#include <ftw.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,58 +11,63 @@
 #include "sys/file.h"
 #include "sys/syscall.h"
 
-/* A program may change user, and must still reach its report. So the folder is open to all, and
- * what keeps others out is that they cannot list its parent, and so cannot learn its name. */
-static char *make_hidden_folder(const char *parent)
+/* root's program may change user, and must still reach its report. So anyone may add files to the
+ * folder, and what keeps others out is that they cannot list it, or guess the names. */
+static char *make_prefix(const char *parent)
 {
-    char *outer = must_format("%s/pcshim-XXXXXX", parent), *inner = NULL;
-    if (mkdtemp(outer)) {
-        inner = must_format("%s/XXXXXX", outer);
-        if (!mkdtemp(inner) || chmod(inner, 01777) != 0 || chmod(outer, 0711) != 0) {
-            free(inner);
-            inner = NULL;
-            rmdir(outer);
-        }
+    uint64_t secret;
+    char *folder = must_format("%s/pcshim-XXXXXX", parent), *prefix = NULL;
+    if (mkdtemp(folder)) {
+        if (sys_call(SYS_getrandom, &secret, sizeof secret, 0) != sizeof secret)
+            secret = 0;
+        else if (geteuid() == 0)
+            chmod(folder, 01733);
+        prefix = must_format("%s/%016lx-", folder, secret);
     }
-    free(outer);
-    return inner;
+    free(folder);
+    return prefix;
 }
 
-const char *run_temporary_folder(struct run *run)
+char *files_temporary_path(struct run *run, const char *name)
 {
     const char *parents[] = {env_get("TMPDIR"), "/tmp", "/dev/shm"};
-    for (size_t i = 0; i < COUNT_OF(parents) && !run->temporary_folder; i++)
+    for (size_t i = 0; i < COUNT_OF(parents) && !run->temporary_prefix; i++)
         if (parents[i] && parents[i][0] == '/')
-            run->temporary_folder = make_hidden_folder(parents[i]);
-    if (!run->temporary_folder)
-        complain("cannot make a temporary folder: %s. Set TMPDIR, or use -o", strerror(errno));
-    return run->temporary_folder;
+            run->temporary_prefix = make_prefix(parents[i]);
+    if (run->temporary_prefix)
+        return must_format("%s%s", run->temporary_prefix, name);
+    complain("cannot make a temporary folder: %s. Set TMPDIR, or use -o", strerror(errno));
+    return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static bool remove_file(const char *name, void *folder)
 {
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
+    char *path = must_format("%s/%s", (const char *)folder, name);
+    unlink(path);
+    free(path);
+    return true;
 }
 
 void files_remove_temporary(struct run *run)
 {
-    if (!run->temporary_folder)
+    char *folder = run->temporary_prefix;
+    if (!folder)
         return;
-    *strrchr(run->temporary_folder, '/') = '\0';
-    nftw(run->temporary_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    free(run->temporary_folder);
-    run->temporary_folder = NULL;
+    *strrchr(folder, '/') = '\0';
+    folder_visit(folder, remove_file, folder);
+    rmdir(folder);
+    free(folder);
+    run->temporary_prefix = NULL;
 }
 
-static char *setting_under(const char *folder, const char *rest)
+/* A path as an output setting, with more of a setting after it. */
+static char *setting_for(const char *path, const char *separator, const char *rest)
 {
     char storage[2 * PATH_SIZE];
     struct text escaped = TEXT_OVER(storage);
-    for (; *folder; folder++)
-        text_put_bytes(&escaped, *folder == '%' ? "%%" : folder, *folder == '%' ? 2 : 1);
-    return must_format("%s%s%s", escaped.data, escaped.length > 1 ? "/" : "", rest);
+    for (; *path; path++)
+        text_put_bytes(&escaped, *path == '%' ? "%%" : path, *path == '%' ? 2 : 1);
+    return must_format("%s%s%s", escaped.data, separator, rest);
 }
 
 static bool make_pattern(struct run *run, const char *setting)
@@ -103,7 +107,7 @@ static bool plan_kept(struct run *run, const char *setting)
     }
     run->output_setting = own;
     if (!is_absolute(own) && getcwd(folder, sizeof folder)) {
-        run->output_setting = setting_under(folder, own);
+        run->output_setting = setting_for(folder, folder[1] ? "/" : "", own);
         free(own);
     }
     return true;
@@ -127,11 +131,13 @@ bool files_plan(struct run *run)
         complain("cannot write %s: %s", setting, error_text(errno));
         return false;
     }
-    if (!run_temporary_folder(run))
+    char *path = files_temporary_path(run, "report.csv");
+    if (!path)
         return false;
     run->copy_to = setting ? must_format("%s", setting) : NULL;
     run->report_is_temporary = true;
-    run->output_setting = setting_under(run->temporary_folder, "report.csv");
+    run->output_setting = setting_for(path, "", "");
+    free(path);
     return make_pattern(run, run->output_setting);
 }
 

@@ -13,8 +13,8 @@ bool files_start_afresh(struct run *run);
 void files_deliver(const struct run *run);
 void files_remove_temporary(struct run *run);
 
-/* A folder that goes when pcrun ends, or NULL after a complaint. */
-const char *run_temporary_folder(struct run *run);
+/* The path for a file that goes when pcrun ends, to free; or NULL after a complaint. */
+char *files_temporary_path(struct run *run, const char *name);
 
 /* The main report of run->process. Free it. */
 char *files_main_path(const struct run *run);

@@ -16,13 +16,6 @@
 #include "tool/run/outside.h"
 #include "tool/run/program.h"
 
-#define FEATURES_CALL(callback, run)                    \
-    do {                                                \
-        FOR_EACH_IN_TABLE(feature, pcshim_run_features) \
-            if (feature->callback)                      \
-                feature->callback(run);                 \
-    } while (0)
-
 uint64_t run_poll_features(struct run *run)
 {
     uint64_t soonest = 0;

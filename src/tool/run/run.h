@@ -32,7 +32,7 @@ struct run {
     char *pattern;        /* the same as a pattern (format/path.h) */
     char *copy_to;        /* a stream that gets the report at the end, or NULL */
     bool report_is_temporary;
-    char *temporary_folder; /* see run_temporary_folder */
+    char *temporary_prefix; /* see files_temporary_path */
     char **environment;     /* the program's */
     bool shim_withheld;
 
@@ -55,6 +55,9 @@ struct run_feature {
     /* While it runs. Returns the nanoseconds until its next call, or 0 for none. */
     uint64_t (*poll)(struct run *run);
 
+    /* pcrun is about to stop with the program, as after Ctrl-Z. */
+    void (*stopping)(struct run *run);
+
     /* It has ended, and the table is yet to be printed. */
     void (*ended)(struct run *run);
 
@@ -64,6 +67,13 @@ struct run_feature {
 
 DECLARE_TABLE(const struct run_feature, pcshim_run_features);
 #define RUN_FEATURE(name) static const struct run_feature name TABLE_ENTRY(pcshim_run_features)
+
+#define FEATURES_CALL(callback, run)                    \
+    do {                                                \
+        FOR_EACH_IN_TABLE(feature, pcshim_run_features) \
+            if (feature->callback)                      \
+                feature->callback(run);                 \
+    } while (0)
 
 /* complain, unless -q was given. */
 #define run_warn(run, ...) ((run)->settings.log >= LOG_WARN ? complain(__VA_ARGS__) : (void)0)
