@@ -150,6 +150,17 @@ def test_threads_that_a_kill_left_without_a_row_come_from_intervals(here):
     assert "2 threads have no final row" in here.pcshim("report", "r.csv").stdout
 
 
+@pytest.mark.parametrize("note, expected", [
+    ("paused", ("12", "paused")), ("never-ran", ("12", "never-ran multiplexed")),
+    ("fd-closed", ("", "fd-closed")), ("fd-closed paused", ("", "fd-closed paused"))])
+def test_an_empty_interval_spoils_a_sum_only_if_it_hides_counts(here, note, expected):
+    save(here / "r.csv", [interval("a", 1, second, S, events={"cycles": count},
+                                   note="" if count else note)
+                          for second, count in enumerate([5, "", 7])])
+    assert pick(merged(here, "r.csv"), "cycles", "note") \
+        == [(expected[0], expected[1] + " from-intervals")]
+
+
 def test_regions_keep_their_parents_apart(here):
     save(here / "any-name.csv", [region("io", 5, 1, calls=2), region("io", 7, 2, calls=3),
                                  region("io", 1, 1, parent="step")])

@@ -27,21 +27,28 @@ static bool thread_has_ended(const struct row *row)
            strcmp(end, "cancel") == 0;
 }
 
-static uint64_t cpu_ns_of(const struct row *row)
+/* A delta may be empty and yet hide nothing: its thread slept, its events were paused, or it got no
+ * counter, in which case the next delta's estimate takes its time over. */
+static bool hides_nothing(const struct row *empty, int metric)
 {
-    return row_count(row, METRIC_CPU_NS).value;
+    struct count cpu = row_count(empty, METRIC_CPU_NS);
+    if (empty->notes & (NOTE_FD_CLOSED | NOTE_NO_PROC | NOTE_STUCK_ZERO))
+        return false;
+    return (cpu.measured && !cpu.value) ||
+           (row_count(empty, metric).in_file && (empty->notes & (NOTE_PAUSED | NOTE_NEVER_RAN)));
 }
 
-/* The sum of a measured delta and an empty one is not known, unless the thread slept through the
- * empty one: a counter that had no time to count leaves its cell empty. */
-static struct count add_counts(const struct row *a, const struct row *b, int metric)
+static struct count add_counts(const struct row *a, const struct row *b, int metric,
+                               uint32_t *notes)
 {
     struct count left = row_count(a, metric), right = row_count(b, metric);
     struct count unknown = {.in_file = left.in_file && right.in_file}, sum = unknown;
     if (left.measured != right.measured) {
         const struct row *empty = left.measured ? b : a;
-        bool idle = row_count(empty, METRIC_CPU_NS).measured && cpu_ns_of(empty) == 0;
-        return !idle ? sum : left.measured ? left : right;
+        if (!hides_nothing(empty, metric))
+            return unknown;
+        *notes |= empty->notes & NOTE_NEVER_RAN ? NOTE_MULTIPLEXED : 0;
+        return left.measured ? left : right;
     }
     sum.measured = left.measured && !__builtin_add_overflow(left.value, right.value, &sum.value);
     return sum.measured ? sum : unknown;
@@ -54,10 +61,10 @@ static struct row *add_rows(const struct row *sum, const struct row *delta)
     struct count counts[METRICS_MAX];
     merged.metric_count = MAX_OF(sum->metric_count, delta->metric_count);
     merged.counts = counts;
-    for (int metric = 0; metric < merged.metric_count; metric++)
-        counts[metric] = add_counts(sum, delta, metric);
-    merged.start_ns = MIN_OF(sum->start_ns, delta->start_ns);
     merged.notes = sum->notes | delta->notes;
+    for (int metric = 0; metric < merged.metric_count; metric++)
+        counts[metric] = add_counts(sum, delta, metric, &merged.notes);
+    merged.start_ns = MIN_OF(sum->start_ns, delta->start_ns);
     merged.from_intervals = sum->from_intervals || delta->from_intervals;
     merged.counted_pct = sum->counted_pct < 0 || delta->counted_pct < 0
                              ? MAX_OF(sum->counted_pct, delta->counted_pct)

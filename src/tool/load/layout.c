@@ -151,7 +151,7 @@ void layout_read(struct layout *layout, const struct records *records)
     layout->scopes = scopes_with(columns);
     layout->resaved |= !in_written_order(layout);
     /* Spreadsheets and data frames put their row numbers in front. */
-    if (layout->scope_field == 1 && layout->slots[0].undecided)
+    if (layout->field_count > 1 && layout->scope_field == 1 && layout->slots[0].undecided)
         disown(layout, &layout->slots[0]);
 }
 

@@ -1,5 +1,6 @@
 #include "tool/table/figure.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,7 +49,7 @@ struct figure figure_commas(unsigned __int128 count)
 struct figure figure_count(double count)
 {
     if (count < 9999999.5)
-        return figure_commas((uint64_t)(count + 0.5));
+        return figure_commas((uint64_t)lround(count));
     const char *prefix = "MGTPEZ";
     for (count /= 1e6; count >= 999.995 && prefix[1]; prefix++)
         count /= 1000;

@@ -186,8 +186,9 @@ void section_marks(const struct page *page, double lowest)
 
 static void remark_on_notes(const struct page *page)
 {
-    const uint32_t worth_saying = NOTE_PAUSED | NOTE_LATE_START | NOTE_REGION_OPEN |
-                                  NOTE_REGION_UNMATCHED | NOTE_REGION_LIMIT | NOTE_REGION_FORKED;
+    const uint32_t worth_saying = NOTE_PAUSED | NOTE_LATE_START | NOTE_UNFILTERED |
+                                  NOTE_REGION_OPEN | NOTE_REGION_UNMATCHED | NOTE_REGION_LIMIT |
+                                  NOTE_REGION_FORKED;
     uint32_t notes = (page->run->total.notes | page->run->region_total.notes) & worth_saying;
     for (; notes; notes &= notes - 1) {
         const struct note_info *note = &note_table[__builtin_ctz(notes)];

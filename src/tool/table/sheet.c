@@ -1,20 +1,13 @@
 #include "tool/table/sheet.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events/event.h"
 #include "tool/command.h"
 #include "tool/merge/spread.h"
-#include "tool/table/figure.h"
+#include "tool/table/cells.h"
 #include "tool/table/grid.h"
-
-struct table;
-struct table_column;
-typedef struct figure cell_maker(struct table *table, const struct table_column *column,
-                                 const struct sheet_line *line);
 
 struct table_column {
     const char *heading;
@@ -36,169 +29,6 @@ struct table {
     struct table_column *columns;
     size_t column_count;
 };
-
-static const struct figure blank = {""}, not_measured = {"-"};
-
-static struct figure marked(struct figure figure, bool partial, bool estimate)
-{
-    return figure_format("%s%s%s", partial ? ">=" : "", estimate ? "~" : "", figure.text);
-}
-
-static struct figure in_unit(const struct table *table, int metric, double value)
-{
-    return metric_is_time(table->sheet->metrics, metric) ? figure_time(value) : figure_count(value);
-}
-
-/* A sliver of unattributed time is none the larger for being folded in with idle threads. */
-static bool falls_short(const struct table *table, const struct sheet_line *line, int metric)
-{
-    return group_falls_short(line->group, metric) &&
-           (!line->is_sum || group_falls_short(table->sheet->total, metric));
-}
-
-#define CELL(name)                                                                       \
-    static struct figure name(__attribute__((unused)) struct table *table,               \
-                              __attribute__((unused)) const struct table_column *column, \
-                              const struct sheet_line *line)
-
-CELL(sum_cell)
-{
-    double value = group_figure(line->group, column->metric);
-    if (value < 0)
-        return not_measured;
-    return marked(in_unit(table, column->metric, value), falls_short(table, line, column->metric),
-                  group_is_estimate(line->group, table->sheet->metrics, column->metric));
-}
-
-CELL(ratio_cell)
-{
-    const struct found_ratio *ratio = column->ratio;
-    double value = ratio_value(ratio, line->group);
-    if (value < 0)
-        return not_measured;
-    return marked(
-        ratio->form == RATIO_PERCENT ? figure_percent(value) : figure_format("%.2f", value), false,
-        group_is_estimate(line->group, table->sheet->metrics, ratio->numerator) ||
-            group_is_estimate(line->group, table->sheet->metrics, ratio->denominator));
-}
-
-static double running_share(const struct group *group)
-{
-    struct found_ratio running = {.numerator = METRIC_CPU_NS, .denominator = METRIC_WALL_NS};
-    return fmin(ratio_value(&running, group), 1);
-}
-
-CELL(running_cell)
-{
-    double running = running_share(line->group);
-    return running < 0 ? not_measured : figure_percent(running);
-}
-
-CELL(asleep_cell)
-{
-    double running = running_share(line->group), waiting = ratio_value(column->ratio, line->group);
-    return running < 0 || waiting < 0 ? not_measured
-                                      : figure_percent(fmax(1 - running - waiting, 0));
-}
-
-CELL(threads_cell)
-{
-    return line->group->threads ? figure_commas(line->group->threads) : blank;
-}
-
-CELL(processes_cell)
-{
-    return line->group->processes ? figure_commas(line->group->processes) : blank;
-}
-
-CELL(host_cell)
-{
-    if (line->is_sum || line->group->hosts_differ)
-        return blank;
-    char *host = text_fitted(line->group->first->text[COLUMN_HOST], 20);
-    struct figure figure = figure_format("%s", host);
-    free(host);
-    return figure;
-}
-
-CELL(share_cell)
-{
-    double whole = group_weight(table->sheet->total);
-    return whole > 0 ? figure_percent(group_weight(line->group) / whole) : blank;
-}
-
-/* The kernel splits CPU time by sampling at its tick, so a short time's split is mere chance. */
-CELL(system_cell)
-{
-    const struct tally *system = group_tally(line->group, METRIC_SYSTEM_NS);
-    return system->cpu_ns < 100 * NS_PER_MS
-               ? blank
-               : figure_percent((double)system->sum / (double)system->cpu_ns);
-}
-
-CELL(switches_cell)
-{
-    const struct tally *voluntary = group_tally(line->group, METRIC_VOLUNTARY_SWITCHES);
-    const struct tally *forced = group_tally(line->group, METRIC_INVOLUNTARY_SWITCHES);
-    if (!voluntary->rows || !forced->rows)
-        return not_measured;
-    return marked(figure_count((double)(voluntary->sum + forced->sum)),
-                  falls_short(table, line, METRIC_VOLUNTARY_SWITCHES), false);
-}
-
-CELL(per_call_cell)
-{
-    double calls = group_figure(line->group, METRIC_CALLS);
-    return calls > 0 ? figure_time(group_weight(line->group) / calls) : blank;
-}
-
-/* NULL unless the line has several threads that should be alike. */
-static const struct tally *peers_of(const struct sheet_line *line)
-{
-    const struct tally *tally = group_tally(line->group, group_weight_metric(line->group));
-    return !line->is_sum && tally_imbalance(tally) > 0 ? tally : NULL;
-}
-
-CELL(min_cell)
-{
-    const struct tally *peers = peers_of(line);
-    return peers ? figure_time((double)peers->min) : blank;
-}
-
-CELL(mean_cell)
-{
-    const struct tally *peers = peers_of(line);
-    return peers ? figure_time((double)peers->thread_sum / (double)peers->threads) : blank;
-}
-
-CELL(max_cell)
-{
-    const struct tally *peers = peers_of(line);
-    return peers ? figure_time((double)peers->max) : blank;
-}
-
-CELL(imbalance_cell)
-{
-    const struct tally *peers = peers_of(line);
-    return peers ? figure_format("%.1fx", tally_imbalance(peers)) : blank;
-}
-
-CELL(rank_imbalance_cell)
-{
-    return line->rank_imbalance > 0 ? figure_format("%.1fx", line->rank_imbalance) : blank;
-}
-
-CELL(heaviest_cell)
-{
-    const struct group *group = line->group;
-    const struct tally *peers = peers_of(line);
-    if (!peers || tally_imbalance(peers) < 1.05)
-        return blank;
-    if (group->ranks_differ)
-        return figure_format("rank %" PRIu64, group->heaviest.rank);
-    return group->names_differ ? figure_format("%s", group->heaviest.name)
-                               : figure_format("tid %" PRIu64, group->heaviest.tid);
-}
 
 static void add(struct table *table, const char *heading, cell_maker *cell, int spare)
 {
@@ -282,6 +112,12 @@ static void choose_region_columns(struct table *table)
     add_events(table);
 }
 
+/* A column that nobody asked for is not worth a sentence on its gaps. */
+static bool is_complete(const struct sheet *sheet, int metric)
+{
+    return group_tally(sheet->total, metric)->rows && !group_falls_short(sheet->total, metric);
+}
+
 static void choose_thread_columns(struct table *table)
 {
     const struct sheet *sheet = table->sheet;
@@ -297,12 +133,14 @@ static void choose_thread_columns(struct table *table)
         add_sum(table, "wall time", METRIC_WALL_NS, sheet->keys & (KEY_RANK | KEY_RUN) ? 0 : 1);
     add_sum(table, "CPU time", METRIC_CPU_NS, 0);
     add(table, "share", share_cell, 0);
-    add(table, "system", system_cell, 3);
+    if (is_complete(sheet, METRIC_SYSTEM_NS))
+        add(table, "system", system_cell, 3);
     add_events(table);
-    if (group_tally(sheet->total, METRIC_VOLUNTARY_SWITCHES)->rows &&
-        !group_tally(sheet->total, metrics_find(sheet->metrics, "context-switches"))->rows)
-        add(table, "switches", switches_cell, 2);
-    add_sum(table, "preempted", METRIC_INVOLUNTARY_SWITCHES, SPARE_TURNS);
+    if (is_complete(sheet, METRIC_VOLUNTARY_SWITCHES)) {
+        if (!is_complete(sheet, metrics_find(sheet->metrics, "context-switches")))
+            add(table, "switches", switches_cell, 2);
+        add_sum(table, "preempted", METRIC_INVOLUNTARY_SWITCHES, SPARE_TURNS);
+    }
     if (of_peers && sheet->by_choice) {
         add(table, "min", min_cell, 0);
         add(table, "mean", mean_cell, 0);
@@ -320,7 +158,10 @@ static void fill_column(struct table *table, struct grid *grid, size_t index)
     const struct table_column *column = &table->columns[index];
     grid_set(grid, 0, index + 1, column->heading);
     for (size_t line = 0; line < sheet->line_count; line++)
-        grid_set(grid, line + 1, index + 1, column->cell(table, column, &sheet->lines[line]).text);
+        grid_set(
+            grid, line + 1, index + 1,
+            column->cell(&(struct place){sheet, &sheet->lines[line], column->metric, column->ratio})
+                .text);
     if (sheet->compared.count < 2 || column->metric == NO_METRIC)
         return;
     struct spread spread = spread_of(sheet->compared, column->metric);
@@ -328,7 +169,9 @@ static void fill_column(struct table *table, struct grid *grid, size_t index)
     bool estimate = group_is_estimate(sheet->total, sheet->metrics, column->metric);
     for (size_t line = 0; spread.count && line < COUNT_OF(values); line++)
         grid_set(grid, sheet->line_count + 1 + line, index + 1,
-                 marked(in_unit(table, column->metric, values[line]), false, estimate).text);
+                 figure_marked(figure_of_metric(sheet->metrics, column->metric, values[line]),
+                               false, estimate)
+                     .text);
     spread_release(&spread);
 }
 
