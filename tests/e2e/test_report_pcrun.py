@@ -2,7 +2,7 @@
 import re
 
 from support.product import total
-from support.reports import merged
+from support.reports import merged, region, save, thread
 
 BURN = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
 
@@ -35,3 +35,16 @@ def test_time_lost_to_sigkill_is_stated(here):
 def test_time_lost_in_a_killed_child_is_stated(here):
     output = here.pcrun("--", "sh", "-c", f"sh -c '{BURN}; kill -9 $$'; true").stderr
     assert milliseconds("TIME of CPU time has no row", output) > milliseconds("TIME CPU", output) / 2
+
+
+def test_an_earlier_run_with_the_same_id_stays_out(here):
+    save(here / "out/old.csv", [thread("stale", run="same", at=-10**8)])
+    save(here / "out/old.regions.csv", [region("stale", 1, 1, run="same")])
+    output = here.pcrun("--run", "same", "-o", "out/", "--", "true").stderr
+    assert "1 thread" in output and "stale" not in output
+
+
+def test_a_report_with_only_its_header_still_opens(here):
+    here.pcrun("-o", "r.csv", "--", "sh", "-c", "kill -9 $$", status=None)
+    assert merged(here, "r.csv") == []
+    assert "have no rows" in here.pcshim("report", "r.csv").stderr

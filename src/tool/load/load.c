@@ -16,7 +16,15 @@ struct run_span {
     char id[];
 };
 
+/* A process whose rows start before not_before_ns. */
+struct old_process {
+    UT_hash_handle hh;
+    char id[];
+};
+
 struct loader {
+    bool progress_hidden;
+    struct old_process *old_processes;
     struct load_request request;
     struct sources sources;
     struct reader *reader;
@@ -36,6 +44,11 @@ struct pass {
 const struct metrics *loader_metrics(const struct loader *loader)
 {
     return &loader->reader->metrics;
+}
+
+void loader_hide_progress(struct loader *loader)
+{
+    loader->progress_hidden = true;
 }
 
 size_t loader_source_count(const struct loader *loader)
@@ -83,14 +96,29 @@ static bool in_window(const struct loader *loader, const struct row *row)
            middle < moment_in_run(loader->window.to, span->start_ns, span->end_ns);
 }
 
+/* Region rows have no start, so they go by what their process's other rows have shown. */
+static bool is_too_old(struct loader *loader, const struct row *row)
+{
+    if (row->start_ns >= loader->request.not_before_ns)
+        return false;
+    const char *id = row->text[COLUMN_PROCESS_ID];
+    struct old_process *old;
+    HASH_FIND_STR(loader->old_processes, id, old);
+    if (!old && row->start_ns) {
+        old = must_alloc(1, sizeof *old + strlen(id) + 1);
+        memcpy(old->id, id, strlen(id));
+        HASH_ADD_STR(loader->old_processes, id, old);
+    }
+    return old != NULL;
+}
+
 static void filter_row(const struct row *row, void *context)
 {
     const struct pass *pass = context;
-    const struct loader *loader = pass->loader;
+    struct loader *loader = pass->loader;
     if ((pass->scopes & 1U << row->scope) &&
-        (!row->start_ns || row->start_ns >= loader->request.not_before_ns) &&
         (!loader->run || strcmp(row->text[COLUMN_RUN], loader->run) == 0) &&
-        (!loader_has_window(loader) || in_window(loader, row)))
+        !is_too_old(loader, row) && (!loader_has_window(loader) || in_window(loader, row)))
         pass->visit(row, pass->context);
 }
 
@@ -101,7 +129,7 @@ static bool read_files(struct pass *pass, row_visitor *visit)
     uint64_t total = 0;
     for (size_t index = 0; index < sources->count; index++)
         total += sources->list[index].scopes & pass->scopes ? sources->list[index].size : 0;
-    progress_start(&reader->progress, "reading reports", pass->loader->request.quiet ? 0 : total);
+    progress_start(&reader->progress, "reading reports", pass->loader->progress_hidden ? 0 : total);
     reader->bytes_done = 0;
     bool fine = true;
     for (size_t index = 0; fine && index < sources->count; index++) {
@@ -266,6 +294,7 @@ struct loader *loader_open(const struct load_request *request)
 {
     struct loader *loader = must_alloc(1, sizeof *loader);
     loader->request = *request;
+    loader->progress_hidden = request->quiet;
     loader->reader = reader_create(&loader->request);
     bool fine = window_parse(&loader->window, request->from, request->to) &&
                 sources_find(&loader->sources, request);
@@ -283,6 +312,7 @@ void loader_close(struct loader *loader)
     if (!loader)
         return;
     HASH_FREE_ALL(loader->spans);
+    HASH_FREE_ALL(loader->old_processes);
     sources_free(&loader->sources);
     reader_destroy(loader->reader);
     free(loader);

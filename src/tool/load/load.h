@@ -23,6 +23,9 @@ void loader_close(struct loader *loader);
 
 const struct metrics *loader_metrics(const struct loader *loader);
 
+/* For a caller whose visitor writes to the terminal. */
+void loader_hide_progress(struct loader *loader);
+
 /* The files that were found, reports or not. */
 size_t loader_source_count(const struct loader *loader);
 const char *loader_source_path(const struct loader *loader, size_t index);

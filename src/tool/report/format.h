@@ -19,7 +19,8 @@ struct report_format {
     bool (*print)(const struct report *report, FILE *out);
 };
 
-/* summary_load, with the warnings of mixed runs and modes, and a complaint if there is no row. */
+/* summary_load, with the warnings of mixed runs and modes, and a complaint if there is no row.
+ * It can succeed with no run. */
 bool report_summarize(const struct report *report, unsigned keys, unsigned parts,
                       struct summary *summary);
 

@@ -141,7 +141,8 @@ static bool print_table(const struct report *report, FILE *out)
                         .has_window = loader_has_window(report->loader)};
     if (fine && !summary.run_count) {
         page.run = &(struct run_summary){0};
-        print_run(&page, report);
+        if (page.outcome)
+            print_run(&page, report);
     } else if (fine && (report->keys == KEY_RUN ||
                         (!report->keys && summary.run_count > RUNS_SHOWN_IN_FULL))) {
         print_runs_side_by_side(&page, &summary);

@@ -1,5 +1,7 @@
 #include "tool/report/lines.h"
 
+#include <unistd.h>
+
 #include "tool/report/fields.h"
 
 bool lines_load(const struct report *report, unsigned keys, unsigned parts, struct summary *summary)
@@ -27,6 +29,8 @@ static void stream_thread(const struct row *row, void *context)
 bool lines_visit(const struct report *report, unsigned keys, const struct summary *summary,
                  line_visitor *visit, void *context)
 {
+    if (report->request->outcome || isatty(STDOUT_FILENO))
+        loader_hide_progress(report->loader);
     if (keys_keep_threads(keys))
         return loader_threads(report->loader, stream_thread, &(struct stream){visit, context});
     for (size_t run = 0; run < summary->run_count; run++) {

@@ -77,18 +77,23 @@ static void complain_of_unknown_run(const struct report_request *request)
     loader_close(loader);
 }
 
-static void complain_of_no_rows(const struct report *report)
+/* Returns whether that is a failure: a report with just its header is a report. */
+static bool complain_of_no_rows(const struct report *report)
 {
     const struct report_request *request = report->request;
-    if (loader_has_window(report->loader))
+    if (loader_has_window(report->loader)) {
         complain("no interval has its middle between --from and --to");
-    else if (request->run && strcmp(request->run, "latest") != 0)
+    } else if (request->run && strcmp(request->run, "latest") != 0) {
         complain_of_unknown_run(request);
-    else if (!loader_has(report->loader, IN_COUNTED))
-        complain("these reports hold only energy, which the table and json formats show");
-    else
-        complain("the reports have no rows: the program is still running, or was killed before it "
-                 "wrote any");
+    } else if (!loader_has(report->loader, IN_COUNTED)) {
+        complain(
+            "these reports hold no threads or regions; the table and json formats show energy");
+    } else {
+        complain("warning: the reports have no rows: the program is still running, or was killed "
+                 "before it wrote any");
+        return false;
+    }
+    return true;
 }
 
 static void warn_of_mixtures(const struct report *report, const struct summary *summary)
@@ -114,10 +119,8 @@ bool report_summarize(const struct report *report, unsigned keys, unsigned parts
 {
     if (!summary_load(summary, report->loader, keys, parts))
         return false;
-    if (!summary->run_count && !report->request->outcome) {
-        complain_of_no_rows(report);
+    if (!summary->run_count && !report->request->outcome && complain_of_no_rows(report))
         return false;
-    }
     warn_of_mixtures(report, summary);
     return true;
 }
