@@ -122,17 +122,18 @@ static void choose_thread_columns(struct table *table)
 {
     const struct sheet *sheet = table->sheet;
     bool of_peers = (sheet->keys & (KEY_POOL | KEY_NAME)) && !(sheet->keys & KEY_THREAD);
+    bool of_ranks = !of_peers && (sheet->keys & KEY_RANK);
     if (sheet->total->hosts_differ && !(sheet->keys & KEY_HOST) &&
         (sheet->keys & (KEY_RANK | KEY_PROCESS | KEY_THREAD)))
         add(table, "host", host_cell, 0);
     if (!of_peers && !(sheet->keys & (KEY_RANK | KEY_PROCESS | KEY_THREAD)))
         add(table, "processes", processes_cell, sheet->keys & KEY_PROGRAM ? 0 : SPARE_TURNS);
     if (!(sheet->keys & KEY_THREAD))
-        add(table, of_peers ? "n" : "threads", threads_cell, 0);
+        add(table, of_peers ? "n" : "threads", threads_cell, of_ranks);
     if (!of_peers && !(sheet->keys & KEY_PROGRAM))
         add_sum(table, "wall time", METRIC_WALL_NS, sheet->keys & (KEY_RANK | KEY_RUN) ? 0 : 1);
     add_sum(table, "CPU time", METRIC_CPU_NS, 0);
-    add(table, "share", share_cell, 0);
+    add(table, "share", share_cell, of_ranks ? 2 : 0);
     if (is_complete(sheet, METRIC_SYSTEM_NS))
         add(table, "system", system_cell, 3);
     add_events(table);
