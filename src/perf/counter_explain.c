@@ -55,7 +55,7 @@ static void explain_unsupported(const struct event *event, const char *sysfs, st
         explain_no_pmu(sysfs, out);
     else if (cause)
         text_put(out, cause);
-    else if (event->source == SOURCE_BREAKPOINT)
+    else if (event->source == SOURCE_BREAKPOINT && event->error != ENOENT)
         text_put(out, "this CPU cannot watch that access, length or alignment. Try :w or :rw, "
                       "and a length of 1, 2, 4 or 8 that divides the address");
     else if (event->error == ENOENT || event->source == SOURCE_GENERIC)

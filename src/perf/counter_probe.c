@@ -123,8 +123,10 @@ static void try_alone(struct event_set *set, int index)
             continue;
         if (event_counting_parts(event) > 1 || part >= event_counting_parts(event))
             event_drop_part(event, part);
-        else if (error != ENOSPC) /* that one may find room later, and is empty until then */
+        else if (error != ENOSPC)
             event_fail(event, error);
+        else if (HAS_RISCV_QUIRKS) /* elsewhere it may find room later, and is empty until then */
+            event_lack(event, CAUSE_NOT_LISTED);
     }
 }
 

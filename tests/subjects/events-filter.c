@@ -1,4 +1,5 @@
-/* events-filter kill|trap|ERRNO COMMAND...: runs the command with perf_event_open so answered. */
+/* events-filter allow|kill|trap|ERRNO COMMAND...: runs the command with perf_event_open so
+ * answered. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -11,7 +12,8 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    unsigned answer = *argv[1] == 'k'   ? SECCOMP_RET_KILL_PROCESS
+    unsigned answer = *argv[1] == 'a'   ? SECCOMP_RET_ALLOW
+                      : *argv[1] == 'k' ? SECCOMP_RET_KILL_PROCESS
                       : *argv[1] == 't' ? SECCOMP_RET_TRAP
                                         : SECCOMP_RET_ERRNO | strtoul(argv[1], NULL, 10);
     struct sock_filter steps[] = {

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ static void *work(void *argument)
 {
     const char *job = argument;
     long count = strtol(strchr(job, '-') + 1, NULL, 10), page_size = getpagesize();
-    pthread_setname_np(pthread_self(), job);
+    prctl(PR_SET_NAME, job);
     if (*job == 'l')
         loop(count * 500000);
     for (long i = 0; *job != 'l' && i < count; i++) {

@@ -1,0 +1,160 @@
+"""Event lists as users type them: their columns, their counts, and their mistakes."""
+import os
+import re
+
+import pytest
+
+from support.machines import pmu, write_sysfs
+from support.needs import machine_lacks, need_file, need_program
+from support.product import named
+
+
+def event_columns(row):
+    return list(row)[list(row).index("note") + 1:]
+
+
+def count(place, events, *jobs, **settings):
+    result = place.run(place.product.subject("events-work.c"), *jobs,
+                       env=place.shim_env(events=events, **settings))
+    return place.rows(scope="thread"), result.stderr
+
+
+@pytest.mark.parametrize("events, columns", [
+    (" CPU-cycles:u , faults,CS, ", "cycles:u page-faults context-switches"),
+    ("cycles,cpu-cycles,cycles:ku,cycles", "cycles cycles#2 cycles:uk cycles#3"),
+    ("l1d-misses,branch-instructions,papi_tot_ins", "L1-dcache-load-misses branches PAPI_TOT_INS"),
+    ("{faults,r01c2},{ cycles , r1 , }:u", "page-faults r01c2 cycles:u r1:u"),
+    ("software/config=2/u,software/config=2,name=mine/,faults/name='a,b:c'/", "software/config=2/u mine a,b:c"),
+    ("branch-misses,@branch,@sched,cs,cs",
+     "branch-misses branches runqueue-wait context-switches cpu-migrations context-switches#2"),
+    ("@Sched:u", "runqueue-wait context-switches:u cpu-migrations:u"),
+])
+def test_columns(here, events, columns):
+    assert event_columns(count(here, events)[0][0]) == columns.split()
+
+
+@pytest.mark.parametrize("events, message", [
+    ("cache-mises", "unknown event 'cache-mises'; did you mean 'cache-misses'?"),
+    ("cycles,intsructions:u", "did you mean 'instructions'?"),
+    ("page_faults", "did you mean 'page-faults'?"),
+    ("dTLB-load-mises", "did you mean 'dTLB-load-misses'?"),
+    ("PAPI_TOT_CYCS", "did you mean 'PAPI_TOT_CYC'?"),
+    ("@cahce", "did you mean '@cache'?"),
+    ("sched:sched_swich", "did you mean 'sched:sched_switch'?"),
+    ("mem-lods", "did you mean 'mem-loads'?"),
+    ("cpuu/event=1/", "no PMU 'cpuu'; did you mean 'cpu'?"),
+    ("cpu/evnt=1/", "position 5 of the list: cpu has no term or event 'evnt'; did you mean 'event'?"),
+    ("zzzzzzzz", "unknown event 'zzzzzzzz'"),
+    ("cycles,,faults", "position 8: an event is missing"),
+    ("cycles faults", "position 8: a comma is missing"),
+    ("faults,{cycles,cs", "position 8: this { is never closed"),
+    ("faults}", "position 7: this } closes no group"),
+    ("{cs,{faults}}", "position 5: groups do not nest"),
+    ("{}", "position 2: an event is missing"),
+    ("{cs}:ux", "position 7: unknown modifier"),
+    ("cs,cpu/event=0x3c", "position 7: this / is never closed"),
+    ("cs,cycles:uz", "position 12 of the list: unknown modifier"),
+    ("cycles:", "position 8 of the list: missing modifier"),
+    ("cycles:period=1:freq=2", "position 17"),
+    ("cpu/event=0x100/", "position 11 of the list: the value is too large for event"),
+    ("cpu/event=0x10000000000000000/", "position 11 of the list: this is no 64-bit number"),
+    ("cpu/needs-mask/", "it needs a value: cpu/needs-mask,umask=N/"),
+    ("cpu/event=1,name=tid/", "position 18 of the list: the report has such a column"),
+    ("mem:0x10/3x", "position 10"),
+    ("mem:0x10:wx", "position 11"),
+    ("cs\x1b[2J", "position 3: a control character"),
+    ("cs," * 65, "position 193: the limit is 64 events"),
+    ("cs," * 60 + "@cache", "the limit is 64 events"),
+    ("x" * 100000, "the limit is 4096 bytes"),
+    ("cpu/" + "edge," * 40 + "/", "give a shorter one with name="),
+], ids=lambda value: ascii(value[:30]))
+def test_mistakes_are_refused_before_the_program_starts(here, events, message):
+    result = here.pcrun("--sysfs", write_sysfs(here / "sys", "intel"), "-e", events, "touch", "ran",
+                        status=125)
+    assert message in result.stderr and result.stderr.count("\n") == 1 and "\x1b" not in result.stderr
+    assert not (here / "ran").exists()
+
+
+def test_a_mistyped_vendor_name_gets_the_nearest(here):
+    need_file("/usr/include/perfmon/pfmlib.h", "libpfm4-dev")
+    if os.uname().machine != "x86_64":
+        machine_lacks("an x86 CPU, on which libpfm4 can stand in for other models")
+    for typed in "MEM_LOAD_RETIRD:L3_MISS", "skl::mem_load_retired.l3_mis:u":
+        result = here.pcrun("-e", typed, "true", status=125, env={"LIBPFM_FORCE_PMU": "skl"})
+        assert "did you mean 'MEM_LOAD_RETIRED:L3_MISS'?" in result.stderr
+    result = here.pcrun("--strict", "-e", "nhm::INST_RETIRED:ANY_P", "--sysfs",
+                        write_sysfs(here / "sys", "intel"), "true", status=125,
+                        env={"LIBPFM_FORCE_PMU": "skl"})
+    assert "another CPU model" in result.stderr
+
+
+def test_under_the_shim_a_mistake_costs_only_its_column(anyone):
+    rows, stderr = count(anyone, "cache-mises,page-faults,cycles:z")
+    assert [bool(rows[0][name]) for name in event_columns(rows[0])] == [False, True, False]
+    assert rows[0]["note"] == "unknown-event" and stderr.count("\n") == 1
+
+
+def test_the_most_events_all_count(anyone):
+    [row], _ = count(anyone, "page-faults," * 64)
+    assert len({row[name] for name in event_columns(row)}) == 1 and int(row["page-faults#64"]) > 0
+
+
+def test_a_sampling_period_does_not_disturb_a_count(anyone):
+    [row], _ = count(anyone, "faults,faults:period=3,faults:freq=99,faults:pp")
+    assert len({row[name] for name in event_columns(row)}) == 1 and int(row["page-faults"]) > 0
+
+
+def test_a_scale_from_sysfs_applies(anyone):
+    sysfs = write_sysfs(anyone / "sys", {"memory": pmu(1, {"event": "config:0-7"}, {
+        "bytes": "event=2", "bytes.scale": "4.096e3", "bytes.unit": "B"})})
+    [row], _ = count(anyone, "faults,memory/bytes/", sysfs=sysfs)
+    assert int(row["memory/bytes/"]) == 4096 * int(row["page-faults"]) > 0
+
+
+def test_a_breakpoint_counts_each_threads_stores(anyone):
+    rows, _ = count(anyone, "mem:0x10000000/8:w", "store-1000", "store-7", "call-5")
+    if "unsupported" in rows[0]["note"]:
+        machine_lacks("hardware breakpoints")
+    assert [named(rows, name)["mem:0x10000000/8:w"] for name in ("store-1000", "store-7", "call-5")] == \
+        ["1000", "7", "0"]
+
+
+def test_events_that_cannot_count_a_thread_are_empty(here):
+    sysfs = write_sysfs(here / "sys", {"uncore_x": pmu(1, cpumask="0"), "intel_pt": pmu(1)})
+    [row], _ = count(here, "uncore_x/config=2/,intel_pt/config=2/,cs:u,migrations:u", sysfs=sysfs)
+    assert [row[name] for name in event_columns(row)] == [""] * 4
+    assert set(row["note"].split()) == {"unsupported", "kernel-only"}
+
+
+def test_a_clock_with_a_mode_is_marked(anyone):
+    [row], _ = count(anyone, "task-clock:u")
+    assert row["note"] == "unfiltered" and int(row["task-clock:u"]) > 0
+
+
+@pytest.mark.parametrize("events", ["cache-misses,faults", "cycles,r1a8,faults"])
+def test_a_hypervisors_constant_zeros_are_not_reported(here, events):
+    here.run(here.product.subject("events-dead-pmu.c"), "/usr/bin/env",
+             *(f"{name}={value}" for name, value in here.shim_env(events=events).items()), "true")
+    [row] = here.rows(scope="thread")
+    *hardware, faults = (row[name] for name in event_columns(row))
+    assert set(hardware) == {""} and int(faults) > 0 and row["note"] == "unsupported"
+
+
+def test_sched_tells_waiting_from_sleeping(anyone):
+    result = anyone.pcrun("-e", "@sched", "-o", "r.csv", anyone.product.subject("events-crowded.c"))
+    busy = [row for row in anyone.rows() if row["name"] == "busy"]
+    # Sharing a CPU, even the first to end has waited for the other two.
+    assert len(busy) == 3 and sum(int(row["runqueue-wait"]) for row in busy) > 250e6
+    for row in busy:
+        assert int(row["runqueue-wait"]) + int(row["cpu_ns"]) <= int(row["wall_ns"]) * 1.02
+    asleep = named(anyone.rows(), "asleep")
+    assert int(asleep["wall_ns"]) - int(asleep["runqueue-wait"]) - int(asleep["cpu_ns"]) > 280e6
+    assert "waiting" in result.stderr
+
+
+def test_a_tree_of_processes_loads_libpfm_once(here):
+    need_file("/usr/include/perfmon/pfmlib.h", "libpfm4-dev")
+    here.run(need_program("strace"), "-f", "-o", "calls", "-e", "trace=openat", here.product.pcrun,
+             "-o", "r.csv", "-e", "PERF_COUNT_SW_PAGE_FAULTS", "sh", "-c", "/bin/true; /bin/true")
+    assert len(re.findall(r"libpfm\.so.* = \d", (here / "calls").read_text())) == 1
+    assert len([row for row in here.rows(scope="thread") if row["PERF_COUNT_SW_PAGE_FAULTS"]]) >= 3

@@ -1,0 +1,92 @@
+"""pcshim list and pcshim doctor on this machine. tests/vm has the causes that need a kernel."""
+import errno
+import re
+
+import pytest
+
+from support.machines import pmu, write_files, write_sysfs
+from support.needs import machine_lacks
+
+
+def listed(place, *arguments):
+    output = place.pcshim("list", *arguments).stdout
+    return {name: (opens, description) for name, opens, description in
+            re.findall(r"^  (\S+) +(yes|no \(\d+\)) +(.*)$", output, re.M)}, output
+
+
+def findings(result):
+    return {topic: " ".join(text.split()) for topic, text in
+            re.findall(r"^(\S+(?: \S+)?)  +(.*)$", result.stdout, re.M)}
+
+
+def test_list_agrees_with_a_run(anyone):
+    events, output = listed(anyone)
+    names = ["cycles", "page-faults", "cpu-migrations", "context-switches", "runqueue-wait",
+             "LLC-load-misses", "PAPI_TOT_INS", "L2-misses"]
+    for name in names:
+        status = anyone.pcrun("--strict", "-e", name, "true", status=None).returncode
+        assert (events[name][0] == "yes") == (status == 0), name
+    assert all(description for _, description in events.values())
+    for number in set(re.findall(r" no (\(\d+\)) ", output)):
+        assert f"\n{number} " in output
+
+
+def test_list_narrows_by_a_pattern(here):
+    sysfs = write_sysfs(here / "sys", "hybrid")
+    assert set(listed(here, "R-FAULT")[0]) == {"minor-faults", "major-faults"}
+    assert set(listed(here, "--sysfs", sysfs, "cpu_*/mem*")[0]) == {"cpu_core/mem-loads/", "cpu_atom/mem-loads/"}
+    events, output = listed(here, "--sysfs", sysfs, "power/")
+    assert events == {"power/energy-pkg/": ("no (1)", "event=0x02, in Joules")} and "whole socket" in output
+    assert listed(here, "faults:u")[0] == {"faults:u": ("yes", "page-faults:u")}
+    assert "no event's name matches" in here.pcshim("list", "zzz", status=1).stderr
+    for call in ["list", "a", "b"], ["list", "--attr"], ["list", "--attr", "zzz"], ["doctor", "x"]:
+        assert here.pcshim(*call, status=2).stderr
+
+
+@pytest.mark.parametrize("answer", ["kill", "trap", errno.EPERM, errno.EACCES, errno.ENOSYS])
+def test_both_survive_and_name_a_seccomp_filter(anyone, answer):
+    filtered = anyone.product.subject("events-filter.c"), answer, anyone.product.pcshim
+    doctor = anyone.run(*filtered, "doctor")
+    assert findings(doctor)["perf_event"].startswith("no a seccomp filter")
+    assert "paranoid" not in doctor.stdout
+    assert re.search(r"page-faults +no \(1\).*\(1\) a seccomp filter",
+                     anyone.run(*filtered, "list", "page-faults").stdout, re.S)
+
+
+def test_a_filter_that_allows_the_call_is_not_blamed(unprivileged):
+    doctor = unprivileged.run(unprivileged.product.subject("events-filter.c"), "allow",
+                              unprivileged.product.pcshim, "doctor")
+    assert findings(doctor)["perf_event"].startswith("yes") and "seccomp" not in doctor.stdout
+
+
+def test_the_doctor_names_a_dead_pmu(here):
+    doctor = here.run(here.product.subject("events-dead-pmu.c"), here.product.pcshim, "doctor",
+                      "--sysfs", write_sysfs(here / "sys", "amd"))
+    assert "counters stay at 0" in findings(doctor)["hardware events"]
+
+
+def test_the_doctor_shows_each_core_type(here):
+    output = here.pcshim("doctor", env={"PCSHIM_SYSFS": write_sysfs(here / "sys", "hybrid")}).stdout
+    assert re.findall(r"core PMU +(\w+), type (\d+), CPUs ([\d-]+)", output) == \
+        [("cpu_core", "4", "0-11"), ("cpu_atom", "10", "12-19")]
+    assert "cannot be read" in findings(here.pcshim("doctor", "--sysfs", "/nowhere"))["PMUs"]
+
+
+def test_the_doctor_tries_energy_and_trace(unprivileged):
+    """Software events stand in for the two PMUs, so that the kernel itself answers."""
+    def examine(name, pmus, energy_mode=None):
+        sysfs = write_sysfs(unprivileged / name, pmus)
+        if energy_mode is not None:
+            write_files(sysfs, {"class/powercap/intel-rapl:0/energy_uj": 5})
+            (sysfs / "class/powercap/intel-rapl:0/energy_uj").chmod(energy_mode)
+        return findings(unprivileged.pcshim("doctor", "--sysfs", sysfs))
+
+    bare = examine("bare", {})
+    assert bare["energy"].startswith("no there are no RAPL") and "no intel_pt" in bare["trace"]
+    assert examine("open", {}, 0o444)["energy"] == "yes through powercap"
+    assert examine("closed", {}, 0)["energy"].startswith("no powercap cannot be read")
+    both = examine("pmus", {"intel_pt": pmu(1), "power": pmu(1, None, {"energy-pkg": "config=0"}, cpumask=0)})
+    assert both["trace"].startswith("yes")
+    if both["energy"].startswith("yes"):
+        machine_lacks("a perf_event_paranoid above 0")
+    assert both["energy"].endswith("sudo sysctl kernel.perf_event_paranoid=0")
