@@ -1,8 +1,9 @@
 /* lookup.c: which source an event's text belongs to. */
+#include <errno.h>
+
 #include "events/generic.h"
 #include "events/resolve.h"
 #include "events/tracepoint.h"
-#include "sys/syscall.h"
 
 enum outcome resolve_name(struct resolver *resolver, struct span name, struct text *spelling)
 {
@@ -57,32 +58,28 @@ static enum outcome try_small_letters(struct resolver *resolver, struct span nam
     return resolve_listed(resolver, (struct span){small, name.length}, false);
 }
 
-static bool is_identifier(struct span word)
+static bool is_common_system(struct span system)
 {
-    for (size_t i = 0; i < word.length; i++)
-        if (!is_one_of(word.start[i], "abcdefghijklmnopqrstuvwxyz0123456789_*?"))
-            return false;
-    return word.length > 0;
+    char storage[32];
+    struct text name = TEXT_OVER(storage);
+    text_put_bytes(&name, system.start, system.length);
+    return list_has_match("block,btrfs,cgroup,compaction,exceptions,ext4,filelock,filemap,"
+                          "huge_memory,io_uring,ipi,irq*,kmem,kprobes,kvm,lock,migrate,mmap*,napi,"
+                          "net,nfs*,nvme,pagemap,power,probe*,raw_syscalls,rcu,sched,sdt_*,signal,"
+                          "skb,sock,syscalls,task,tcp,timer,tlb,udp,uprobes,vmscan,workqueue,"
+                          "writeback,xfs",
+                          name.data);
 }
 
-static bool stop_at_once(const char *name, void *context)
-{
-    (void)name;
-    (void)context;
-    return false;
-}
-
-/* Without tracefs, what looks like a tracepoint is taken for one that cannot be counted. */
+/* Without tracefs, a tracepoint cannot be told from a slip of the hand, except by its system. */
 static enum outcome try_hidden_tracepoint(struct resolver *resolver, struct span system)
 {
-    if (!*span_end(system))
-        return NOT_MINE;
     struct span name = span_until(span_end(system) + 1, ":");
-    if (!is_identifier(system) || !is_identifier(name))
-        return NOT_MINE;
-    int status = tracepoints_visit(resolver->set->sysfs, system, name, stop_at_once, NULL);
+    int status = name.length ? tracefs_status(resolver->set->sysfs) : 0;
     if (status == 0)
         return NOT_MINE;
+    if (!is_common_system(system))
+        return reject_unknown(resolver, "if it is a tracepoint: tracefs cannot be read");
     resolver->event->source = SOURCE_TRACEPOINT;
     resolver->event->cause = CAUSE_NO_TRACEFS;
     resolver->event->fault = status == -EACCES ? FAULT_DENIED : FAULT_UNSUPPORTED;
@@ -106,6 +103,8 @@ static enum outcome resolve_outside_names(struct resolver *resolver, struct span
         return resolver_take_modifiers(resolver, span_end(name));
     if (!modifiers_follow && !complaint)
         outcome = try_hidden_tracepoint(resolver, name);
+    if (list_has_match("duration_time*,user_time*,system_time*", resolver->text))
+        complaint = "every row has wall_ns, user_ns and system_ns";
     return outcome == NOT_MINE ? reject_unknown(resolver, complaint) : outcome;
 }
 

@@ -23,15 +23,12 @@ struct parser {
 /* The report's own columns, which name= must not take. A unit test holds this to their table. */
 static bool is_reserved(const char *name)
 {
-    const char *cursor =
+    return list_has_match(
         "scope,run,host,rank,ranks,process_id,thread_id,pid,ppid,tid,program,command,name,entry,"
         "region,parent,depth,calls,tick,socket,domain,source,start,wall_ns,cpu_ns,user_ns,"
         "system_ns,voluntary_switches,involuntary_switches,energy_uj,end,mode,counted_pct,note,"
-        "*.raw,*.enabled_ns,*.running_ns";
-    for (struct span column; list_next(&cursor, &column.start, &column.length);)
-        if (wildcard_matches(column.start, column.length, name))
-            return true;
-    return false;
+        "*.raw,*.enabled_ns,*.running_ns",
+        name);
 }
 
 static int index_of_column(const struct event_set *set, const char *name)

@@ -1,7 +1,7 @@
 #include "events/pmu.h"
 
 #include <errno.h>
-#include <string.h>
+#include <limits.h>
 
 #include "sys/file.h"
 
@@ -56,13 +56,10 @@ int pmus_visit(const char *sysfs, name_visitor *visit, void *context)
 
 static bool is_companion(struct span name)
 {
-    static const char endings[][10] = {".scale", ".unit", ".per-pkg", ".snapshot"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        size_t length = strlen(endings[i]);
-        if (name.length > length && after_prefix(span_end(name) - length, endings[i]))
-            return true;
-    }
-    return false;
+    char storage[NAME_MAX + 1];
+    struct text copy = TEXT_OVER(storage);
+    text_put_bytes(&copy, name.start, name.length);
+    return list_has_match("*.scale,*.unit,*.per-pkg,*.snapshot", copy.data);
 }
 
 struct filter {

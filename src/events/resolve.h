@@ -65,7 +65,7 @@ const char *resolve_portable(struct resolver *resolver, struct span name);
 /* If libpfm4 knows the event and not what follows it, *complaint says so. */
 enum outcome resolve_vendor(struct resolver *resolver, const char *text, const char **complaint);
 
-/* Rejects the text as unknown, with the nearest name that is known. */
+/* Rejects the text as unknown, with the nearest known name, and a complaint unless that is NULL. */
 enum outcome reject_unknown(struct resolver *resolver, const char *complaint);
 enum outcome reject_unknown_term(struct resolver *resolver, const struct pmu *pmu,
                                  struct span term);

@@ -33,6 +33,14 @@ bool span_is(struct span span, const char *expected)
     return strlen(expected) == span.length && after_prefix(span.start, expected);
 }
 
+bool list_has_match(const char *patterns, const char *name)
+{
+    for (struct span pattern; list_next(&patterns, &pattern.start, &pattern.length);)
+        if (wildcard_matches(pattern.start, pattern.length, name))
+            return true;
+    return false;
+}
+
 bool scan_number(const char **cursor, uint64_t *value)
 {
     const char *at = *cursor;

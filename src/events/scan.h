@@ -26,6 +26,9 @@ bool span_is(struct span span, const char *expected);
 
 bool is_one_of(char character, const char *choices);
 
+/* Whether name matches one of the comma-separated patterns. */
+bool list_has_match(const char *patterns, const char *name);
+
 /* Decimal, or hexadecimal after 0x. Moves *cursor. */
 bool scan_number(const char **cursor, uint64_t *value);
 

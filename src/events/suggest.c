@@ -133,7 +133,7 @@ enum outcome reject_unknown(struct resolver *resolver, const char *complaint)
     bool has_libpfm = libpfm_visit(offer_vendor_event, &nearest);
     reject(resolver, NULL, "unknown event '%s'", resolver->text);
     if (complaint)
-        text_format(resolver->error, " (libpfm4: %s)", complaint);
+        text_format(resolver->error, " (%s)", complaint);
     else if (!has_libpfm && !*nearest.best)
         text_put(resolver->error, " (a vendor's names need libpfm4, which is not installed)");
     if (span_is(nearest.typed, nearest.best))

@@ -154,11 +154,7 @@ static enum outcome add_part(struct resolver *resolver, const struct pmu *pmu, i
 /* These open, and then deliver a trace or samples while their count stays 0. */
 static bool only_records(const char *pmu)
 {
-    static const char prefixes[][10] = {"intel_pt", "intel_bts", "cs_etm", "arm_spe", "ibs_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (after_prefix(pmu, prefixes[i]))
-            return true;
-    return false;
+    return list_has_match("intel_pt,intel_bts,cs_etm,arm_spe*,ibs_*", pmu);
 }
 
 static void classify_other(struct event *event, const struct pmu *pmu)

@@ -26,6 +26,13 @@ static int find_tracefs(const char *sysfs, struct text *path)
     return status;
 }
 
+int tracefs_status(const char *sysfs)
+{
+    char storage[PMU_PATH_SIZE];
+    struct text path = TEXT_OVER(storage);
+    return find_tracefs(sysfs, &path);
+}
+
 struct walk {
     struct text path;
     struct span system, name;

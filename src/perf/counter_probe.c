@@ -93,9 +93,8 @@ static int try_part(struct event_set *set, int index, int part)
     struct event *event = &set->events[index];
     struct perf_event_attr *attr = &event->parts[part];
     int core = event->part_cores[part];
+    arm_translate_generic(attr, set->sysfs);
     int error = try_on_core(set, EVENT_BIT(index), core);
-    if (error == ENOENT && arm_translate_generic(attr, set->sysfs))
-        error = try_on_core(set, EVENT_BIT(index), core);
     if (error != EINVAL && error != EOPNOTSUPP)
         return error;
 

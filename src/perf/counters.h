@@ -1,5 +1,6 @@
 /* counters.h: one thread's open events. Everything here is async-signal-safe, and needs under
- * 2 KiB of stack. Calls that open or close are made one at a time in a process. */
+ * 2 KiB of stack, or 6 KiB in counters_open_first and counters_explain. Calls that open or close
+ * are made one at a time in a process. */
 #pragma once
 
 #include <sys/types.h>

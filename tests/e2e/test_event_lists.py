@@ -44,6 +44,7 @@ def test_columns(here, events, columns):
     ("mem-lods", "did you mean 'mem-loads'?"),
     ("cpuu/event=1/", "no PMU 'cpuu'; did you mean 'cpu'?"),
     ("cpu/evnt=1/", "position 5 of the list: cpu has no term or event 'evnt'; did you mean 'event'?"),
+    ("duration_time", "every row has wall_ns"),
     ("zzzzzzzz", "unknown event 'zzzzzzzz'"),
     ("cycles,,faults", "position 8: an event is missing"),
     ("cycles faults", "position 8: a comma is missing"),
@@ -55,7 +56,7 @@ def test_columns(here, events, columns):
     ("cs,cpu/event=0x3c", "position 7: this / is never closed"),
     ("cs,cycles:uz", "position 12 of the list: unknown modifier"),
     ("cycles:", "position 8 of the list: missing modifier"),
-    ("cycles:period=1:freq=2", "position 17"),
+    ("r1:period=1:freq=2", "position 13"),
     ("cpu/event=0x100/", "position 11 of the list: the value is too large for event"),
     ("cpu/event=0x10000000000000000/", "position 11 of the list: this is no 64-bit number"),
     ("cpu/needs-mask/", "it needs a value: cpu/needs-mask,umask=N/"),
@@ -86,6 +87,11 @@ def test_a_mistyped_vendor_name_gets_the_nearest(here):
                         write_sysfs(here / "sys", "intel"), "true", status=125,
                         env={"LIBPFM_FORCE_PMU": "skl"})
     assert "another CPU model" in result.stderr
+
+
+def test_without_tracefs_only_a_likely_tracepoint_passes(here):
+    assert "tracefs cannot be read" in here.pcrun("--sysfs", ".", "-e", "no:such", "true", status=125).stderr
+    assert "mount -t tracefs" in here.pcrun("--sysfs", ".", "-e", "sched:sched_switch,faults", "true").stderr
 
 
 def test_under_the_shim_a_mistake_costs_only_its_column(anyone):

@@ -59,14 +59,14 @@ def boot(tmp_path_factory, script, *options, arch="aarch64"):
 def arm(tmp_path_factory):
     return boot(tmp_path_factory, f"""
 count exact instructions:u,INST_RETIRED:u,r8:u,inst_retired:u,armv8_pmuv3/event=8/u,cycles:u \\
-    loop-10 loop-40
+    loop-40 loop-100
 count twice {times(7, "cycles:u,instructions:u")} loop-100 loop-1
 PCSHIM_RAW=1 count raw {times(12, "instructions:u")} loop-40
 count too-wide '{{{times(7, "instructions")}}}:u' loop-100
 count ratio cycles:u,{times(7, "r8:u")},instructions:u loop-40
 count lacking cycles:u,r03,rc0,L1D_CACHE_REFILL,branch-misses,L2-misses,stalled-cycles-backend loop-10
 PCSHIM_SYSFS=big-little count hybrid instructions:u,cycles:u,inst_retired:u loop-40
-note pcrun ./pcshim run -v -e PAPI_TOT_CYC:u,PAPI_TOT_INS:u,INST_RETIRED:u -o out/pcrun.csv ./events-work loop-10
+note pcrun ./pcshim run -v -e PAPI_TOT_CYC:u,PAPI_TOT_INS:u,INST_RETIRED:u -o out/pcrun.csv ./events-work loop-40
 note list ./pcshim list
 note doctor ./pcshim doctor
 note pinned perf stat -a -e cycles:D,instructions:D ./pcshim doctor
@@ -132,12 +132,12 @@ def test_loops_show_their_length_by_every_kind_of_name(arm):
     *instructions, cycles = arm.cells("exact", "loop-40")
     assert instructions == pytest.approx([40e6] * 5, rel=1e-4) and min(instructions) >= 40e6
     assert cycles == pytest.approx(80e6, rel=1e-4)  # the guest takes two cycles an instruction
-    assert arm.cells("exact", "loop-10")[:5] == pytest.approx([10e6] * 5, rel=1e-4)
+    assert arm.cells("exact", "loop-100")[:5] == pytest.approx([100e6] * 5, rel=1e-4)
     assert (arm.row("exact", "loop-40")["counted_pct"], arm.row("exact", "loop-40")["note"]) == ("100", "")
 
 
 def test_pcrun_shows_what_names_became_and_their_ratio(arm):
-    assert arm.cells("pcrun", "loop-10") == pytest.approx([20e6, 10e6, 10e6], rel=1e-4)
+    assert arm.cells("pcrun", "loop-40") == pytest.approx([80e6, 40e6, 40e6], rel=1e-4)
     assert "PAPI_TOT_INS:u: instructions, type=0 config=0x1" in arm.log("pcrun")
     assert re.search(r"IPC.*\n.* 0\.50\b", arm.log("pcrun"))
 
