@@ -56,7 +56,7 @@ def test_columns(here, events, columns):
     ("cs,cpu/event=0x3c", "position 7: this / is never closed"),
     ("cs,cycles:uz", "position 12 of the list: unknown modifier"),
     ("cycles:", "position 8 of the list: missing modifier"),
-    ("r1:period=1:freq=2", "position 13"),
+    ("msr/tsc/period=1:freq=2", "position 18"),
     ("cpu/event=0x100/", "position 11 of the list: the value is too large for event"),
     ("cpu/event=0x10000000000000000/", "position 11 of the list: this is no 64-bit number"),
     ("cpu/needs-mask/", "it needs a value: cpu/needs-mask,umask=N/"),
