@@ -101,7 +101,7 @@ static enum outcome resolve_outside_names(struct resolver *resolver, struct span
         return outcome == RESOLVED ? resolver_take_modifiers(resolver, span_end(name)) : outcome;
     if (resolve_name(resolver, name, NULL) == RESOLVED) /* the modifiers are at fault */
         return resolver_take_modifiers(resolver, span_end(name));
-    if (!modifiers_follow && !complaint)
+    if (!modifiers_follow && !complaint && *name.start != '@')
         outcome = try_hidden_tracepoint(resolver, name);
     if (list_has_match("duration_time*,user_time*,system_time*", resolver->text))
         complaint = "every row has wall_ns, user_ns and system_ns";

@@ -20,7 +20,7 @@ struct nearest {
 
 static struct nearest nearest_to(const struct resolver *resolver, struct span typed)
 {
-    return (struct nearest){resolver->set->sysfs, typed, (unsigned)typed.length / 3 + 2, ""};
+    return (struct nearest){resolver->set->sysfs, typed, (unsigned)typed.length / 4 + 2, ""};
 }
 
 static bool alike(char a, char b)

@@ -19,11 +19,12 @@ static bool term_next(const char **cursor, struct term *term)
     if (*at == '/' || !*at)
         return false;
     *term = (struct term){.name = span_until(at, "=,/ ")};
-    at = span_end(term->name);
+    at += term->name.length;
     if (*at == '=') {
         bool quoted = at[1] == '\'';
-        term->value = span_until(at + 1 + quoted, quoted ? "'" : ",/ ");
-        at = span_end(term->value);
+        at += 1 + quoted;
+        term->value = span_until(at, quoted ? "'" : ",/ ");
+        at += term->value.length;
         at += quoted && *at;
     }
     *cursor = at;

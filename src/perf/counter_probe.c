@@ -33,10 +33,8 @@ bool probe_pmu_is_dead(void)
 
 bool probe_ignores_modes(void)
 {
-    struct perf_event_attr attr = {.config = PERF_COUNT_HW_INSTRUCTIONS,
-                                   .exclude_user = 1,
-                                   .exclude_kernel = 1,
-                                   .exclude_hv = 1};
+    struct perf_event_attr attr = {.config = PERF_COUNT_HW_INSTRUCTIONS};
+    attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 1;
     uint64_t value;
     return HAS_RISCV_QUIRKS && count_briefly(attr, &value) && value > 0;
 }

@@ -1,5 +1,5 @@
 /* Three threads spin for 100 ms of CPU time each on one CPU, and a fourth sleeps meanwhile. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <time.h>

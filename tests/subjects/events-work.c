@@ -4,7 +4,7 @@
  *   store-N   N stores to the address 0x10000000
  *   call-N    N calls of getppid
  *   nap-N     N sleeps of a millisecond */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>

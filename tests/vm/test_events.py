@@ -228,13 +228,14 @@ def test_the_doctor_measures_the_pmu(arm):
     assert arm.finding("doctor", "counters") == "yes 7 count at once, read 32 bits wide"
     assert arm.finding("doctor", "sampling") == "yes by a timer, and by hardware events"
     assert arm.finding("doctor", "user-space reads").startswith("yes")
-    assert "watchdog" not in arm.log("doctor") + arm.log("idle-watchdog") + arm.log("pinned")
+    assert "watchdog" not in arm.log("doctor") + arm.log("pinned")
 
 
 @pytest.mark.parametrize("log, topic, expected", [
     ("pinned", "counters", "yes 5 count at once"),
     ("pinned", "all counters", "no another program's pinned events hold 2 of 7"),
     ("watchdog", "all counters", "no the NMI watchdog holds .* kernel.nmi_watchdog=0"),
+    ("idle-watchdog", "all counters", "yes the NMI watchdog is on, but holds none"),
     ("doctor", "tracepoints", "no tracefs is not mounted. Run: sudo mount -t tracefs"),
     ("closed-tracefs", "tracepoints", "no tracefs is closed to this user. Run: sudo mount -o remount"),
     ("paranoid-1", "kernel mode", "yes"),

@@ -44,6 +44,8 @@ static void report_capacity(const char *core, struct capacity capacity, unsigned
                 "another program's pinned events hold %d of %d. Find it with: "
                 "sudo find /proc/[0-9]*/fd -lname '*perf_event*'",
                 held, capacity.offered);
+    } else if (watchdog_is_on()) {
+        finding("all counters", WORKS, "the NMI watchdog is on, but holds none");
     }
 }
 
