@@ -1,0 +1,133 @@
+"""pcrun -p: a process that is already running."""
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.needs import need_root
+from support.product import named, total
+from support.series import MS, check_sums, rows_so_far, wait_until
+
+PAGES = 2000
+
+
+class Target:
+    def __init__(self, place):
+        self.place = place
+        self.process = place.start(place.product.subject("on-command.c"), stdin=subprocess.PIPE)
+        self.pid = self.process.pid
+        self.do("old", "flashes")  # before anyone counts
+
+    def do(self, *commands):
+        for command in commands:
+            self.process.stdin.write(f"{command}\n")
+            self.process.stdin.flush()
+            assert self.process.stdout.readline() == "ok\n"
+
+    def attach(self, *options, **popen_options):
+        self.pcrun = self.place.start(self.place.product.pcrun, "-p", self.pid, "-o", "r.csv",
+                                      "-I", "20ms", "-e", "page-faults", *options, **popen_options)
+        self.wait_for_thread("old")
+
+    def wait_for_thread(self, name):
+        wait_until(lambda: any(row["name"] == name for row in rows_so_far(self.place / "r.intervals.csv")))
+
+    def stop(self, number=signal.SIGINT):
+        if number:
+            self.pcrun.send_signal(number)
+        stdout, stderr = self.pcrun.communicate(timeout=30)
+        assert (self.pcrun.returncode, stdout) == (0, ""), stderr
+        return stderr
+
+    def kernel_totals(self):
+        """Faults and CPU time of all its threads, ended ones too."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return int(fields[7]), (int(fields[11]) + int(fields[12])) * 10**9 // os.sysconf("SC_CLK_TCK")
+
+
+def test_old_and_new_threads_and_the_rest_add_up_to_the_kernel_s_totals(anyone):
+    target = Target(anyone)
+    target.attach()
+    faults_before, cpu_before = target.kernel_totals()
+    target.do("old", "spawn")
+    target.wait_for_thread("new")
+    target.do("new", "new", "flashes")
+    faults_after, cpu_after = target.kernel_totals()
+    table = target.stop()
+    target.do("old")  # it goes on
+
+    rows = anyone.rows()
+    old, new = named(rows, "old"), named(rows, "new")
+    assert 0 <= int(old["page-faults"]) - PAGES < 20 and 0 <= int(new["page-faults"]) - 2 * PAGES < 20
+    assert 99 * MS < int(old["cpu_ns"]) < 200 * MS and int(old["voluntary_switches"]) >= 1
+    assert (old["end"], old["note"], new["note"]) == ("detach", "outside", "late-start outside")
+    assert int(named(rows, "(unattributed)")["page-faults"]) > 1000
+    assert total(rows, "page-faults") == pytest.approx(faults_after - faults_before, abs=20)
+    assert total(rows, "cpu_ns") == pytest.approx(cpu_after - cpu_before, abs=25 * MS, rel=0.2)
+    check_sums(rows, anyone.rows("r.intervals.csv"), 20 * MS)
+    assert "on-command" in table and "CPU time" in table
+
+
+def test_until_its_end_with_a_child_process(unprivileged):
+    target = Target(unprivileged)
+    target.attach()
+    target.do("child", "old")
+    target.process.stdin.close()  # nobody collects it, so it stays a zombie
+    target.stop(None)
+    rows = unprivileged.rows()
+    old, rest = named(rows, "old"), named(rows, "(unattributed)")
+    assert old["end"] == "exit" and 0 <= int(old["page-faults"]) - PAGES < 20
+    assert 90 * MS < int(old["cpu_ns"]) < 250 * MS
+    assert 0 <= int(rest["page-faults"]) - PAGES < 200 and int(rest["cpu_ns"]) > 95 * MS
+    check_sums(rows, unprivileged.rows("r.intervals.csv"), 20 * MS)
+
+
+def test_without_descriptors_for_counters_the_times_remain(here):
+    target = Target(here)
+    events = "minor-faults,major-faults,task-clock,cpu-clock,cpu-migrations"
+    target.attach("-e", events,
+                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20)))
+    target.do("old")
+    target.stop(signal.SIGTERM)
+    old = named(here.rows(), "old")
+    assert old["task-clock"] == "" and "no-fds" in old["note"] and int(old["cpu_ns"]) > 99 * MS
+
+
+def test_with_energy(unprivileged):
+    zone = unprivileged / "sys/class/powercap/intel-rapl:0"
+    zone.mkdir(parents=True)
+    for name, value in {"name": "package-0", "max_energy_range_uj": 10**9, "energy_uj": 10**6}.items():
+        (zone / name).write_text(f"{value}\n")
+    target = Target(unprivileged)
+    target.attach("--energy", "--sysfs", unprivileged / "sys")
+    (zone / "energy_uj").write_text("3500000\n")
+    assert "2.500 J" in target.stop()
+
+
+def refusal(place, *arguments):
+    (place / "r.csv").write_text("kept")
+    (place / "r.csv").chmod(0o666)
+    message = place.pcrun("-o", "r.csv", *arguments, status=125).stderr
+    assert (place / "r.csv").read_text() == "kept"
+    return message
+
+
+def test_refusals_name_the_cause_and_touch_no_file(here):
+    target = Target(here)
+    thread = max(set(os.listdir(f"/proc/{target.pid}/task")) - {str(target.pid)})
+    assert f"try -p {target.pid}" in refusal(here, "-p", thread)
+    assert "--paused does not work with -p" in refusal(here, "-p", target.pid, "--paused")
+    target.process.kill()
+    os.waitid(os.P_PID, target.pid, os.WEXITED | os.WNOWAIT)
+    assert "already ended" in refusal(here, "-p", target.pid)
+    target.process.wait()
+    assert f"no process {target.pid}" in refusal(here, "-p", target.pid)
+
+
+def test_another_user_s_process(here, unprivileged):
+    need_root()
+    pid = Target(here).pid
+    assert f"belongs to another user. Run: sudo pcrun -p {pid}" in refusal(unprivileged, "-p", pid)
