@@ -139,9 +139,9 @@ def test_a_tree_that_roams_has_one_reader_and_the_rest_no_thread(here, two_socke
 
 
 def test_outliving_the_reader_is_not_silent(here, two_sockets):
-    result = here.run("sh", "-c", "sleep 1.5 & sleep 0.3",
+    result = here.run("sh", "-c", "sh -c 'sleep 1.5; :' & sleep 0.3",
                       env=here.shim_env(energy=1, sysfs=two_sockets.root))
-    assert "sleep outlived the process that read the energy" in result.stderr
+    assert "sh outlived the process that read the energy" in result.stderr
 
 
 @pytest.mark.parametrize("wrapped", [False, True])

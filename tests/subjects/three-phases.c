@@ -1,5 +1,5 @@
-/* Touches pages, then spins, then sleeps, and prints "PHASE START END" in Unix nanoseconds for each.
- * Short threads start and end between ticks meanwhile. */
+/* Touches pages, then spins, then sleeps, and prints "PHASE START END" in Unix nanoseconds for
+ * each. Short threads start and end between ticks meanwhile. */
 #include "../hosts/host.h"
 #include <time.h>
 

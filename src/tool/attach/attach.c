@@ -40,7 +40,8 @@ static void list_tasks(struct attachment *attachment)
             continue;
         if (attachment->tid_count == attachment->tid_capacity) {
             attachment->tid_capacity = 2 * attachment->tid_capacity + 16;
-            attachment->tids = must_resize(attachment->tids, attachment->tid_capacity, sizeof(pid_t));
+            attachment->tids =
+                must_resize(attachment->tids, attachment->tid_capacity, sizeof(pid_t));
         }
         attachment->tids[attachment->tid_count++] = (pid_t)tid;
     }
@@ -66,9 +67,9 @@ static void finish_thread(struct attachment *attachment, struct watched *thread,
         watched_settle_end(attachment->run, thread);
     watched_take_span(attachment->run, thread, &span, &row);
     add_interval(attachment, thread, &span);
-    appender_add(
-        &attachment->rows,
-        &(struct row){.scope = SCOPE_THREAD, .thread = &thread->identity, .span = &row, .end = end});
+    appender_add(&attachment->rows,
+                 &(struct row){
+                     .scope = SCOPE_THREAD, .thread = &thread->identity, .span = &row, .end = end});
     remainder_subtract(&attachment->remainder, attachment->run, &row);
     attachment->run->outcome.cpu_ns += row.usage.cpu_ns;
     HASH_DEL(attachment->threads, thread);
@@ -77,7 +78,8 @@ static void finish_thread(struct attachment *attachment, struct watched *thread,
 
 static void pick_up_listed_threads(struct attachment *attachment, uint32_t notes)
 {
-    for (const pid_t *tid = attachment->tids; tid < attachment->tids + attachment->tid_count; tid++) {
+    for (const pid_t *tid = attachment->tids; tid < attachment->tids + attachment->tid_count;
+         tid++) {
         struct watched *thread;
         HASH_FIND_INT(attachment->threads, tid, thread);
         if (thread || task_is_over(attachment->run->attach_pid, *tid) ||

@@ -62,8 +62,9 @@ static bool prepare(struct run *run)
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", pid);
     if (file_read(path, status, sizeof status) < 0) {
-        complain(file_exists("/proc/self") ? "there is no process %d, or it is hidden from this user"
-                                           : "cannot count process %d: /proc is not mounted",
+        complain(file_exists("/proc/self")
+                     ? "there is no process %d, or it is hidden from this user"
+                     : "cannot count process %d: /proc is not mounted",
                  pid);
         return false;
     }

@@ -116,7 +116,8 @@ void watched_settle_end(const struct run *run, struct watched *thread)
     struct usage *usage = &thread->usage;
     uint64_t unseen_ns = growth(thread->enabled_at_look_ns, read_enabled_ns(run, thread));
     uint64_t seen_ns = growth(thread->tally->at_row_start.cpu_ns, usage->cpu_ns);
-    usage->user_ns += usage->cpu_ns ? scale_by(unseen_ns, usage->user_ns, usage->cpu_ns) : unseen_ns;
+    usage->user_ns +=
+        usage->cpu_ns ? scale_by(unseen_ns, usage->user_ns, usage->cpu_ns) : unseen_ns;
     usage->cpu_ns += unseen_ns;
     /* No counter tells of the other figures, so they stand only if next to nothing was missed. */
     if (unseen_ns > MAX_OF(seen_ns / 100, NS_PER_MS))

@@ -84,7 +84,8 @@ static void put_pane(FILE *out, const struct run *run, const struct frame *frame
 {
     size_t shown = MIN_OF(MIN_OF(frame->count, THREADS_IN_PANE), room - PANE_HEADING_LINES);
     struct grid grid = grid_create(1 + shown, FIRST_EVENT + (size_t)run->events->count);
-    grid_set(&grid, 0, NAME, figure_format("last %s", figure_time((double)frame->length_ns).text).text);
+    grid_set(&grid, 0, NAME,
+             figure_format("last %s", figure_time((double)frame->length_ns).text).text);
     grid_set(&grid, 0, TID, "tid");
     grid_set(&grid, 0, CPU, "CPU");
     for (size_t line = 1; line <= shown; line++) {
