@@ -93,15 +93,22 @@ static bool is_blocked_by_seccomp(void)
     return access.has_seccomp_filter;
 }
 
+/* It was left out because the kernel was denied, and so was never tried itself. */
+static bool lacks_kernel(const struct event_set *set, int index)
+{
+    const struct event *event = &set->events[index];
+    return !set->settled && event->fault == FAULT_KERNEL_ONLY && !event->has_mode;
+}
+
 static void remember_faults(struct counters *counters, struct event_set *set, const uint8_t *errors)
 {
     bool may_be_blocked = false;
     for (int i = 0; i < set->count; i++)
-        may_be_blocked |= is_denial(errors[i]) || errors[i] == ENOSYS;
+        may_be_blocked |= is_denial(errors[i]) || errors[i] == ENOSYS || lacks_kernel(set, i);
     bool blocked = may_be_blocked && is_blocked_by_seccomp();
     for (int i = 0; i < set->count; i++) {
         struct event *event = &set->events[i];
-        if (!errors[i])
+        if (!errors[i] && !lacks_kernel(set, i))
             continue;
         event->error = errors[i];
         if (blocked) {

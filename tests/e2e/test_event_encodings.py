@@ -84,7 +84,8 @@ def perf_encoding(place, event, sysfs):
 
 
 @pytest.mark.parametrize("machine", PERF_SPELLINGS)
-def test_encodings_equal_perfs(here, machine):
+def test_encodings_equal_perfs(unprivileged, machine):
+    here = unprivileged
     sysfs = write_sysfs(here / machine, machine)
     ours, perfs = {}, {}
     for event in PERF_SPELLINGS[machine]:

@@ -49,8 +49,9 @@ def test_both_survive_and_name_a_seccomp_filter(anyone, answer):
     doctor = anyone.run(*filtered, "doctor")
     assert findings(doctor)["perf_event"].startswith("no a seccomp filter")
     assert "paranoid" not in doctor.stdout
-    assert re.search(r"page-faults +no \(1\).*\(1\) a seccomp filter",
-                     anyone.run(*filtered, "list", "page-faults").stdout, re.S)
+    for event in "page-faults", "cpu-migrations":
+        assert re.search(rf"{event} +no \(1\).*\(1\) a seccomp filter",
+                         anyone.run(*filtered, "list", event).stdout, re.S)
 
 
 def test_a_filter_that_allows_the_call_is_not_blamed(unprivileged):

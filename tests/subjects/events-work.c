@@ -3,6 +3,7 @@
  *   pages-N   a read from each of N pages that are mapped already
  *   store-N   N stores to the address 0x10000000
  *   call-N    N calls of getppid
+ *   user-N    no thread: the process becomes user N
  *   nap-N     N sleeps of a millisecond */
 #define _GNU_SOURCE 1
 #include <pthread.h>
@@ -60,7 +61,9 @@ int main(int argc, char **argv)
         return 1;
     for (int i = 1; i < argc; i++) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, work, argv[i]) || pthread_join(thread, NULL))
+        if (*argv[i] == 'u'
+                ? setuid(strtoul(argv[i] + strlen("user-"), NULL, 10))
+                : pthread_create(&thread, NULL, work, argv[i]) || pthread_join(thread, NULL))
             return 1;
     }
     return 0;

@@ -83,6 +83,7 @@ PROBES=syscalls:sys_enter_getppid,sched:sched_switch,mem:0x10000000/8:w,context-
 count unmounted $PROBES call-100
 mount -t tracefs tracefs /sys/kernel/tracing
 count probes $PROBES call-100 nap-7 store-50
+count dropped instructions,cpu-migrations loop-1 user-65534 loop-40
 note our-attr ./pcshim list --attr sched:sched_switch
 note perfs-attr perf stat -vv -e sched:sched_switch true
 AS=$NOBODY
@@ -211,6 +212,11 @@ def test_without_privilege_user_mode_counts(arm):
     assert (arm.row("user", "loop-40")["mode"], arm.row("user", "loop-40")["note"]) == ("user", "denied")
     assert arm.cells("denied", "nap-7") == [None, None, pytest.approx(8, abs=2)]
     assert "kernel.perf_event_paranoid is 4" in arm.log("denied")
+
+
+def test_threads_that_start_after_a_loss_of_privilege_count_user_mode(arm):
+    assert [arm.row("dropped", name)["mode"] for name in ("loop-1", "loop-40")] == ["user+kernel", "user"]
+    assert arm.cells("dropped", "loop-40") == [pytest.approx(40e6, rel=1e-4), None]
 
 
 def test_generic_raw_and_sysfs_names_need_no_libpfm(arm):
