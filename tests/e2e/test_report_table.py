@@ -203,7 +203,12 @@ def test_energy_counts_once_for_each_host_and_domains_are_not_added(here):
     assert [cells(output, "package")[name] for name in ("hosts", "joules", "mean watts")] \
         == ["2", "900.00 J", "60.00 W"]
     assert cells(output, "dram")["mean watts"] == "4.00 W"
-    assert "whole machine" in output and "940" not in output
+    assert "whole machine" in output and "940" not in output and "covers only" not in output
+
+
+def test_energy_that_ends_before_the_run_says_so(here):
+    save(here / "r.energy.csv", [energy("package", 10**6, wall_ns=3 * S)])
+    assert "Energy covers only 3.00 s of the run's 10.00 s." in table(here, [thread()])
 
 
 def test_runs_get_a_table_each_or_one_line_each(here):

@@ -196,6 +196,22 @@ static void remark_on_notes(const struct page *page)
     }
 }
 
+/* The process that reads the energy may end before the run does. */
+static void remark_on_energy_span(const struct page *page)
+{
+    const struct run_summary *run = page->run;
+    uint64_t run_ns = run->total.end_ns - run->total.start_ns, shortest_ns = UINT64_MAX;
+    if (page->outcome)
+        run_ns = MAX_OF(run_ns, page->outcome->wall_ns);
+    for (size_t index = 0; index < run->energy.count; index++)
+        if (run->energy.totals[index].measured)
+            shortest_ns = MIN_OF(shortest_ns, run->energy.totals[index].wall_ns);
+    if (growth(shortest_ns, run_ns) > MAX_OF(run_ns / 20, 100 * NS_PER_MS))
+        page_say(page, "Energy covers only %s of the %s's %s.",
+                 figure_time((double)shortest_ns).text, page->has_window ? "window" : "run",
+                 figure_time((double)run_ns).text);
+}
+
 static void remark_on_energy(const struct page *page)
 {
     const struct energy *energy = &page->run->energy;
@@ -240,6 +256,7 @@ static void make_remarks(const struct page *page)
     section_marks(page, (run->total.first ? &run->total : &run->region_total)->counted_pct);
     remark_on_notes(page);
     remark_on_energy(page);
+    remark_on_energy_span(page);
 }
 
 struct footer {
