@@ -10,7 +10,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all clean
+.PHONY: all demo test needs clean
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPCSHIM_VERSION='"$(VERSION)"' -iquote src -Iinclude
@@ -31,12 +31,32 @@ include $(sort $(shell find src tests -name rules.mk))
 
 all: $(PRODUCTS)
 
+# Both call make again, since what it finds on the machine may just have changed.
+PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' src/packaging/packages
+MAKE_AGAIN = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc))
+
+demo:
+	@$(PACKAGES) install build demo
+	@echo 'Building in $(BUILD)/'; $(MAKE_AGAIN) all
+	seq 5000000 >$(BUILD)/numbers.txt
+	$(if $(filter build,$(BUILD)),wrappers/pcrun,$(BUILD)/pcshim run) -o $(BUILD)/demo.csv -- \
+		xz -T4 -2 -kf $(BUILD)/numbers.txt
+
+test:
+	@$(PACKAGES) install build test
+	@$(MAKE_AGAIN) all unit
+	@$(MAKE_AGAIN) e2e
+
+# One line that names the packages, in place of a page of compiler errors.
+needs:
+	@$(PACKAGES) check build
+
 # Code that enters the host must not call libc's checking variants, which other libcs lack.
 HOST_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE \
 	-fasynchronous-unwind-tables
 $(BUILD)/obj/src/shim/core/string.o: HOST_FLAGS += -ffreestanding -fno-lto
 
-$(BUILD)/obj/src/tool/%.o: src/tool/%.c
+$(BUILD)/obj/src/tool/%.o: src/tool/%.c | needs
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 

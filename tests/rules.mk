@@ -1,7 +1,6 @@
-.PHONY: check unit e2e lint format bench
+.PHONY: unit e2e lint format bench
 
-# The tests without the set-up that 'make test' does first.
-check: unit e2e
+PYTEST_FLAGS ?= -n auto --maxprocesses 8 --dist loadfile
 
 include tests/unit/unit.mk
 

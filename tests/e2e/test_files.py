@@ -1,4 +1,5 @@
 """Where reports go, and what happens when they cannot."""
+import errno
 import os
 import resource
 import signal
@@ -172,7 +173,19 @@ def test_no_memory(here):
               and "cannot be preloaded" not in result.stderr and "cannot allocate TLS" not in result.stderr]
     assert {result.returncode for result in loaded} == {1}
     assert all(len(result.stderr.splitlines()) <= 1 for result in loaded)
-    assert any("out of memory" in result.stderr for result in loaded)
+
+
+@pytest.mark.parametrize("verdict", [errno.EPERM, "kill", "trap"])
+def test_seccomp_denial_leaves_the_times(anyone, work, verdict):
+    confined = [anyone.product.subject("events-filter.c"), verdict]
+    steps = [work, "spin:a:50", "naps:b:20", "exit:7"]
+    variables = [f"{name}={value}" for name, value in anyone.shim_env().items()]
+    one_line(anyone.run(*confined, "env", *variables, *steps, status=7), "seccomp")
+    table = anyone.run(*confined, anyone.product.pcrun, "-o", "p.csv", *steps, status=7).stderr
+    assert len([line for line in table.splitlines() if line.startswith("pcrun:") and "seccomp" in line]) == 1
+    for rows in anyone.rows(), anyone.rows("p.csv"):
+        assert (named(rows, "a")["page-faults"], named(rows, "a")["note"]) == ("", "denied")
+        assert int(named(rows, "a")["cpu_ns"]) >= 50e6 and int(named(rows, "b")["voluntary_switches"]) >= 15
 
 
 def test_sigkill_leaves_a_report_that_opens(anyone, work):

@@ -16,5 +16,22 @@ $(BUILD)/unit/sources.a: $(UNIT_OBJECTS)
 $(BUILD)/unit/test_%: tests/unit/test_%.c $(BUILD)/unit/sources.a
 	$(CC) $(UNIT_FLAGS) $(UNIT_SANITIZERS) $(filter %.c %.a,$^) -o $@ $(LDFLAGS) $(UNIT_LIBS)
 
-unit: $(UNIT_PROGRAMS)
-	@set -e; for program in $(UNIT_PROGRAMS); do $$program; done
+# The sanitizer forgets a thread in the last round of key destructors, so here the core ends sooner.
+THREAD_TABLE_SOURCES = tests/unit/thread_table.c $(COMMON_SOURCES) src/shim/collectors/intervals.c \
+	$(filter-out %/string.c,$(filter src/shim/core/%,$(SHIM_SOURCES)))
+THREAD_TABLE_FLAGS := -fsanitize=thread -DEND_ROUND=2
+
+$(BUILD)/unit/tsan/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(UNIT_FLAGS) $(THREAD_TABLE_FLAGS) -c $< -o $@
+
+$(BUILD)/unit/thread_table: $(THREAD_TABLE_SOURCES:%.c=$(BUILD)/unit/tsan/%.o)
+	$(CC) $(THREAD_TABLE_FLAGS) $^ -o $@ $(LDFLAGS) $(UNIT_LIBS)
+
+# Older sanitizers cannot cope with a newer kernel's address randomisation.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+unit: $(UNIT_PROGRAMS) $(BUILD)/unit/thread_table
+	@set -e; for program in $(UNIT_PROGRAMS); do $(FIXED_ADDRESSES) $$program; done
+	@rm -f $(BUILD)/unit/threads.csv
+	@CK_FORK=no PCSHIM_OUTPUT=$(BUILD)/unit/threads.csv $(FIXED_ADDRESSES) $(BUILD)/unit/thread_table

@@ -9,6 +9,10 @@
 #include "shim/core/ticker.h"
 #include "sys/syscall.h"
 
+#ifndef END_ROUND
+#define END_ROUND PTHREAD_DESTRUCTOR_ITERATIONS
+#endif
+
 THREAD_LOCAL struct thread *current_thread;
 static THREAD_LOCAL bool current_has_ended;
 struct thread *live_threads;
@@ -144,7 +148,7 @@ void thread_will_end(enum row_end end)
 static void end_current(void *value)
 {
     /* Asking for more rounds puts this after the host's own destructors. */
-    if (current_thread && ++current_thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS &&
+    if (current_thread && ++current_thread->destructor_rounds < END_ROUND &&
         pthread_setspecific(end_key, value) == 0)
         return;
     if (!shim_enter() || !current_thread || !shim_lock())
