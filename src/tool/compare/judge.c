@@ -1,0 +1,213 @@
+#include "tool/compare/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/command.h"
+#include "tool/merge/measure.h"
+#include "tool/table/figure.h"
+
+/* Work that an event did not see puts its total in doubt when there is much of it... */
+#define MUCH_UNSEEN_SHARE 0.1
+#define MUCH_UNSEEN_NS 2e6
+/* ...or when one side has more of it than the other. */
+#define MORE_UNSEEN_SHARE 0.001
+#define MORE_UNSEEN_NS 1e6
+
+#define RUNS_WORTH_SUGGESTING 2000
+
+static bool is_measured(const struct side *side, const char *name)
+{
+    struct reading reading = side_read(side, side_metric(side, name));
+    free(reading.hole);
+    return reading.total.count > 0;
+}
+
+static bool both_measured(const struct side sides[SIDE_COUNT], const char *name)
+{
+    return is_measured(&sides[OLD], name) && is_measured(&sides[NEW], name);
+}
+
+static bool settle_mode(struct judgement *judgement, const struct side sides[SIDE_COUNT])
+{
+    const char *old = side_mode(&sides[OLD]), *new = side_mode(&sides[NEW]);
+    if (old && new && (!*old || !*new || strcmp(old, new) == 0)) {
+        judgement->mode = *old ? old : new;
+        return true;
+    }
+    complain("mixed modes: old was counted in mode %s, and new in mode %s. Measure both as one "
+             "user, with one kernel.perf_event_paranoid",
+             old ? old : "user and user+kernel", new ? new : "user and user+kernel");
+    return false;
+}
+
+static bool named_are_measured(const struct side sides[SIDE_COUNT],
+                               const struct quantities *quantities)
+{
+    for (size_t i = 0; i < quantities->count; i++) {
+        const char *name = quantities->list[i].name;
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            if ((!quantities->list[i].named && !quantities->list[i].gated) ||
+                is_measured(&sides[side], name))
+                continue;
+            complain("cannot compare %s, which the %s side did not count: %s", name,
+                     side_name(side),
+                     side_why_empty(&sides[side], side_metric(&sides[side], name)));
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_unnamed_quantities(struct judgement *judgement, const struct side sides[SIDE_COUNT],
+                                   struct quantities *quantities, const struct plan *plan)
+{
+    if (quantities->wants_default_gate) {
+        const char *name = both_measured(sides, "instructions")     ? "instructions"
+                           : both_measured(sides, "instructions:u") ? "instructions:u"
+                                                                    : CPU_TIME;
+        struct quantity *gate = quantities_get(quantities, name);
+        judgement->fell_back_to_cpu = !gate->gated && strcmp(name, CPU_TIME) == 0;
+        gate->limit = gate->gated ? gate->limit : quantities->bare_limit;
+        gate->gated = true;
+    }
+    const struct metrics *metrics = sides[OLD].summary.metrics;
+    for (int metric = METRIC_FIRST_EVENT; metric < metrics->count && !plan->events; metric++)
+        if (!metrics->list[metric].raw)
+            quantities_get(quantities, metrics->list[metric].name);
+    quantities_get(quantities, CPU_TIME);
+    quantities_get(quantities, WALL_TIME);
+}
+
+static bool is_worrying(const struct sample *unseen, const struct sample *other, double cpu_ns,
+                        double confidence)
+{
+    struct interval excess = absolute_change(other, unseen, confidence);
+    return unseen->mean > fmax(MUCH_UNSEEN_NS, MUCH_UNSEEN_SHARE * cpu_ns) ||
+           (excess.low > 0 && excess.estimate > fmax(MORE_UNSEEN_NS, MORE_UNSEEN_SHARE * cpu_ns));
+}
+
+/* A pool that seems to have shrunk may only have gone out of sight. */
+static void doubt_pools(struct pool_changes *pools, const struct reading readings[SIDE_COUNT],
+                        double confidence)
+{
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (!is_worrying(&readings[side].unpooled_ns, &readings[!side].unpooled_ns,
+                         readings[side].cpu_ns.mean, confidence))
+            continue;
+        for (struct pool_change *pool = pools->list; pool < pools->list + pools->count; pool++)
+            pool->partial[side] |= pool->sides[side].mean < pool->sides[!side].mean;
+    }
+}
+
+/* Why this side's total may be too low, or NULL. */
+static char *doubt_about(const struct reading *own, const struct reading *other, double confidence)
+{
+    if (own->hole)
+        return must_format("%s", own->hole);
+    double unseen = own->unseen_ns.mean, cpu = own->cpu_ns.mean;
+    if (!is_worrying(&own->unseen_ns, &other->unseen_ns, cpu, confidence))
+        return NULL;
+    return must_format("%s of its CPU time (%s) went uncounted, as in a static or killed child, a "
+                       "cleared environment or threads that the shim cannot see",
+                       figure_time(unseen).text, figure_percent(unseen / cpu).text);
+}
+
+static enum verdict verdict_of(struct interval change, double limit)
+{
+    return change.low > limit     ? VERDICT_REGRESSION
+           : change.high <= limit ? VERDICT_PASS
+                                  : VERDICT_CANNOT_TELL;
+}
+
+/* How many runs of each would decide, if the means and deviations stayed as they are. */
+static uint64_t runs_to_decide(const struct finding *finding, double confidence)
+{
+    size_t most = MAX_OF(finding->sides[OLD].count, finding->sides[NEW].count);
+    if (finding->doubts[OLD] || finding->doubts[NEW] || finding->sides[OLD].count < 2 ||
+        finding->sides[NEW].count < 2)
+        return 0;
+    for (size_t runs = 2 * most; runs <= RUNS_WORTH_SUGGESTING; runs *= 2) {
+        struct sample longer[SIDE_COUNT];
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            double deviation = sample_deviation(&finding->sides[side]);
+            longer[side] = (struct sample){runs, finding->sides[side].mean,
+                                           deviation * deviation * (double)(runs - 1)};
+        }
+        struct interval change = relative_change(&longer[OLD], &longer[NEW], confidence);
+        if (verdict_of(change, finding->quantity.limit) != VERDICT_CANNOT_TELL)
+            return runs;
+    }
+    return 0;
+}
+
+static struct finding examine(const struct side sides[SIDE_COUNT], const struct quantity *quantity,
+                              size_t pool_limit, double confidence)
+{
+    struct finding finding = {.quantity = *quantity};
+    struct reading readings[SIDE_COUNT];
+    for (int side = 0; side < SIDE_COUNT; side++)
+        readings[side] = side_read(&sides[side], side_metric(&sides[side], quantity->name));
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        finding.sides[side] = readings[side].total;
+        finding.multiplexed |= readings[side].multiplexed;
+        finding.doubts[side] = doubt_about(&readings[side], &readings[!side], confidence);
+    }
+    free(readings[OLD].hole);
+    free(readings[NEW].hole);
+
+    finding.change = relative_change(&finding.sides[OLD], &finding.sides[NEW], confidence);
+    if (finding.doubts[OLD])
+        finding.change.low = -1;
+    if (finding.doubts[NEW])
+        finding.change.high = INFINITY;
+    finding.verdict = quantity->gated ? verdict_of(finding.change, quantity->limit) : VERDICT_PASS;
+    if (finding.verdict == VERDICT_CANNOT_TELL)
+        finding.runs_needed = runs_to_decide(&finding, confidence);
+
+    int metric = side_metric(&sides[OLD], quantity->name);
+    finding.is_time = metric_is_time(sides[OLD].summary.metrics, metric);
+    if (metric != METRIC_WALL_NS) /* threads overlap in it */
+        finding.pools = pools_compare(sides, quantity->name, pool_limit, confidence);
+    doubt_pools(&finding.pools, readings, confidence);
+    return finding;
+}
+
+bool judge(struct judgement *judgement, const struct side sides[SIDE_COUNT],
+           struct quantities *quantities, const struct plan *plan)
+{
+    *judgement =
+        (struct judgement){.labels = {plan->operands[OLD], plan->operands[NEW]},
+                           .runs = {sides[OLD].summary.run_count, sides[NEW].summary.run_count}};
+    add_unnamed_quantities(judgement, sides, quantities, plan);
+    if (!settle_mode(judgement, sides) || !named_are_measured(sides, quantities))
+        return false;
+
+    /* Each gate is a chance of a false alarm, so they share the risk (Bonferroni). */
+    double gates = 0;
+    for (size_t i = 0; i < quantities->count; i++)
+        gates += quantities->list[i].gated;
+    judgement->confidence = 1 - (1 - plan->confidence) / fmax(gates, 1);
+
+    judgement->findings = must_alloc(quantities->count, sizeof *judgement->findings);
+    for (size_t i = 0; i < quantities->count; i++) {
+        if (!both_measured(sides, quantities->list[i].name))
+            continue;
+        struct finding *finding = &judgement->findings[judgement->count++];
+        *finding = examine(sides, &quantities->list[i], plan->top, judgement->confidence);
+        if (finding->verdict != VERDICT_PASS && judgement->verdict != VERDICT_REGRESSION)
+            judgement->verdict = finding->verdict;
+    }
+    return true;
+}
+
+void judgement_release(struct judgement *judgement)
+{
+    for (size_t i = 0; i < judgement->count; i++) {
+        free(judgement->findings[i].doubts[OLD]);
+        free(judgement->findings[i].doubts[NEW]);
+        pools_release(&judgement->findings[i].pools);
+    }
+    free(judgement->findings);
+}

@@ -1,0 +1,38 @@
+/* side.h: the runs of one command, and how completely they measured a quantity. */
+#pragma once
+
+#include "tool/compare/statistics.h"
+#include "tool/merge/summary.h"
+
+struct side {
+    struct loader *loader;
+    struct summary summary; /* by pool */
+    char *path;
+};
+
+/* False after a complaint. Either way the side must be released. */
+bool side_load(struct side *side, const char *path);
+void side_release(struct side *side);
+
+/* The column behind a quantity's name, or NO_METRIC. */
+int side_metric(const struct side *side, const char *name);
+
+/* The mode of all its rows, "" if none has one, or NULL if they differ. */
+const char *side_mode(const struct side *side);
+
+struct reading {
+    struct sample total; /* over the runs that have the quantity */
+    struct sample cpu_ns;
+    struct sample unseen_ns;   /* the CPU time of work that the total leaves out */
+    struct sample unpooled_ns; /* the same for the pools, which lack the kernel's remainder */
+    char *hole;                /* to be freed: why the total is only a lower bound, or NULL */
+    bool multiplexed;
+};
+
+struct reading side_read(const struct side *side, int metric);
+
+/* Why no row has the metric, in a few words. */
+const char *side_why_empty(const struct side *side, int metric);
+
+/* Whether the pool is the row that remainder.h describes. */
+bool pool_is_remainder(const struct group *pool);

@@ -1,0 +1,32 @@
+/* statistics.h: confidence intervals for two sets of runs, whose variances may differ. */
+#pragma once
+
+#include "sys/base.h"
+
+/* Starts zeroed. */
+struct sample {
+    size_t count;
+    double mean;
+    double squares; /* the sum of squared distances from the mean */
+};
+
+void sample_add(struct sample *sample, double value);
+double sample_deviation(const struct sample *sample);
+
+/* An end that the data do not bound is infinite. */
+struct interval {
+    double estimate, low, high;
+};
+
+/* The t that Student's distribution passes, in either direction, with probability 1 - confidence.
+ * The degrees of freedom need not be whole. */
+double student_critical(double confidence, double degrees);
+
+/* new / old - 1 for the means of whole numbers that are never negative, by Fieller's method with
+ * Welch's degrees of freedom. Unbounded with fewer than two values on a side. */
+struct interval relative_change(const struct sample *old, const struct sample *new,
+                                double confidence);
+
+/* new - old for the means, by Welch's method. Unbounded likewise. */
+struct interval absolute_change(const struct sample *old, const struct sample *new,
+                                double confidence);
