@@ -1,17 +1,18 @@
 #include "tool/compare/runner.h"
 
+#include <ftw.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "sys/env.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
 #include "tool/compare/process.h"
 #include "tool/compare/remainder.h"
 #include "tool/compare/words.h"
 #include "tool/run/event_check.h"
-#include "tool/run/files.h"
 #include "tool/run/program.h"
 
 #define SHELL "/bin/sh"
@@ -21,7 +22,7 @@ struct runner {
     struct processes processes;
     char *events;
     char **words[SIDE_COUNT]; /* both NULL where a shell is needed */
-    const char *scratch;
+    char *scratch;
     char *folders[SIDE_COUNT];
     uint64_t series; /* keeps the runs' ids apart from those of other comparisons */
 };
@@ -51,6 +52,24 @@ static void split_commands(struct runner *runner)
         free(runner->words[side]);
         runner->words[side] = NULL;
     }
+}
+
+static char *make_scratch(void)
+{
+    const char *parent = env_get("TMPDIR") ? env_get("TMPDIR") : "/tmp";
+    char *folder = must_format("%s/pcshim-compare-XXXXXX", parent);
+    if (mkdtemp(folder))
+        return folder;
+    complain("cannot make a folder in %s: %s. Set TMPDIR", parent, error_text(errno));
+    free(folder);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
 }
 
 static bool note_entry(const char *name, void *found)
@@ -161,21 +180,22 @@ bool runner_measure(const struct plan *plan, const struct quantities *quantities
     split_commands(&runner);
     processes_begin(&runner.processes, SIDE_COUNT * (plan->warmups + plan->runs),
                     plan->show_output);
-    static struct run keeper; /* of the temporary folder */
-    runner.scratch = run_temporary_folder(&keeper);
+    runner.scratch = make_scratch();
     char *warm = must_format("%s/warm-up/", runner.scratch ? runner.scratch : "");
     bool fine = runner.scratch && make_folders(&runner) &&
                 run_rounds(&runner, plan->warmups, (char *[]){warm, warm}, "warm-up") &&
                 run_rounds(&runner, plan->runs, runner.folders, "run");
     progress_clear(&runner.processes.progress);
     fine = fine && read(runner.folders, context);
-    files_remove_temporary(&keeper);
+    if (runner.scratch)
+        nftw(runner.scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     processes_end(&runner.processes);
     for (int side = 0; side < SIDE_COUNT; side++) {
         free(runner.words[side]);
         free(runner.folders[side]);
     }
     free(warm);
+    free(runner.scratch);
     free(runner.events);
     return fine;
 }
