@@ -190,6 +190,8 @@ static void watch_until_end(struct attachment *attachment, const sigset_t *signa
         uint64_t scan_ns = clock_delay_until(scan_due_ns);
         struct timespec timeout = timespec_of(feature_ns ? MIN_OF(feature_ns, scan_ns) : scan_ns);
         int number = sigtimedwait(signals, NULL, &timeout);
+        if (number == SIGINT && isatty(STDERR_FILENO))
+            fputc('\n', stderr); /* after the terminal's ^C */
         if (number == SIGTSTP)
             suspend(attachment->run);
         else if (number > 0)

@@ -50,11 +50,23 @@ static uint64_t read_enabled_ns(const struct run *run, struct watched *thread)
     return counts_enabled_ns(run->events, counts);
 }
 
-/* A thread that has yet to run has no scheduler statistics, and nor has any in some kernels. */
+static bool kernel_keeps_statistics(void)
+{
+    struct usage own;
+    usage_from_proc(&own, 0, sys_gettid(), USAGE_CPU);
+    return own.known & USAGE_CPU;
+}
+
 static bool read_usage(pid_t pid, pid_t tid, struct usage *usage)
 {
     usage_from_proc(usage, pid, tid, ~0U);
-    return usage->known & USAGE_SWITCHES;
+    if (!(usage->known & USAGE_SWITCHES))
+        return false;
+    /* The statistics of a thread that has yet to run look like none at all. */
+    bool never_switched = usage->voluntary_switches + usage->involuntary_switches == 0;
+    if (!(usage->known & USAGE_CPU) && never_switched && kernel_keeps_statistics())
+        usage->known |= USAGE_CPU | USAGE_SPLIT | USAGE_RUNQUEUE;
+    return true;
 }
 
 struct watched *watched_open(const struct run *run, pid_t tid, uint64_t serial)
@@ -120,6 +132,8 @@ void watched_settle_end(const struct run *run, struct watched *thread)
         usage->cpu_ns ? scale_by(unseen_ns, usage->user_ns, usage->cpu_ns) : unseen_ns;
     usage->cpu_ns += unseen_ns;
     /* No counter tells of the other figures, so they stand only if next to nothing was missed. */
+    if (thread->counters->open_count == 0)
+        unseen_ns = growth(thread->looked_at_ns, clock_now_ns());
     if (unseen_ns > MAX_OF(seen_ns / 100, NS_PER_MS))
         usage->known &= USAGE_CPU | USAGE_SPLIT;
 }
