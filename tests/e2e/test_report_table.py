@@ -51,9 +51,9 @@ def test_pools_fold_and_ratios_come_from_sums(here):
 
 def test_unnamed_threads_are_told_apart_by_entry(here):
     output = table(here, [thread("python3", S, program="python3", entry=entry)
-                          for entry in ("main", "libz.so+0x10", "libz.so+0x10", "libz.so+0x20")])
+                          for entry in ("main", "libz.so+0x10", "libz.so+0x10", "(unknown)")])
     assert [cells(output, f"python3 ({entry})")["n"]
-            for entry in ("main", "libz.so+0x10", "libz.so+0x20")] == ["1", "2", "1"]
+            for entry in ("main", "libz.so+0x10", "unknown")] == ["1", "2", "1"]
     assert "1 process, 4 threads" in output
 
 

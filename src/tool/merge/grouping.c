@@ -172,7 +172,7 @@ static void label_pool(FILE *out, const struct entry *entry, bool with_program)
         fprintf(out, "%s%s%s", with_program ? program : "", with_program ? ": " : "",
                 entry->group.names_differ ? pool : name);
     if (entry->needs_entry)
-        fprintf(out, " (%s)", row->text[COLUMN_ENTRY]);
+        fprintf(out, *row->text[COLUMN_ENTRY] == '(' ? " %s" : " (%s)", row->text[COLUMN_ENTRY]);
 }
 
 static void label_key(FILE *out, const struct entry *entry, unsigned keys, enum group_key key,
