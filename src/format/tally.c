@@ -12,7 +12,7 @@ static unsigned twin_part(enum event_twin twin)
                                         : USAGE_FAULTS;
 }
 
-static uint64_t twin_value(enum event_twin twin, const struct usage *usage)
+uint64_t twin_value(enum event_twin twin, const struct usage *usage)
 {
     switch (twin) {
     case TWIN_SWITCHES:

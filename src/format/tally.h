@@ -70,6 +70,8 @@ void tally_take_span(struct tally *tally, const struct event_set *set,
 void tally_take_row(struct tally *tally, const struct event_set *set, const struct observation *now,
                     struct timespan *row);
 
+uint64_t twin_value(enum event_twin twin, const struct usage *usage);
+
 struct count count_since(const struct count *earlier, const struct count *later);
 
 /* The cell for a counter's raw delta. Adds to notes why it is empty or an estimate. */
