@@ -1,0 +1,157 @@
+"""Installing, packaging, other toolchains, and the tree's own rules."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.needs import machine_lacks, need_program, need_root
+from support.product import BUILD, CLEAN_ENV, ROOT, named
+
+COMMANDS = ["run", "report", "compare", "list", "doctor", "flame"]
+QUICK = ["-sj2", "CFLAGS=-O0"]
+
+
+def make(*arguments, folder=ROOT):
+    return subprocess.run(["make", "-C", folder, *arguments], env=CLEAN_ENV, check=True, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+
+
+def check_counts_a_real_program(place, pcrun):
+    (place / "input").write_text("".join(f"{n}\n" for n in range(400_000)))
+    table = place.run(pcrun, "-o", "r.csv", "xz", "-1", "-T2", "--block-size=500K", "-kf", "input").stderr
+    assert "total" in table and len([row for row in place.rows(scope="thread") if int(row["page-faults"]) > 0]) == 3
+
+
+@pytest.fixture(scope="module")
+def installed(product):
+    """Installed in one place, then moved to another."""
+    make("-s", "install", f"BUILD={BUILD}", f"DESTDIR={product.folder / 'staged'}")
+    return shutil.move(product.folder / "staged/usr/local", product.folder / "moved")
+
+
+def test_the_installed_tree_can_be_moved(unprivileged, installed):
+    check_counts_a_real_program(unprivileged, installed / "bin/pcrun")
+    assert str(installed) in unprivileged.run(installed / "bin/pcrun", "printenv", "LD_PRELOAD").stdout
+    unprivileged.run(installed / "bin/pcrun", "-o", "o.csv", "--regions", "omp",
+                     unprivileged.product.subject("../hosts/openmp.c", "-fopenmp"))
+    assert unprivileged.rows("o.regions.csv")
+
+
+def test_uninstall_leaves_no_file(here):
+    for target in "install", "uninstall":
+        make("-s", target, f"BUILD={BUILD}", f"DESTDIR={here / 'a root'}")
+    assert (here / "a root/usr/local/bin").is_dir() and not [path for path in here.folder.rglob("*") if path.is_file()]
+
+
+def test_pkg_config(here, installed):
+    def ask(question):
+        return here.run("pkg-config", question, "pcshim", env={"PKG_CONFIG_PATH": installed / "lib/pkgconfig"}).stdout.strip()
+    (here / "a.c").write_text('#include <pcshim.h>\nint main(void) { return pcshim_region_begin("a") + pcshim_region_end("a"); }')
+    here.run("cc", ask("--cflags"), "a.c")
+    here.run("./a.out", env={"LD_PRELOAD": ask("--variable=preload"), "PCSHIM_OUTPUT": "r.csv"})
+    assert here.rows("r.regions.csv")[0]["region"] == "a"
+    assert here.pcshim("--version").stdout == f"pcshim {ask('--modversion')}\n"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_version_and_man_page_agree(here, installed, command):
+    assert here.pcshim(command, "--version").stdout == here.pcshim("--version").stdout
+    here.pcshim(command, "--no-such-option", status=125 if command == "run" else 2)
+    options = set(re.findall(r"--[a-z][a-z-]+", here.pcshim(command, "--help").stdout))
+    page = here.run(need_program("man", "man-db"), "--warnings", "-M", installed / "share/man", "1",
+                    "pcrun" if command == "run" else "pcshim", env={"MANWIDTH": 1000})
+    assert page.stderr == "" and options and options <= set(re.findall(r"--[a-z][a-z-]+", page.stdout))
+
+
+@pytest.mark.parametrize("line, offers", [
+    ("pcshim rep", "report"), ("pcrun --reg", "--regions"), ("pcrun -e cycles,page-f", "cycles,page-faults"),
+    ("pcshim report --by ho", "host"), ("pcshim compare --fail", "--fail-above"), ("pcrun -o r.csv unam", "uname"),
+])
+def test_completion(here, installed, line, offers):
+    env = {"PATH": f"{installed}/bin:/usr/bin:/bin"}
+    script = f"""source {installed}/share/bash-completion/completions/pcrun
+        COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _pcshim; printf '%s\\n' "${{COMPREPLY[@]}}" """
+    assert offers in here.run("bash", "-c", script, env=env).stdout.split()
+
+    script = f"""zmodload zsh/zpty; zpty shell zsh -f -i
+        zpty -w shell 'fpath=({installed}/share/zsh/site-functions $fpath); autoload compinit; compinit -uD'
+        zpty -w shell 'show() {{ print -r "<$BUFFER>"$((6*7)); exit }}; zle -N show; bindkey "^T" show; echo ready$((1+1))'
+        zpty -r shell out '*ready2*'; zpty -wn shell $'{line}\\t\\C-T'; zpty -r shell out '*>42*'; print -r $out"""
+    assert re.search(f"<[^<]* {offers}.?>42", here.run(need_program("zsh"), "-fc", script, env=env).stdout)
+
+
+def test_debian_package_and_the_bare_library_name(unprivileged, here):
+    need_root()
+    need_program("dpkg-shlibdeps", "dpkg-dev")
+    make("-s", "deb", f"BUILD={BUILD}")
+    package = shutil.move(next(BUILD.glob("pcshim_*.deb")), here.folder)
+    # Overlays in a private namespace take the real install, and leave this machine as it was.
+    overlays = """mount -t tmpfs none layers; for top in usr etc var; do mkdir layers/$top layers/$top.work
+        mount -t overlay -o lowerdir=/$top,upperdir=$PWD/layers/$top,workdir=$PWD/layers/$top.work none /$top; done"""
+    (here / "layers").mkdir()
+    if here.run("unshare", "-m", "sh", "-ec", overlays, status=None).returncode:
+        machine_lacks("overlay mounts in a private namespace")
+    work = here.product.subject("known_work.c")
+    here.run("unshare", "-m", "sh", "-ec", f"""{overlays}
+        nobody() {{ setpriv --reuid=65534 --regid=65534 --clear-groups env -C {unprivileged.folder} "$@"; }}
+        rm -f /var/lib/man-db/auto-update; dpkg -i {package}
+        nobody /usr/bin/pcrun -o wrapped.csv {work} pages:a:900
+        nobody LD_PRELOAD=libpcshim.so PCSHIM_OUTPUT=packaged.csv {work} pages:a:900
+        dpkg -r pcshim; make -sC {ROOT} install BUILD={BUILD}
+        nobody LD_PRELOAD=libpcshim.so PCSHIM_OUTPUT=local.csv {work} pages:a:900""")
+    for report in "wrapped.csv", "packaged.csv", "local.csv":
+        assert 900 <= int(named(unprivileged.rows(report), "a")["page-faults"]) <= 920
+
+
+def test_from_the_tarball_with_clang_and_no_optional_library(unprivileged, here):
+    make("-s", "dist", f"BUILD={here.folder}")
+    here.run("tar", "-xf", next(here.folder.glob("*.tar.gz")))
+    source = next(path for path in here.folder.iterdir() if path.is_dir())
+    (source / "hidden/elfutils").mkdir(parents=True)
+    for header in "libdw.h", "libdwfl.h":
+        (source / "hidden/elfutils" / header).write_text("#error absent\n")
+    output = make(*QUICK, "install", f"CC={need_program('clang')}", "CPPFLAGS=-Ihidden", f"PREFIX={here / 'prefix'}",
+                  f"LIBDIR={here / 'prefix/lib64'}", folder=source)
+    shutil.rmtree(source)
+    assert "libdw" in output and "warning:" not in output
+    check_counts_a_real_program(unprivileged, here / "prefix/bin/pcrun")
+
+
+def test_from_a_clone_against_an_old_glibc(unprivileged, here):
+    sysroot = os.environ.get("PCSHIM_TEST_OLD_SYSROOT")
+    if not sysroot:
+        machine_lacks("an old glibc's sysroot in PCSHIM_TEST_OLD_SYSROOT")
+    if not (ROOT / ".git").exists():
+        machine_lacks("a git checkout of the project")
+    here.run(need_program("git"), "-c", "safe.directory=*", "clone", "-q", f"file://{ROOT}", "source")
+    # Only libc is old: the other libraries are this machine's.
+    (here / "others").mkdir()
+    for name in "uthash.h csv.h jansson.h jansson_config.h elfutils libelf.h gelf.h dwarf.h".split():
+        (here / "others" / name).symlink_to(f"/usr/include/{name}")
+    for name in "libcsv.so", "libjansson.so":
+        (here / "others" / name).symlink_to(here.run("cc", f"-print-file-name={name}").stdout.strip())
+    make(*QUICK, "install", f"CC=gcc --sysroot={sysroot} -B{sysroot}/usr/lib64", f"CPPFLAGS=-I{here / 'others'}",
+         f"LDFLAGS=-L{here / 'others'} -Wl,--allow-shlib-undefined", f"PREFIX={here / 'prefix'}", folder=here / "source")
+    shutil.rmtree(here / "source")
+    for binary in (here / "prefix/bin/pcshim", *(here / "prefix/lib").rglob("*.so")):
+        assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", here.run("readelf", "-V", binary).stdout)), default=0) <= 17
+    check_counts_a_real_program(unprivileged, here / "prefix/bin/pcrun")
+
+
+def test_plain_make_names_what_is_missing_and_installs_nothing(here):
+    (here / "csv.h").write_text("#error absent\n")
+    result = here.run("make", "-C", ROOT, "needs", f"CPPFLAGS=-I{here.folder}", status=2)
+    assert "libcsv-dev" in result.stderr and "installing" not in result.stderr
+
+
+def test_includes_point_one_way():
+    below = ["sys", "events", "perf", "format"]
+    allowed = {layer: set(below[:at + 1]) for at, layer in enumerate(below)}
+    allowed.update(shim={*below, "shim"}, tool={*below, "tool"}, adapters={"adapters"})
+    for path in (ROOT / "src").rglob("*.[ch]"):
+        used = set(re.findall(r'^#include "(\w+)/', path.read_text(), re.M))
+        assert used <= allowed[path.relative_to(ROOT).parts[1]], path
+    for path in (ROOT / "src/shim/core").iterdir():
+        assert not re.search(r'#include "shim/(hooks|collectors)', path.read_text()), path
