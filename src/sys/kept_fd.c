@@ -18,6 +18,7 @@ enum {
 };
 
 #define FILE_BIT (UINT64_C(1) << 63)
+#define THREAD_BIT (UINT64_C(1) << 62)
 
 static struct {
     unsigned start, end;
@@ -51,13 +52,20 @@ static uint64_t identity_of(int fd, enum kept_kind kind)
     struct stat status;
     if (sys_fstat(fd, &status) < 0)
         return 0;
-    return FILE_BIT | (status.st_ino ^ (status.st_dev * UINT64_C(0x9e3779b97f4a7c15)));
+    uint64_t hash = status.st_ino ^ (status.st_dev * UINT64_C(0x9e3779b97f4a7c15));
+    return FILE_BIT | (kind == KEPT_THREAD_FILE ? hash | THREAD_BIT : hash & ~THREAD_BIT);
+}
+
+static enum kept_kind kind_of(const struct kept_fd *kept)
+{
+    if (!(kept->identity & FILE_BIT))
+        return KEPT_PERF_EVENT;
+    return kept->identity & THREAD_BIT ? KEPT_THREAD_FILE : KEPT_FILE;
 }
 
 bool kept_fd_intact(const struct kept_fd *kept)
 {
-    enum kept_kind kind = kept->identity & FILE_BIT ? KEPT_FILE : KEPT_PERF_EVENT;
-    return kept->identity && identity_of(kept->number, kind) == kept->identity;
+    return kept->identity && identity_of(kept->number, kind_of(kept)) == kept->identity;
 }
 
 void kept_band_grow(void)
@@ -155,7 +163,7 @@ void kept_band_drop_events(void)
     unsigned first = 0;
     for (struct kept_fd kept; (kept = next_kept(first, UINT32_MAX)).identity;) {
         first = (unsigned)kept.number + 1;
-        if (!(kept.identity & FILE_BIT))
+        if (kind_of(&kept) != KEPT_FILE)
             kept_fd_close(&kept);
     }
     band.grown = false;

@@ -14,7 +14,8 @@ struct kept_fd {
 
 enum kept_kind {
     KEPT_PERF_EVENT,
-    KEPT_FILE
+    KEPT_FILE,
+    KEPT_THREAD_FILE /* about one thread, and so of no use to a forked child */
 };
 
 /* Places the band. Without this call, as in the tool, descriptors keep their numbers. */
@@ -35,5 +36,5 @@ void kept_fd_close(struct kept_fd *kept);
 /* The lowest intact kept descriptor from first to last, or -1. No system call outside the band. */
 int kept_band_find(unsigned first, unsigned last);
 
-/* For a forked child: closes every kept perf event, without disabling it for the parent. */
+/* For a forked child: closes every perf event and thread file, and disables none for the parent. */
 void kept_band_drop_events(void);

@@ -71,6 +71,40 @@ static const char *task_path(char path[64], pid_t pid, pid_t tid, const char *fi
     return path;
 }
 
+struct task {
+    pid_t pid, tid;
+    const struct usage_files *files; /* or NULL */
+};
+
+static int open_file(const struct task *task, enum usage_file file)
+{
+    static const char names[][10] = {"status", "stat", "schedstat"};
+    char path[64];
+    if (task->files && kept_fd_intact(&task->files->fds[file]))
+        return task->files->fds[file].number;
+    return sys_open(task_path(path, task->pid, task->tid, names[file]), O_RDONLY, 0);
+}
+
+static void close_file(const struct task *task, enum usage_file file, int fd)
+{
+    const struct kept_fd *kept = task->files ? &task->files->fds[file] : NULL;
+    if (!kept || !kept->identity || kept->number != fd)
+        sys_close(fd);
+}
+
+/* Returns the length, or 0. */
+static long read_line(const struct task *task, enum usage_file file, char *line, size_t size)
+{
+    int fd = open_file(task, file);
+    if (fd < 0)
+        return 0;
+    long length = sys_call(SYS_pread64, fd, line, size - 1, 0);
+    close_file(task, file, fd);
+    length = MAX_OF(length, 0);
+    line[length] = '\0';
+    return length;
+}
+
 /* The number at a position in a line of fields that spaces part. */
 static bool field_at(const char *line, int position, uint64_t *value)
 {
@@ -90,17 +124,19 @@ static bool labelled_number(const char *text, const char *label, uint64_t *value
 }
 
 /* status can be many kilobytes long and the stack small, so it is read in overlapping pieces. */
-static void add_switches(struct usage *usage, pid_t pid, pid_t tid)
+static void add_switches(struct usage *usage, const struct task *task)
 {
     enum {
         OVERLAP = 128
     };
-    char path[64], window[640];
-    int fd = sys_open(task_path(path, pid, tid, "status"), O_RDONLY, 0);
+    char window[640];
+    int fd = open_file(task, USAGE_FILE_STATUS);
     if (fd < 0)
         return;
     size_t kept = 0;
-    for (long got; (got = sys_read(fd, window + kept, sizeof window - 1 - kept)) > 0;) {
+    for (long at = 0, got;
+         (got = sys_call(SYS_pread64, fd, window + kept, sizeof window - 1 - kept, at)) > 0;
+         at += got) {
         size_t length = kept + (size_t)got;
         window[length] = '\0';
         if (labelled_number(window, "\nvoluntary_ctxt_switches:\t", &usage->voluntary_switches) &&
@@ -110,10 +146,10 @@ static void add_switches(struct usage *usage, pid_t pid, pid_t tid)
         kept = MIN_OF(length, (size_t)OVERLAP);
         memmove(window, window + length - kept, kept);
     }
-    sys_close(fd);
+    close_file(task, USAGE_FILE_STATUS, fd);
 }
 
-static void add_stat(struct usage *usage, pid_t pid, pid_t tid)
+static void add_stat(struct usage *usage, const struct task *task)
 {
     enum {
         MINOR_FAULTS = 8,
@@ -121,8 +157,8 @@ static void add_stat(struct usage *usage, pid_t pid, pid_t tid)
         USER_TICKS = 12,
         SYSTEM_TICKS = 13
     };
-    char path[64], line[384];
-    long length = file_read(task_path(path, pid, tid, "stat"), line, sizeof line);
+    char line[384];
+    long length = read_line(task, USAGE_FILE_STAT, line, sizeof line);
     while (length > 0 && line[length - 1] != ')') /* the name before it may hold anything */
         length--;
     if (length <= 0)
@@ -137,38 +173,59 @@ static void add_stat(struct usage *usage, pid_t pid, pid_t tid)
         split_cpu_time(usage, user_ticks, user_ticks + system_ticks);
 }
 
-static void add_schedstat(struct usage *usage, pid_t pid, pid_t tid)
+static void add_schedstat(struct usage *usage, const struct task *task)
 {
-    char path[64], line[72];
+    char line[72];
     uint64_t cpu_ns, slices;
     /* A kernel that keeps no statistics shows "0 0 0". */
-    if (file_read(task_path(path, pid, tid, "schedstat"), line, sizeof line) < 0 ||
-        !field_at(line, 0, &cpu_ns) || !field_at(line, 1, &usage->runqueue_ns) ||
-        !field_at(line, 2, &slices) || slices == 0)
+    if (!read_line(task, USAGE_FILE_SCHEDSTAT, line, sizeof line) || !field_at(line, 0, &cpu_ns) ||
+        !field_at(line, 1, &usage->runqueue_ns) || !field_at(line, 2, &slices) || slices == 0)
         return;
     if (!(usage->known & USAGE_CPU))
         usage->cpu_ns = cpu_ns;
     usage->known |= USAGE_CPU | USAGE_RUNQUEUE;
 }
 
-static void add_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted)
+static void add_from_proc(struct usage *usage, const struct task *task, unsigned wanted)
 {
     if (wanted & ~usage->known & (USAGE_CPU | USAGE_RUNQUEUE))
-        add_schedstat(usage, pid, tid);
+        add_schedstat(usage, task);
     if (wanted & ~usage->known & (USAGE_SPLIT | USAGE_FAULTS))
-        add_stat(usage, pid, tid);
+        add_stat(usage, task);
     if (wanted & ~usage->known & USAGE_SWITCHES)
-        add_switches(usage, pid, tid);
+        add_switches(usage, task);
 }
 
 void usage_of_self(struct usage *usage, unsigned wanted)
 {
     read_own(usage, CLOCK_THREAD_CPUTIME_ID, RUSAGE_THREAD, wanted);
     if (wanted & USAGE_RUNQUEUE)
-        add_schedstat(usage, 0, sys_gettid());
+        add_schedstat(usage, &(struct task){.tid = sys_gettid()});
+}
+
+void usage_files_open(struct usage_files *files, pid_t tid, unsigned wanted)
+{
+    static const uint8_t parts[] = {USAGE_SWITCHES, USAGE_FAULTS, USAGE_RUNQUEUE};
+    for (enum usage_file file = 0; file < USAGE_FILE_COUNT; file++) {
+        int fd = wanted & parts[file] ? open_file(&(struct task){.tid = tid}, file) : -1;
+        if (fd >= 0)
+            kept_fd_adopt(&files->fds[file], fd, KEPT_THREAD_FILE);
+    }
+}
+
+void usage_files_close(struct usage_files *files)
+{
+    for (enum usage_file file = 0; file < USAGE_FILE_COUNT; file++)
+        kept_fd_close(&files->fds[file]);
 }
 
 void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted)
+{
+    usage_through_files(usage, tid, NULL, wanted);
+}
+
+void usage_through_files(struct usage *usage, pid_t tid, const struct usage_files *files,
+                         unsigned wanted)
 {
     struct timespec probe;
     *usage = (struct usage){.cpu_ns = thread_clock_ns(tid, EXACT_TOTAL)};
@@ -180,13 +237,13 @@ void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted)
         uint64_t user = thread_clock_ns(tid, SAMPLED_USER);
         split_cpu_time(usage, user, thread_clock_ns(tid, SAMPLED_TOTAL));
     }
-    add_from_proc(usage, 0, tid, wanted);
+    add_from_proc(usage, &(struct task){.tid = tid, .files = files}, wanted);
 }
 
 void usage_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted)
 {
     *usage = (struct usage){0};
-    add_from_proc(usage, pid, tid, wanted);
+    add_from_proc(usage, &(struct task){.pid = pid, .tid = tid}, wanted);
 }
 
 void usage_of_process(struct usage *usage)

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "sys/base.h"
+#include "sys/kept_fd.h"
 
 enum {
     THREAD_NAME_SIZE = 16
@@ -32,6 +32,26 @@ void usage_of_self(struct usage *usage, unsigned wanted);
 
 /* Another thread of this process. The times are cheap; the other parts need /proc. */
 void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted);
+
+/* A sibling's files in /proc, kept open for a reader that runs beside the host: each open would
+ * take the host's lowest free descriptor for a moment. All zeros is "none". */
+enum usage_file {
+    USAGE_FILE_STATUS,
+    USAGE_FILE_STAT,
+    USAGE_FILE_SCHEDSTAT,
+    USAGE_FILE_COUNT
+};
+
+struct usage_files {
+    struct kept_fd fds[USAGE_FILE_COUNT];
+};
+
+void usage_files_open(struct usage_files *files, pid_t tid, unsigned wanted);
+void usage_files_close(struct usage_files *files);
+
+/* As usage_of_sibling. It opens only the files that are not kept; files may be NULL. */
+void usage_through_files(struct usage *usage, pid_t tid, const struct usage_files *files,
+                         unsigned wanted);
 
 /* Any thread, wholly from /proc. pid 0 means this process. */
 void usage_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted);

@@ -13,6 +13,17 @@ static bool start(void)
     return shim.settings.interval_ns != 0;
 }
 
+static void thread_start(struct thread *thread)
+{
+    usage_files_open(&thread->usage_files, thread->identity.tid,
+                     tally_usage_needed(&shim.events, thread->counters->faults));
+}
+
+static void thread_end(struct thread *thread)
+{
+    usage_files_close(&thread->usage_files);
+}
+
 static void span(struct thread *thread, const struct timespan *delta)
 {
     output_add(&(struct row){.scope = SCOPE_INTERVAL,
@@ -33,4 +44,8 @@ static uint64_t tick(uint64_t now_ns)
     return due_ns = boundary_ns + shim.settings.interval_ns;
 }
 
-COLLECTOR(intervals) = {.start = start, .span = span, .tick = tick};
+COLLECTOR(intervals) = {.start = start,
+                        .thread_start = thread_start,
+                        .thread_end = thread_end,
+                        .span = span,
+                        .tick = tick};

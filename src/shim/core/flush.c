@@ -19,7 +19,7 @@ void thread_read_usage(const struct thread *thread, struct usage *usage, unsigne
     if (thread == current_thread)
         usage_of_self(usage, wanted);
     else
-        usage_of_sibling(usage, thread->identity.tid, wanted);
+        usage_through_files(usage, thread->identity.tid, &thread->usage_files, wanted);
 }
 
 static void add_own_notes(const struct thread *thread, struct timespan *span)

@@ -15,6 +15,7 @@ struct thread {
     struct thread_identity identity;
     struct counters *counters;
     struct tally *tally;
+    struct usage_files usage_files; /* a collector that takes spans opens and closes them */
     void *collector_states[COLLECTORS_MAX];
     uint32_t notes; /* for all of its rows */
 
