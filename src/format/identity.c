@@ -15,7 +15,7 @@ void identity_set_place(struct process_identity *process, const char *run)
     struct text host = TEXT_OVER(process->host), id = TEXT_OVER(process->run);
     text_put(&host, sys_call(SYS_uname, &system) == 0 ? system.nodename : "");
     process->placement = launcher_placement();
-    if (run || !process->placement.launched || !launcher_run_id(&id))
+    if (run || !process->placement.in_job || !launcher_run_id(&id))
         text_put(&id, run ? run : "local");
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -123,6 +124,9 @@ static void present(struct run *run)
         FILE *out = fdopen(dup(STDERR_FILENO), "w");
         struct report_request request = run_request(run);
         if (out) {
+            if (WIFSIGNALED(run->outcome.wait_status) &&
+                WTERMSIG(run->outcome.wait_status) == SIGINT && isatty(STDERR_FILENO))
+                fputc('\n', out); /* past the terminal's ^C */
             report_print(&request, out);
             fclose(out);
         }
