@@ -41,7 +41,9 @@ static int lock_byte(int fd, uint64_t key)
 int energy_claim_try(struct energy_claim *claim)
 {
     /* It stays open between tries: each open takes the host's lowest descriptor for a moment. */
-    if (!kept_fd_intact(&claim->fd)) {
+    if (claim->fd.identity && !kept_fd_intact(&claim->fd))
+        return -EBADF;
+    if (!claim->fd.identity) {
         int fd = sys_open("/dev/full", O_WRONLY, 0);
         if (fd < 0 || (fd = kept_fd_adopt(&claim->fd, fd, KEPT_FILE)) < 0)
             return fd;

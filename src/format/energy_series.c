@@ -34,6 +34,15 @@ static uint32_t notes_of(const struct energy_meter *meter, const struct energy_a
     }
 }
 
+static void start_row(struct energy_series *series, int index, uint64_t now_ns)
+{
+    struct energy_account *account = &series->meter.accounts[index];
+    series->row_starts_ns[index] = now_ns;
+    account->microjoules = 0;
+    if (account->gap == GAP_WRAPPED)
+        account->gap = GAP_NONE;
+}
+
 static void add_rows(struct energy_series *series, uint64_t now_ns, bool is_flush)
 {
     struct energy_meter *meter = &series->meter;
@@ -54,10 +63,7 @@ static void add_rows(struct energy_series *series, uint64_t now_ns, bool is_flus
                                       .source = energy_source_name(meter->source),
                                       .energy_uj = account->microjoules,
                                       .energy_missing = span.notes != 0});
-        series->row_starts_ns[i] = now_ns;
-        account->microjoules = 0;
-        if (account->gap == GAP_WRAPPED)
-            account->gap = GAP_NONE;
+        start_row(series, i, now_ns);
     }
 }
 
@@ -66,6 +72,30 @@ static void schedule(struct energy_series *series, uint64_t now_ns)
     uint64_t interval_ns = series->settings->interval_ns, poll_ns = series->meter.poll_period_ns;
     series->row_due_ns = interval_ns ? tick_end_ns(now_ns, interval_ns) : UINT64_MAX;
     series->due_ns = MIN_OF(series->row_due_ns, poll_ns ? now_ns + poll_ns : UINT64_MAX);
+}
+
+static void give_up(struct energy_series *series)
+{
+    series->role = ENERGY_FAILED;
+    series->due_ns = UINT64_MAX;
+}
+
+bool energy_series_stand_by(struct energy_series *series)
+{
+    return series->meter.counter_count > 0 ||
+           energy_open(&series->meter, series->settings->sysfs, !series->perf_forbidden);
+}
+
+/* What the meter has gathered so far was another reader's to report. */
+static void start_reading(struct energy_series *series)
+{
+    struct energy_meter *meter = &series->meter;
+    energy_poll(meter);
+    uint64_t now_ns = series->now_ns();
+    for (int i = 0; i < meter->account_count; i++)
+        start_row(series, i, now_ns);
+    series->role = ENERGY_READING;
+    schedule(series, now_ns);
 }
 
 /* One that fails to open the meter keeps its claim, so that the others do not repeat its words. */
@@ -77,17 +107,11 @@ static bool try_to_read(struct energy_series *series)
         series->due_ns = series->now_ns() + series->wait_ns;
         return true;
     }
-    if (series->claim_error ||
-        !energy_open(&series->meter, series->settings->sysfs, !series->perf_forbidden)) {
-        series->role = ENERGY_FAILED;
-        series->due_ns = UINT64_MAX;
+    if (series->claim_error || !energy_series_stand_by(series)) {
+        give_up(series);
         return false;
     }
-    series->role = ENERGY_READING;
-    uint64_t now_ns = series->now_ns();
-    for (int i = 0; i < series->meter.account_count; i++)
-        series->row_starts_ns[i] = now_ns;
-    schedule(series, now_ns);
+    start_reading(series);
     return true;
 }
 
@@ -102,7 +126,7 @@ static void read_meter(struct energy_series *series, bool is_flush)
     if (is_flush || is_deposed || now_ns >= series->row_due_ns)
         add_rows(series, now_ns, is_flush || is_deposed);
     if (is_deposed)
-        energy_series_reset(series);
+        give_up(series);
     else
         schedule(series, now_ns);
 }
@@ -122,9 +146,8 @@ void energy_series_flush(struct energy_series *series)
         read_meter(series, true);
 }
 
-void energy_series_reset(struct energy_series *series)
+void energy_series_forked(struct energy_series *series)
 {
-    energy_close(&series->meter);
     energy_claim_drop(&series->claim);
     series->role = ENERGY_WAITING;
     series->due_ns = series->wait_ns = 0;

@@ -28,6 +28,10 @@ struct energy_series {
     uint64_t row_starts_ns[ENERGY_COUNTERS_MAX]; /* by account */
 };
 
+/* Opens the meter ahead of its turn, for one whose turn may come at a moment when it must not open
+ * files. False if there is none. */
+bool energy_series_stand_by(struct energy_series *series);
+
 /* Does what is due: tries to become the reader, polls, adds a tick's rows. It may be called early.
  * Sets due_ns, to UINT64_MAX if nothing more will be. Returns false the one time that it fails. */
 bool energy_series_advance(struct energy_series *series);
@@ -35,8 +39,8 @@ bool energy_series_advance(struct energy_series *series);
 /* Adds rows for the time since the last ones. */
 void energy_series_flush(struct energy_series *series);
 
-/* Closes everything without a row, and goes back to waiting. For a forked child, too. */
-void energy_series_reset(struct energy_series *series);
+/* Leaves the reading to the parent, and stands by with its meter. */
+void energy_series_forked(struct energy_series *series);
 
 /* After a failure: the cause and its cure. */
 void energy_series_explain(const struct energy_series *series, struct text *out);

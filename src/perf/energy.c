@@ -30,8 +30,7 @@ struct energy_account *energy_account_of(struct energy_meter *meter, uint32_t so
     return account;
 }
 
-int energy_add_counter(struct energy_meter *meter, struct energy_account *account, int fd,
-                       enum kept_kind kind)
+int energy_add_counter(struct energy_meter *meter, struct energy_account *account, int fd)
 {
     if (meter->counter_count == ENERGY_COUNTERS_MAX) {
         sys_close(fd);
@@ -39,7 +38,7 @@ int energy_add_counter(struct energy_meter *meter, struct energy_account *accoun
     }
     struct energy_counter *counter = &meter->counters[meter->counter_count];
     *counter = (struct energy_counter){.account = account};
-    int result = kept_fd_adopt(&counter->fd, fd, kind);
+    int result = kept_fd_adopt(&counter->fd, fd, KEPT_FILE);
     meter->counter_count += result == 0;
     return -result;
 }

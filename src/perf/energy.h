@@ -46,7 +46,9 @@ struct energy_counter {
     struct kept_fd fd;
     struct energy_account *account;
     uint64_t last;
-    uint8_t group_size; /* the PMU's: in a leader, whose members follow it */
+
+    uint64_t event_id;  /* the PMU's */
+    uint8_t group_size; /* in a leader, whose members follow it */
 
     uint64_t range_uj, read_at_ns; /* powercap's */
     char zone[ENERGY_ZONE_SIZE];
@@ -65,13 +67,12 @@ struct energy_meter {
     struct energy_counter counters[ENERGY_COUNTERS_MAX];
 };
 
-/* Starts counting from now. False if no counter opens. */
+/* Starts counting from now. False if no counter opens. A forked child can go on reading it. */
 bool energy_open(struct energy_meter *meter, const char *sysfs, bool may_use_perf);
 
 /* Adds to each account what has been used since the last poll. */
 void energy_poll(struct energy_meter *meter);
 
-/* Never disables a counter, so a forked child may close its copies. */
 void energy_close(struct energy_meter *meter);
 
 /* After energy_open has failed: the cause and its cure. */

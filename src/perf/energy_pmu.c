@@ -102,6 +102,15 @@ static int open_counter(const struct survey *survey, enum energy_domain domain, 
                          PERF_FLAG_FD_CLOEXEC);
 }
 
+/* All perf descriptors share one inode, so only this tells ours from one that took its number. */
+static uint64_t event_id_of(const struct energy_counter *counter)
+{
+    uint64_t id = 0;
+    if (kept_fd_intact(&counter->fd))
+        sys_call(SYS_ioctl, counter->fd.number, PERF_EVENT_IOC_ID, &id);
+    return id;
+}
+
 static void open_group(struct survey *survey, struct place *place, unsigned cpu)
 {
     struct energy_meter *meter = survey->meter;
@@ -112,7 +121,7 @@ static void open_group(struct survey *survey, struct place *place, unsigned cpu)
         if (!(survey->listed >> domain & 1) || is_repeat)
             continue;
         int fd = open_counter(survey, domain, cpu, leader);
-        int error = fd < 0 ? -fd : energy_add_counter(meter, NULL, fd, KEPT_PERF_EVENT);
+        int error = fd < 0 ? -fd : energy_add_counter(meter, NULL, fd);
         if (error) {
             survey->error = error;
             failed |= 1U << domain;
@@ -121,6 +130,7 @@ static void open_group(struct survey *survey, struct place *place, unsigned cpu)
         /* There are never more accounts than counters, so one is free. */
         struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
         counter->account = energy_account_of(meter, place->socket, domain);
+        counter->event_id = event_id_of(counter);
         leader = leader ? leader : counter;
         leader->group_size++;
         survey->opened |= 1U << domain;
@@ -195,7 +205,7 @@ int energy_pmu_open(struct energy_meter *meter)
 static void poll_group(const struct energy_meter *meter, struct energy_counter *leader)
 {
     struct group_reading reading;
-    bool whole = kept_fd_intact(&leader->fd) &&
+    bool whole = event_id_of(leader) == leader->event_id &&
                  sys_read(leader->fd.number, &reading, sizeof reading) > 0 &&
                  reading.size == leader->group_size;
     for (int i = 0; i < leader->group_size; i++) {

@@ -80,7 +80,7 @@ static int open_zone(struct energy_meter *meter, const char *zone, struct energy
     int error = read_value(fd, &value);
     if (error)
         sys_close(fd);
-    if (error || (error = energy_add_counter(meter, account, fd, KEPT_FILE)))
+    if (error || (error = energy_add_counter(meter, account, fd)))
         return error;
     struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
     counter->last = value;

@@ -14,9 +14,8 @@ void energy_powercap_poll(struct energy_meter *meter);
 struct energy_account *energy_account_of(struct energy_meter *meter, uint32_t socket,
                                          enum energy_domain domain);
 
-/* Takes over fd, which is closed on failure. Returns 0 or an errno. */
-int energy_add_counter(struct energy_meter *meter, struct energy_account *account, int fd,
-                       enum kept_kind kind);
+/* Takes over fd, as a kept file so that it outlasts fork. Returns 0, or an errno with fd closed. */
+int energy_add_counter(struct energy_meter *meter, struct energy_account *account, int fd);
 
 static inline void energy_note_gap(struct energy_account *account, enum energy_gap gap)
 {

@@ -131,6 +131,26 @@ def test_the_shim_hands_over(here, two_sockets, step):
     assert result.stderr == ""
 
 
+def test_a_daemon_takes_over_after_dropping_privilege(here, two_sockets):
+    script = ("import os, time\n"
+              "if os.fork(): time.sleep(0.2); os._exit(0)\n"
+              "os.setuid(65534); end = time.monotonic() + 1; numbers = set()\n"
+              "while time.monotonic() < end: numbers.add(fd := os.open('/', 0)); os.close(fd)\n"
+              "print(*numbers)")
+    result = here.run(need_program("python3"), "-W", "ignore", "-c", script,
+                      env=here.shim_env(energy=1, sysfs=two_sockets.root))
+    assert (result.stdout, result.stderr) == ("3\n", "")
+    check_counted_once(energy(here), 700 * MS)
+    check_watts(energy(here), TWO_SOCKETS)
+
+
+def test_with_an_interval_any_process_takes_over(here, two_sockets):
+    here.run("sh", "-c", "sleep 1 & sleep 0.2",
+             env=here.shim_env(energy=1, sysfs=two_sockets.root, interval=50))
+    check_counted_once(energy(here), 700 * MS)
+    check_watts(energy(here), TWO_SOCKETS)
+
+
 def test_a_tree_that_roams_has_one_reader_and_the_rest_no_thread(here, two_sockets):
     script = "mkdir a; cd a; sleep 0.2 & ls /proc/self/task; wait"
     result = here.run("sh", "-c", script,
@@ -142,6 +162,7 @@ def test_outliving_the_reader_is_not_silent(here, two_sockets):
     result = here.run("sh", "-c", "sh -c 'sleep 1.5; :' & sleep 0.3",
                       env=here.shim_env(energy=1, sysfs=two_sockets.root))
     assert "sh outlived the process that read the energy" in result.stderr
+    assert "Energy covers only" in here.pcshim("report", "r.csv").stdout
 
 
 @pytest.mark.parametrize("wrapped", [False, True])

@@ -1,7 +1,9 @@
 /* energy.c: the machine's energy, from one process of the run at a time.
  *
  * The reader has a ticker. So have its forked children, one of which may be a daemon, and processes
- * that record intervals: these take over when the reader ends. The rest get no thread. */
+ * that record intervals: these take over when the reader ends. The rest get no thread.
+ * All that they need is open beforehand: a file opened on the ticker would take the host's lowest
+ * free descriptor, just when a daemon relies on getting it. */
 #include "format/energy_series.h"
 #include "shim/core/collector.h"
 #include "shim/core/log.h"
@@ -32,11 +34,15 @@ static bool start(void)
     bool told_before_exec = shim.reported.cpu_ns && !output_is_first();
     if (!energy_series_advance(&series) && !told_before_exec)
         explain_failure();
-    if (series.role == ENERGY_READING)
-        output_open(SCOPE_ENERGY);
-    if (series.role == ENERGY_WAITING && !shim.settings.interval_ns)
+    if (series.role == ENERGY_FAILED)
+        return false;
+    if (series.role == ENERGY_WAITING &&
+        !(shim.settings.interval_ns && energy_series_stand_by(&series))) {
         energy_claim_drop(&series.claim);
-    return series.role != ENERGY_FAILED && series.claim.fd.identity;
+        return false;
+    }
+    output_open(SCOPE_ENERGY);
+    return true;
 }
 
 /* The claim's file is opened here, while the child has no other thread. */
@@ -44,15 +50,13 @@ static void forked(void)
 {
     if (series.role == ENERGY_FAILED)
         return;
-    energy_series_reset(&series);
-    series.perf_forbidden = shim.perf_forbidden;
+    energy_series_forked(&series);
     if (!energy_series_advance(&series))
         explain_failure();
 }
 
 static uint64_t tick(uint64_t now_ns)
 {
-    series.perf_forbidden = shim.perf_forbidden;
     if (now_ns >= series.due_ns && !energy_series_advance(&series))
         explain_failure();
     return series.due_ns;
@@ -69,7 +73,7 @@ COLLECTOR(energy) = {.start = start, .forked = forked, .tick = tick, .flush = fl
 /* The ranks of a job end within moments of each other, in any order. */
 static bool start_bystander(void)
 {
-    return shim.settings.energy && !shim.process.placement.launched;
+    return shim.settings.energy && !shim.settings.interval_ns && !shim.process.placement.launched;
 }
 
 static void warn_if_reader_left(enum row_end end)

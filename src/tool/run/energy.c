@@ -51,7 +51,7 @@ static bool is_wanted(const struct run *run)
            (run->process.placement.rank == 0 || !run->report_is_temporary || run->copy_to);
 }
 
-/* A trial, so that --strict can refuse before the old report is gone. */
+/* --strict has to refuse before the old report is gone. */
 static bool prepare(struct run *run)
 {
     if (!is_wanted(run))
@@ -62,10 +62,8 @@ static bool prepare(struct run *run)
     series.add_row = add_row;
     series.perf_forbidden = seccomp_kills_perf_open();
     energy_claim_init(&series.claim, run->process.run, run->output_setting);
-    if (!run->strict || energy_open(&series.meter, run->settings.sysfs, !series.perf_forbidden)) {
-        energy_close(&series.meter);
+    if (!run->strict || energy_series_stand_by(&series))
         return true;
-    }
     explain_failure(run);
     return false;
 }
