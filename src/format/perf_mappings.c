@@ -1,0 +1,124 @@
+#include "format/perf_mappings.h"
+
+#include <elf.h>
+
+#include "sys/syscall.h"
+
+static bool find_in_notes(struct build_id *id, const char *notes, size_t size)
+{
+    Elf64_Nhdr note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        size_t name = at + sizeof note, value = name + ((note.n_namesz + 3UL) & ~3UL);
+        at = value + ((note.n_descsz + 3UL) & ~3UL);
+        if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+            memcmp(notes + name, "GNU", sizeof "GNU") == 0 && note.n_descsz > 0 &&
+            note.n_descsz <= BUILD_ID_MAX) {
+            *id = (struct build_id){.size = (uint8_t)note.n_descsz};
+            memcpy(id->bytes, notes + value, id->size);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool build_id_find(struct build_id *id, const char *elf, size_t size)
+{
+    const Elf64_Ehdr *header = (const void *)elf;
+    if (size < sizeof *header || memcmp(elf, ELFMAG, SELFMAG) != 0 || header->e_phoff > size)
+        return false;
+    Elf64_Phdr segment;
+    size_t count = MIN_OF(header->e_phnum, (size - header->e_phoff) / sizeof segment);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&segment, elf + header->e_phoff + i * sizeof segment, sizeof segment);
+        if (segment.p_type == PT_NOTE && segment.p_offset < size &&
+            find_in_notes(id, elf + segment.p_offset,
+                          MIN_OF(segment.p_filesz, size - segment.p_offset)))
+            return true;
+    }
+    return false;
+}
+
+/* From the file, since the host may unmap its memory at any moment. */
+static bool read_build_id(struct mapping_record *record, const char *path,
+                          struct mapping_scan *scan)
+{
+    if (strcmp(path, "[vdso]") == 0)
+        return build_id_find(&record->build_id, (const char *)record->start, ELF_START_SIZE);
+    if (!record->file.inode || after_prefix(path, "/dev/"))
+        return false;
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    if (fd < 0)
+        return false;
+    long size = sys_call(SYS_pread64, fd, scan->elf_start, sizeof scan->elf_start, 0);
+    sys_close(fd);
+    return size > 0 && build_id_find(&record->build_id, scan->elf_start, (size_t)size);
+}
+
+static bool scan_field(const char **at, unsigned base, uint64_t *value)
+{
+    return scan_unsigned(at, base, value) && (!**at || *(*at)++);
+}
+
+/* start-end rwxp offset major:minor inode path. Returns the path, or NULL if it is not code. */
+static const char *parse_line(struct mapping_record *record, const char *at)
+{
+    uint64_t end, major, minor;
+    if (!scan_field(&at, 16, &record->start) || !scan_field(&at, 16, &end) || strlen(at) < 5 ||
+        at[2] != 'x')
+        return NULL;
+    record->length = end - record->start;
+    record->protection =
+        PROT_EXEC | (at[0] == 'r' ? PROT_READ : 0U) | (at[1] == 'w' ? PROT_WRITE : 0U);
+    record->flags = at[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+    at += 5;
+    if (!scan_field(&at, 16, &record->offset) || !scan_field(&at, 16, &major) ||
+        !scan_field(&at, 16, &minor) || !scan_field(&at, 10, &record->file.inode))
+        return NULL;
+    record->file.major = (uint32_t)major;
+    record->file.minor = (uint32_t)minor;
+    while (*at == ' ')
+        at++;
+    return *at && !after_prefix(at, "[anon:") ? at : "//anon";
+}
+
+static void put_line(struct perf_writer *writer, struct mapping_scan *scan, const char *line,
+                     uint64_t time)
+{
+    struct mapping_record record = {.header = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0},
+                                    .pid = writer->pid,
+                                    .tid = writer->pid};
+    const char *path = parse_line(&record, line);
+    if (!path)
+        return;
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = ((record.start * mixer ^ record.length) * mixer ^ record.file.inode) * mixer;
+    uint64_t *slot = &scan->written[(hash >> 32) % COUNT_OF(scan->written)];
+    if (*slot == hash)
+        return;
+    *slot = hash;
+    if (read_build_id(&record, path, scan))
+        record.header.misc |= MISC_MMAP_BUILD_ID;
+    perf_put_record(writer, &record, sizeof record, path, (pid_t)writer->pid, time);
+}
+
+bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time)
+{
+    /* /proc/self/maps is empty once the main thread has ended. */
+    int fd = sys_open("/proc/thread-self/maps", O_RDONLY, 0);
+    if (fd < 0 && (fd = sys_open("/proc/self/maps", O_RDONLY, 0)) < 0)
+        return false;
+    size_t held = 0;
+    for (long got; (got = sys_read(fd, scan->lines + held, sizeof scan->lines - held)) > 0;) {
+        char *line = scan->lines, *end = line + held + got;
+        for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
+             line = newline + 1) {
+            *newline = '\0';
+            put_line(writer, scan, line, time);
+        }
+        held = (size_t)(end - line) % sizeof scan->lines; /* a line that fills it is dropped */
+        memmove(scan->lines, line, held);
+    }
+    sys_close(fd);
+    return true;
+}

@@ -1,0 +1,225 @@
+#include "perf/sampler.h"
+
+#include <sys/ioctl.h>
+
+#include "perf/counter_open.h"
+#include "perf/counter_probe.h"
+#include "perf/sideband.h"
+#include "sys/file.h"
+
+enum {
+    FORMAT_LOST = 1 << 4 /* PERF_FORMAT_LOST */
+};
+
+static struct perf_event_attr make_attr(const struct event *event, const struct sample_spec *spec)
+{
+    struct perf_event_attr attr = *event->parts;
+    sideband_request(&attr);
+    if (spec->has_rate || !attr.sample_period) {
+        attr.freq = spec->is_frequency;
+        attr.sample_period = spec->rate;
+    }
+    /* Asked for a period that is fixed anyway, the kernel samples every single software event. */
+    attr.sample_type |= PERF_SAMPLE_CALLCHAIN | (attr.freq ? PERF_SAMPLE_PERIOD : 0);
+    if (spec->stack_size) {
+        attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr.sample_regs_user = SAMPLED_REGISTERS;
+        attr.sample_stack_user = spec->stack_size;
+        attr.exclude_callchain_user = 1;
+    }
+    attr.use_clockid = 1;
+    attr.clockid = CLOCK_MONOTONIC;
+    /* Nobody polls, and each wake-up would cost an interrupt. */
+    attr.watermark = 1;
+    attr.wakeup_watermark = UINT32_MAX;
+    attr.read_format = FORMAT_LOST;
+    attr.disabled = 1;
+    sideband_set_build_ids(&attr, true);
+    return attr;
+}
+
+static bool may_leave_out_kernel(const struct event *event, const struct perf_event_attr *attr)
+{
+    return !attr->exclude_kernel && !event->has_mode && !event->kernel_only;
+}
+
+static int open_error(const struct event *event, struct perf_event_attr *attr)
+{
+    int error = perf_open_error(attr);
+    if (!is_denial(error) || !may_leave_out_kernel(event, attr))
+        return error;
+    attr->exclude_kernel = attr->exclude_hv = 1;
+    return perf_open_error(attr);
+}
+
+/* Gives up what this kernel is too old for. Returns an errno. */
+static int settle_attr(const struct event *event, struct perf_event_attr *attr)
+{
+    int error = open_error(event, attr);
+    if (error == EINVAL) {
+        attr->read_format = 0;
+        error = open_error(event, attr);
+    }
+    if (error == EINVAL) {
+        sideband_set_build_ids(attr, false);
+        error = open_error(event, attr);
+    }
+    return error;
+}
+
+static bool only_counts(const struct sampler *sampler)
+{
+    struct perf_event_attr attr;
+    counter_attr(&attr, sampler->event, 0, sampler->attr.exclude_kernel);
+    return perf_open_error(&attr) == 0;
+}
+
+static enum sampler_verdict explain_refusal(struct sampler *sampler, int error, struct text *why)
+{
+    long highest;
+    if (error == EINVAL && sampler->attr.freq &&
+        file_read_integer("/proc/sys/kernel/perf_event_max_sample_rate", &highest) == 0 &&
+        sampler->attr.sample_freq > (uint64_t)highest) {
+        text_format(why, "kernel.perf_event_max_sample_rate is %ld. Ask for %ldhz or less", highest,
+                    highest);
+        return SAMPLER_BAD_REQUEST;
+    }
+    if ((error == EINVAL || error == EOPNOTSUPP) && only_counts(sampler)) {
+        text_put(why, "its PMU can count it, but not sample it so. Try cpu-clock");
+        return SAMPLER_UNAVAILABLE;
+    }
+    struct event *event = sampler->event;
+    event_fail(event, error);
+    if (is_denial(error) && perf_open_is_filtered())
+        event->cause = CAUSE_SECCOMP;
+    else if (is_denial(error) && event->kernel_only)
+        event->fault = FAULT_KERNEL_ONLY;
+    counters_explain(event, event->fault, sampler->set.sysfs, why);
+    return SAMPLER_UNAVAILABLE;
+}
+
+static enum sampler_verdict try_event(struct sampler *sampler, struct event *event,
+                                      const struct sample_spec *spec, struct text *why)
+{
+    sampler->event = event;
+    text_format(why, "cannot sample %s: ", event->name);
+    if (!event->fault && event->part_count && event->kernel_only && event->parts->exclude_kernel)
+        event->fault = FAULT_KERNEL_ONLY;
+    if (event->fault) {
+        counters_explain(event, event->fault, sampler->set.sysfs, why);
+        return SAMPLER_UNAVAILABLE;
+    }
+    if (event->part_count == 0) {
+        text_put(why, "it comes from the kernel's accounting, which takes no samples");
+        return SAMPLER_BAD_REQUEST;
+    }
+    sampler->attr = make_attr(event, spec);
+    int error = settle_attr(event, &sampler->attr);
+    if (error)
+        return explain_refusal(sampler, error, why);
+    if (event->hardware && probe_pmu_is_dead()) {
+        event_lack(event, CAUSE_DEAD_PMU);
+        counters_explain(event, event->fault, sampler->set.sysfs, why);
+        return SAMPLER_UNAVAILABLE;
+    }
+    text_cut(why, 0);
+    return SAMPLER_READY;
+}
+
+enum sampler_verdict sampler_prepare(struct sampler *sampler, const struct sample_spec *spec,
+                                     const char *sysfs, struct text *why)
+{
+    struct event_set *set = &sampler->set;
+    bool is_named = spec->event[0];
+    if (events_parse(set, is_named ? spec->event : "cycles,cpu-clock", sysfs, why) < 0)
+        return SAMPLER_BAD_REQUEST;
+    if (is_named && set->count != 1) {
+        text_format(why, "'%s' is not one event, and only one can be sampled", spec->event);
+        return SAMPLER_BAD_REQUEST;
+    }
+    if (set->events->hardware)
+        events_fit_cores(set);
+    enum sampler_verdict verdict = try_event(sampler, set->events, spec, why);
+    if (verdict != SAMPLER_UNAVAILABLE || is_named)
+        return verdict;
+    text_cut(why, 0);
+    sampler->replaces_cycles = true;
+    return try_event(sampler, set->events + 1, spec, why);
+}
+
+uint64_t sampler_frequency(const struct sampler *sampler)
+{
+    const struct perf_event_attr *attr = &sampler->attr;
+    if (attr->freq)
+        return attr->sample_freq;
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    return is_clock ? NS_PER_S / attr->sample_period + 1 : 0;
+}
+
+static int open_part(struct kept_fd *kept, const struct sampler *sampler, int part,
+                     struct sample_target target)
+{
+    const struct perf_event_attr *own = &sampler->event->parts[part];
+    struct perf_event_attr attr = sampler->attr;
+    attr.type = own->type;
+    attr.config = own->config;
+    attr.config1 = own->config1;
+    attr.config2 = own->config2;
+    attr.sample_stack_user = target.stack_size;
+    if (part > 0) /* the first part tells of mappings and names on any core */
+        attr.mmap = attr.mmap2 = attr.comm = 0;
+    int fd = sys_perf_open(&attr, target.tid, -1);
+    if (is_denial(-fd) && may_leave_out_kernel(sampler->event, &attr)) { /* after setuid */
+        attr.exclude_kernel = attr.exclude_hv = 1;
+        fd = sys_perf_open(&attr, target.tid, -1);
+    }
+    return fd < 0 ? fd : kept_fd_adopt(kept, fd, KEPT_PERF_EVENT);
+}
+
+int sample_source_open(struct sample_source *source, const struct sampler *sampler,
+                       struct sample_target target)
+{
+    *source = (struct sample_source){0};
+    int result = open_part(source->fds, sampler, 0, target);
+    if (result == 0 &&
+        (result = ring_map(&source->ring, source->fds->number, target.ring_size)) == -EPERM)
+        result = -ENOBUFS;
+    for (int part = 1; part < event_counting_parts(sampler->event) && result == 0; part++)
+        if ((result = open_part(&source->fds[part], sampler, part, target)) == 0)
+            result = (int)sys_call(SYS_ioctl, source->fds[part].number, PERF_EVENT_IOC_SET_OUTPUT,
+                                   source->fds->number);
+    if (result < 0)
+        sample_source_close(source);
+    else if (!target.paused)
+        sample_source_set_paused(source, false);
+    return result;
+}
+
+void sample_source_set_paused(const struct sample_source *source, bool paused)
+{
+    for (const struct kept_fd *fd = source->fds; fd < source->fds + EVENT_PARTS_MAX; fd++)
+        if (kept_fd_intact(fd))
+            sys_call(SYS_ioctl, fd->number, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE,
+                     0);
+}
+
+uint64_t sample_source_lost(const struct sample_source *source, const struct sampler *sampler)
+{
+    uint64_t lost = 0;
+    for (const struct kept_fd *fd = source->fds; fd < source->fds + EVENT_PARTS_MAX; fd++) {
+        struct {
+            uint64_t value, lost;
+        } reading = {0};
+        if (sampler->attr.read_format & FORMAT_LOST && kept_fd_intact(fd))
+            sys_read(fd->number, &reading, sizeof reading);
+        lost += reading.lost;
+    }
+    return lost;
+}
+
+void sample_source_close(struct sample_source *source)
+{
+    ring_unmap(&source->ring);
+    for (int part = 0; part < EVENT_PARTS_MAX; part++)
+        kept_fd_close(&source->fds[part]);
+}

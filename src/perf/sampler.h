@@ -1,0 +1,75 @@
+/* sampler.h: the event that is sampled, and opening it for a thread. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "events/event.h"
+#include "perf/ring.h"
+#include "sys/kept_fd.h"
+
+/* The registers that a sample holds, as perf numbers them: all that an unwinder can ask for. */
+#if defined(__x86_64__)
+#define SAMPLED_REGISTERS UINT64_C(0xff01ff)
+#define SAMPLED_STACK_POINTER 7
+#define SAMPLED_ARCHITECTURE "x86_64"
+#elif defined(__aarch64__)
+#define SAMPLED_REGISTERS UINT64_C(0x1ffffffff)
+#define SAMPLED_STACK_POINTER 31
+#define SAMPLED_ARCHITECTURE "aarch64"
+#else
+#define SAMPLED_REGISTERS UINT64_C(0xffffffff)
+#define SAMPLED_STACK_POINTER 2
+#define SAMPLED_ARCHITECTURE "riscv64"
+#endif
+
+/* What was asked for. */
+struct sample_spec {
+    char event[EVENT_NAME_SIZE]; /* empty: cycles, or else the CPU clock */
+    uint64_t rate;
+    bool is_frequency, has_rate;
+    uint32_t stack_size; /* 0: the kernel follows frame pointers, and copies no stack */
+};
+
+/* Large, and touched only as far as it is used. */
+struct sampler {
+    struct event *event;
+    struct perf_event_attr attr; /* for the first core type */
+    bool replaces_cycles;        /* no event was named, and cycles cannot be sampled */
+    struct event_set set;
+};
+
+enum sampler_verdict {
+    SAMPLER_READY,
+    SAMPLER_BAD_REQUEST,
+    SAMPLER_UNAVAILABLE
+};
+
+/* Fills a zeroed sampler, after a trial on the calling thread. why gets the cause of a failure. */
+enum sampler_verdict sampler_prepare(struct sampler *sampler, const struct sample_spec *spec,
+                                     const char *sysfs, struct text *why);
+
+/* Samples a second from a busy thread, or 0 if that depends on the program. */
+uint64_t sampler_frequency(const struct sampler *sampler);
+
+/* One thread's event: a descriptor for each core type, and their one ring. */
+struct sample_source {
+    struct kept_fd fds[EVENT_PARTS_MAX];
+    struct ring ring;
+};
+
+struct sample_target {
+    pid_t tid;
+    size_t ring_size;
+    uint32_t stack_size;
+    bool paused;
+};
+
+/* Returns 0 or -errno: -ENOBUFS if no more memory may be locked. Async-signal-safe, as all below. */
+int sample_source_open(struct sample_source *source, const struct sampler *sampler,
+                       struct sample_target target);
+void sample_source_set_paused(const struct sample_source *source, bool paused);
+
+/* The records that did not fit so far, where the kernel tells (Linux 6.0); else 0. The ring itself
+ * tells of a loss only with the next record that does fit. */
+uint64_t sample_source_lost(const struct sample_source *source, const struct sampler *sampler);
+void sample_source_close(struct sample_source *source);
