@@ -60,16 +60,15 @@ static bool scan_field(const char **at, unsigned base, uint64_t *value)
     return scan_unsigned(at, base, value) && (!**at || *(*at)++);
 }
 
-/* start-end rwxp offset major:minor inode path. Returns the path, or NULL if it is not code. */
+/* start-end rwxp offset major:minor inode path. Returns the path. */
 static const char *parse_line(struct mapping_record *record, const char *at)
 {
     uint64_t end, major, minor;
-    if (!scan_field(&at, 16, &record->start) || !scan_field(&at, 16, &end) || strlen(at) < 5 ||
-        at[2] != 'x')
+    if (!scan_field(&at, 16, &record->start) || !scan_field(&at, 16, &end) || strlen(at) < 5)
         return NULL;
     record->length = end - record->start;
-    record->protection =
-        PROT_EXEC | (at[0] == 'r' ? PROT_READ : 0U) | (at[1] == 'w' ? PROT_WRITE : 0U);
+    record->protection = (at[0] == 'r' ? PROT_READ : 0U) | (at[1] == 'w' ? PROT_WRITE : 0U) |
+                         (at[2] == 'x' ? PROT_EXEC : 0U);
     record->flags = at[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
     at += 5;
     if (!scan_field(&at, 16, &record->offset) || !scan_field(&at, 16, &major) ||
@@ -82,6 +81,46 @@ static const char *parse_line(struct mapping_record *record, const char *at)
     return *at && !after_prefix(at, "[anon:") ? at : "//anon";
 }
 
+/* perf's unwinder takes a file's lowest mapping for its load address, and that one holds no code. */
+static void put_file_start(struct perf_writer *writer, struct mapping_record code, const char *path,
+                           uint64_t start, uint64_t time)
+{
+    if (start >= code.start)
+        return;
+    code.header.misc |= PERF_RECORD_MISC_MMAP_DATA;
+    code.length = MIN_OF(code.start - start, ELF_START_SIZE);
+    code.start = start;
+    code.offset = 0;
+    code.protection = PROT_READ;
+    perf_put_record(writer, &code, sizeof code, path, (pid_t)code.tid, time);
+}
+
+static bool is_library(const char *path)
+{
+    for (const char *at = base_name(path); *at; at++)
+        if (after_prefix(at, ".so"))
+            return true;
+    return false;
+}
+
+void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
+                                const struct ring *ring, size_t size)
+{
+    struct mapping_record record;
+    struct sideband_trailer trailer;
+    size_t path_size = growth(sizeof record + sizeof trailer, size);
+    if (path_size == 0 || path_size >= sizeof scan->lines)
+        return;
+    char *path = scan->lines;
+    ring_copy(ring, 0, &record, sizeof record);
+    ring_copy(ring, sizeof record, path, path_size);
+    ring_copy(ring, sizeof record + path_size, &trailer, sizeof trailer);
+    path[path_size] = '\0';
+    if (record.header.misc & MISC_MMAP_BUILD_ID || is_library(path))
+        put_file_start(writer, record, path, record.start - record.offset, trailer.time);
+    perf_put_record(writer, &record, sizeof record, path, (pid_t)record.tid, trailer.time);
+}
+
 static void put_line(struct perf_writer *writer, struct mapping_scan *scan, const char *line,
                      uint64_t time)
 {
@@ -89,8 +128,13 @@ static void put_line(struct perf_writer *writer, struct mapping_scan *scan, cons
                                     .pid = writer->pid,
                                     .tid = writer->pid};
     const char *path = parse_line(&record, line);
-    if (!path)
+    if (path && record.offset == 0) {
+        scan->file_start = record.start;
+        scan->file_inode = record.file.inode;
+    }
+    if (!path || !(record.protection & PROT_EXEC))
         return;
+    bool has_start = record.file.inode && record.file.inode == scan->file_inode;
     const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t hash = ((record.start * mixer ^ record.length) * mixer ^ record.file.inode) * mixer;
     uint64_t *slot = &scan->written[(hash >> 32) % COUNT_OF(scan->written)];
@@ -99,26 +143,83 @@ static void put_line(struct perf_writer *writer, struct mapping_scan *scan, cons
     *slot = hash;
     if (read_build_id(&record, path, scan))
         record.header.misc |= MISC_MMAP_BUILD_ID;
+    if (has_start)
+        put_file_start(writer, record, path, scan->file_start, time);
     perf_put_record(writer, &record, sizeof record, path, (pid_t)writer->pid, time);
 }
 
-bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time)
+/* Calls visit with each line, until it returns false. */
+static bool visit_lines(const char *path, struct mapping_scan *scan,
+                        bool (*visit)(const char *line, void *context), void *context)
 {
-    /* /proc/self/maps is empty once the main thread has ended. */
-    int fd = sys_open("/proc/thread-self/maps", O_RDONLY, 0);
-    if (fd < 0 && (fd = sys_open("/proc/self/maps", O_RDONLY, 0)) < 0)
+    int fd = sys_open(path, O_RDONLY, 0);
+    if (fd < 0)
         return false;
     size_t held = 0;
-    for (long got; (got = sys_read(fd, scan->lines + held, sizeof scan->lines - held)) > 0;) {
+    bool more = true;
+    for (long got; more && (got = sys_read(fd, scan->lines + held, sizeof scan->lines - held)) > 0;) {
         char *line = scan->lines, *end = line + held + got;
-        for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
+        for (char *newline; more && (newline = memchr(line, '\n', (size_t)(end - line)));
              line = newline + 1) {
             *newline = '\0';
-            put_line(writer, scan, line, time);
+            more = visit(line, context);
         }
         held = (size_t)(end - line) % sizeof scan->lines; /* a line that fills it is dropped */
         memmove(scan->lines, line, held);
     }
     sys_close(fd);
     return true;
+}
+
+struct maps_visit {
+    struct perf_writer *writer;
+    struct mapping_scan *scan;
+    uint64_t time;
+};
+
+static bool visit_maps_line(const char *line, void *context)
+{
+    const struct maps_visit *visit = context;
+    put_line(visit->writer, visit->scan, line, visit->time);
+    return true;
+}
+
+bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time)
+{
+    struct maps_visit visit = {writer, scan, time};
+    /* /proc/self/maps is empty once the main thread has ended. */
+    return visit_lines("/proc/thread-self/maps", scan, visit_maps_line, &visit) ||
+           visit_lines("/proc/self/maps", scan, visit_maps_line, &visit);
+}
+
+struct kernel_search {
+    uint64_t start;
+    int lines_left; /* only per-CPU variables come before it, and the whole list takes long */
+};
+
+static bool visit_symbol_line(const char *line, void *context)
+{
+    struct kernel_search *search = context;
+    uint64_t address;
+    if (!scan_unsigned(&line, 16, &address) || strcmp(line, " T _stext") != 0)
+        return --search->lines_left > 0;
+    search->start = address;
+    return false;
+}
+
+void perf_put_kernel_mapping(struct perf_writer *writer, struct mapping_scan *scan)
+{
+    struct kernel_search search = {.lines_left = 2000};
+    visit_lines("/proc/kallsyms", scan, visit_symbol_line, &search);
+    struct {
+        struct perf_event_header header;
+        uint32_t pid, tid;
+        uint64_t start, length, symbol_address;
+    } record = {.header = {PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0},
+                .pid = UINT32_MAX,
+                .start = search.start,
+                .length = ~search.start,
+                .symbol_address = search.start};
+    if (search.start)
+        perf_put_record(writer, &record, sizeof record, "[kernel.kallsyms]_stext", -1, 0);
 }

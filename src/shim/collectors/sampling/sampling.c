@@ -73,6 +73,8 @@ static struct perf_writer *writer(void)
                            &shim.process, shim.started_ns);
     FOR_EACH_THREAD(thread)
         perf_put_name(&file->writer, thread->identity.tid, thread->identity.name, 0);
+    if (!state->sampler.attr.exclude_kernel)
+        perf_put_kernel_mapping(&file->writer, &file->mappings);
     if (!perf_put_mappings(&file->writer, &file->mappings, 0))
         log_warn("/proc is not mounted, so samples will have no symbols");
     perf_file_spill(file);
@@ -117,6 +119,8 @@ static size_t drain(struct sampled *sampled, uint64_t now_ns)
         } else if (header.type == PERF_RECORD_LOST) {
             sampled->lost_by_ring += ring_word(ring, 2);
             write_losses(sampled, sampled->lost_by_ring, now_ns);
+        } else if (header.type == PERF_RECORD_MMAP2) {
+            perf_put_mapping_from_ring(writer(), &state->file.mappings, ring, header.size);
         } else if (header.type != PERF_RECORD_FORK && header.type != PERF_RECORD_EXIT) {
             perf_put_from_ring(writer(), ring, header.size);
         }

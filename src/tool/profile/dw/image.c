@@ -1,0 +1,215 @@
+#include <dwarf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tool/command.h"
+#include "tool/profile/dw/libdw.h"
+#include "tool/profile/symbols.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+struct image {
+    Dwfl_Callbacks callbacks;
+    char *debug_path;
+    Dwfl *session;
+    Dwfl_Module *module;
+    Elf *elf;
+    struct symbols symbols;
+    bool has_symbols;
+    const Elf_Data *frame_index; /* .eh_frame_hdr */
+    uint64_t frame_index_address;
+};
+
+static uint32_t checksum_of(int fd)
+{
+    uint32_t table[256], sum = UINT32_MAX;
+    for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; bit++)
+            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
+    }
+    unsigned char block[1 << 16];
+    for (ssize_t got; (got = read(fd, block, sizeof block)) > 0;)
+        for (ssize_t i = 0; i < got; i++)
+            sum = table[(sum ^ block[i]) & 0xff] ^ sum >> 8;
+    return ~sum;
+}
+
+/* Looks where gdb does. libdw's own search would also load the debuginfod client. */
+static int find_debug_file(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    int fd = libdw.dwfl_build_id_find_debuginfo(module, image, name, base, path, link, checksum,
+                                                found);
+    if (fd >= 0 || !link || !checksum)
+        return fd;
+    const char *debug_path = ((struct image *)*image)->debug_path;
+    int folder = (int)(base_name(path) - path), own = (int)strcspn(debug_path, ":");
+    char *places[] = {must_format("%.*s%s", folder, path, link),
+                      must_format("%.*s.debug/%s", folder, path, link),
+                      must_format("%.*s/%s", own, debug_path, link),
+                      must_format(SYSTEM_DEBUG_FOLDER "%.*s%s", folder, path, link)};
+    for (size_t i = 0; i < COUNT_OF(places); free(places[i++])) {
+        if (fd >= 0 || (fd = open(places[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0)
+            continue;
+        if (checksum_of(fd) == checksum) {
+            *found = must_format("%s", places[i]);
+        } else {
+            close(fd);
+            fd = -1;
+        }
+    }
+    return fd;
+}
+
+static void find_frame_index(struct image *image)
+{
+    GElf_Phdr segment;
+    for (int i = 0; libdw.gelf_getphdr(image->elf, i, &segment); i++) {
+        if (segment.p_type != PT_GNU_EH_FRAME)
+            continue;
+        image->frame_index = libdw.elf_getdata_rawchunk(image->elf, (int64_t)segment.p_offset,
+                                                        segment.p_filesz, ELF_T_BYTE);
+        image->frame_index_address = segment.p_vaddr;
+    }
+}
+
+struct image *image_open(int fd, const char *path, const char *debug_folder, const char **problem)
+{
+    if (!libdw_load()) {
+        *problem = "libdw.so.1 is missing. Run: sudo apt install libdw1";
+        close(fd);
+        return NULL;
+    }
+    struct image *image = must_alloc(1, sizeof *image);
+    char *own_folder = debug_folder ? realpath(debug_folder, NULL) : NULL;
+    image->debug_path =
+        must_format("%s%s" SYSTEM_DEBUG_FOLDER, own_folder ? own_folder : "", own_folder ? ":" : "");
+    free(own_folder);
+    image->callbacks =
+        (Dwfl_Callbacks){.find_debuginfo = find_debug_file, .debuginfo_path = &image->debug_path};
+    image->session = libdw.dwfl_begin(&image->callbacks);
+    image->module = libdw.dwfl_report_elf(image->session, path, path, fd, 0, true);
+    if (!image->module) {
+        close(fd);
+        image_close(image);
+        return NULL;
+    }
+    libdw.dwfl_report_end(image->session, NULL, NULL);
+    void **user_data;
+    libdw.dwfl_module_info(image->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL);
+    *user_data = image;
+    GElf_Addr bias;
+    image->elf = libdw.dwfl_module_getelf(image->module, &bias);
+    find_frame_index(image);
+    return image;
+}
+
+void image_close(struct image *image)
+{
+    if (!image)
+        return;
+    symbols_free(&image->symbols);
+    libdw.dwfl_end(image->session);
+    free(image->debug_path);
+    free(image);
+}
+
+bool image_build_id(struct image *image, struct build_id *id)
+{
+    const unsigned char *bytes;
+    GElf_Addr address;
+    int size = libdw.dwfl_module_build_id(image->module, &bytes, &address);
+    if (size <= 0 || size > BUILD_ID_MAX)
+        return false;
+    *id = (struct build_id){.size = (uint8_t)size};
+    memcpy(id->bytes, bytes, id->size);
+    return true;
+}
+
+bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
+{
+    GElf_Phdr segment;
+    for (int i = 0; libdw.gelf_getphdr(image->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+            *address = offset - segment.p_offset + segment.p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Of aliases, the one that a programmer would write: malloc, not __libc_malloc. */
+static size_t preference_of(const char *name)
+{
+    return SIZE_MAX - (strspn(name, "_") << 20) - strcspn(name, "@");
+}
+
+/* libdw's own look-up goes through the whole table for each address. */
+static void read_symbols(struct image *image)
+{
+    int count = libdw.dwfl_module_getsymtab(image->module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        GElf_Word section;
+        const char *name =
+            libdw.dwfl_module_getsym_info(image->module, i, &entry, &address, &section, NULL, NULL);
+        if (!name || !*name || section == SHN_UNDEF || entry.st_size == 0)
+            continue;
+        int type = GELF_ST_TYPE(entry.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
+            symbols_add(&image->symbols,
+                        (struct symbol){address, entry.st_size, name, preference_of(name)});
+    }
+    symbols_sort(&image->symbols);
+    image->has_symbols = true;
+}
+
+const char *image_function(struct image *image, uint64_t address)
+{
+    if (!image->has_symbols)
+        read_symbols(image);
+    return symbols_find(&image->symbols, address);
+}
+
+const char *image_line(struct image *image, uint64_t address, int *line)
+{
+    Dwfl_Line *entry = libdw.dwfl_module_getsrc(image->module, address);
+    return entry ? libdw.dwfl_lineinfo(entry, NULL, line, NULL, NULL, NULL) : NULL;
+}
+
+struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address)
+{
+    Dwarf_Addr bias;
+    Dwarf_CFI *table = libdw.dwfl_module_eh_cfi(image->module, &bias);
+    struct unwind_rule *rule = table ? unwind_rule_from(table, address - bias) : NULL;
+    if (!rule && (table = libdw.dwfl_module_dwarf_cfi(image->module, &bias)))
+        rule = unwind_rule_from(table, address - bias);
+    return rule;
+}
+
+/* The index has the one layout that linkers write: three words, then two for each function. */
+uint64_t image_function_start(struct image *image, uint64_t address)
+{
+    const uint8_t layout[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                              DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    const Elf_Data *index = image->frame_index;
+    int32_t offset;
+    if (!index || index->d_size < 3 * sizeof offset || memcmp(index->d_buf, layout, 4) != 0)
+        return address;
+    uint64_t found = address;
+    for (size_t low = 0, high = (index->d_size / sizeof offset - 3) / 2; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        memcpy(&offset, (char *)index->d_buf + (3 + 2 * middle) * sizeof offset, sizeof offset);
+        uint64_t start = image->frame_index_address + (uint64_t)(int64_t)offset;
+        if (start <= address) {
+            found = start;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}

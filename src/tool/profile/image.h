@@ -1,0 +1,59 @@
+/* image.h: what an ELF file tells about its code. Addresses are the file's own. */
+#pragma once
+
+#include "format/perf_records.h"
+
+enum {
+    UNWIND_REGISTERS = 32, /* as DWARF numbers them */
+    NO_REGISTER = UNWIND_REGISTERS
+};
+
+/* A frame's registers, and the copy of the stack. */
+struct machine {
+    uint64_t registers[UNWIND_REGISTERS];
+    uint64_t pc;
+    unsigned stack_register;
+    const char *stack;
+    uint64_t stack_start, stack_size;
+    bool interrupted; /* pc is where the code stood, and not a return address */
+};
+
+static inline bool machine_read(const struct machine *machine, uint64_t address, uint64_t *value)
+{
+    uint64_t offset = address - machine->stack_start;
+    if (offset > machine->stack_size || machine->stack_size - offset < sizeof *value)
+        return false;
+    memcpy(value, machine->stack + offset, sizeof *value);
+    return true;
+}
+
+enum step {
+    STEP_DONE,
+    STEP_AT_START, /* the thread's first frame */
+    STEP_FAILED
+};
+
+struct image;
+struct unwind_rule;
+
+/* Takes over fd. On failure it
+ * returns NULL, with *problem set if no file at all can be read. */
+struct image *image_open(int fd, const char *path, const char *debug_folder, const char **problem);
+void image_close(struct image *image);
+
+/* False if it has none. */
+bool image_build_id(struct image *image, struct build_id *id);
+
+/* False if the offset in the file lies in no segment. */
+bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
+
+/* NULL where the file does not tell. */
+const char *image_function(struct image *image, uint64_t address);
+const char *image_line(struct image *image, uint64_t address, int *line);
+struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address); /* free it */
+
+/* The start of the function around an address, by the unwind table; or else the address. */
+uint64_t image_function_start(struct image *image, uint64_t address);
+
+/* Turns the machine into its caller's. */
+enum step unwind_rule_apply(const struct unwind_rule *rule, struct machine *machine);

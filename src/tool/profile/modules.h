@@ -1,0 +1,35 @@
+/* modules.h: the files that code came from, each opened once for all processes. */
+#pragma once
+
+#include "tool/profile/image.h"
+#include "tool/profile/request.h"
+#include "tool/profile/symbols.h"
+#include "tool/profile/tree.h"
+
+/* What is known about one address. */
+struct site {
+    const struct frame *frame;
+    const struct frame *line; /* or NULL */
+    struct unwind_rule *rule; /* or NULL */
+};
+
+struct module;
+
+struct modules {
+    const struct profile_request *request;
+    struct tree *tree;
+    struct module *table;
+    struct module *kernel;
+    unsigned warnings;
+};
+
+/* id is NULL if the recording has none; then a file that is newer than it is not trusted. */
+struct module *modules_find(struct modules *modules, const char *path, const struct build_id *id,
+                            uint64_t recorded_unix_ns);
+
+const struct site *module_site(struct modules *modules, struct module *module, uint64_t offset);
+
+/* Functions are named only if the machine has not been restarted since. */
+const struct frame *modules_kernel_frame(struct modules *modules, uint64_t address, bool same_boot);
+
+void modules_free(struct modules *modules);

@@ -1,0 +1,204 @@
+#include "tool/profile/process.h"
+
+#include <stdlib.h>
+
+#include "tool/merge/pool.h"
+
+struct mapping {
+    const struct mapping_record *record;
+    uint64_t time;
+    struct module *module; /* once it is needed */
+};
+
+/* The kernel reuses a tid, so each has a list of lives, the newest first. */
+struct thread_life {
+    UT_hash_handle hh;
+    uint32_t tid;
+    const struct perf_event_header *first_record;
+    const char *name;
+    uint64_t named_at;
+    const struct frame *pool;
+    struct thread_life *earlier;
+};
+
+/* What an address meant for a time. */
+struct place {
+    UT_hash_handle hh;
+    uint64_t address, from, until;
+    const struct site *site;
+    struct site jit_site;
+};
+
+static struct thread_life *life_of(struct process *process, uint32_t tid)
+{
+    struct thread_life *life;
+    HASH_FIND(hh, process->threads, &tid, sizeof tid, life);
+    if (!life) {
+        life = must_alloc(1, sizeof *life);
+        life->tid = tid;
+        HASH_ADD(hh, process->threads, tid, sizeof tid, life);
+    }
+    return life;
+}
+
+static void note_birth(struct process *process, const struct task_record *record)
+{
+    struct thread_life *life = life_of(process, record->tid);
+    if (life->name)
+        life->earlier = memcpy(must_alloc(1, sizeof *life), life, sizeof *life);
+    life->first_record = &record->header;
+    life->name = NULL;
+    life->named_at = 0;
+}
+
+static void note_name(struct process *process, const struct name_record *record, const char *name)
+{
+    struct thread_life *life = life_of(process, record->tid);
+    process->pid = record->pid;
+    if (record_time(&record->header) >= life->named_at) {
+        life->named_at = record_time(&record->header);
+        life->name = name;
+    }
+}
+
+static void note_mapping(struct process *process, const struct mapping_record *record)
+{
+    size_t count = process->mapping_count++;
+    if ((count & (count - 1)) == 0)
+        process->mappings = must_resize(process->mappings, 2 * count, sizeof *process->mappings);
+    process->mappings[count] = (struct mapping){record, record_time(&record->header), NULL};
+}
+
+static void survey_record(struct process *process, const struct perf_event_header *record)
+{
+    size_t size = growth(sizeof(struct sideband_trailer), record->size);
+    const char *string;
+    if (record->type == PERF_RECORD_SAMPLE)
+        process->samples++;
+    else if (record->type == PERF_RECORD_THROTTLE)
+        process->throttles++;
+    else if (record->type == PERF_RECORD_LOST && size >= sizeof(struct lost_record))
+        process->lost += ((const struct lost_record *)record)->count;
+    else if (record->type == PERF_RECORD_LOST_SAMPLES && size >= 2 * sizeof(uint64_t))
+        process->lost += *(const uint64_t *)(record + 1);
+    else if (record->type == PERF_RECORD_FORK && size >= sizeof(struct task_record))
+        note_birth(process, (const void *)record);
+    else if (record->type == PERF_RECORD_COMM && size > sizeof(struct name_record) &&
+             (string = record_string(record, sizeof(struct name_record))))
+        note_name(process, (const void *)record, string);
+    else if (record->type == PERF_RECORD_MMAP2 && !(record->misc & PERF_RECORD_MISC_MMAP_DATA) &&
+             record_string(record, sizeof(struct mapping_record)))
+        note_mapping(process, (const void *)record);
+}
+
+void process_survey(struct process *process)
+{
+    const struct stream *stream = process->stream;
+    for (const struct perf_event_header *record = NULL; (record = stream_next(stream, record));) {
+        survey_record(process, record);
+        process->is_cut = (const char *)record + record->size != stream->data + stream->size;
+    }
+    char boot[40];
+    boot_id_read(boot);
+    process->same_boot = *boot && strcmp(boot, stream->boot) == 0;
+}
+
+const struct frame *process_pool(struct process *process, const struct perf_event_header *record,
+                                 uint32_t tid)
+{
+    struct thread_life *life = life_of(process, tid);
+    while (life->earlier && record < life->first_record)
+        life = life->earlier;
+    if (life->pool)
+        return life->pool;
+    /* A script's threads are named after it, and not after its interpreter. */
+    const char *program = process->stream->program, *main_name = life_of(process, process->pid)->name;
+    char pool[POOL_NAME_SIZE];
+    const char *name = tid == process->pid ? "main thread" : "unnamed threads";
+    bool as_main = life->name && main_name && tid != process->pid && strcmp(life->name, main_name) == 0;
+    if (life->name && *life->name && !as_main && !thread_is_unnamed(life->name, program)) {
+        pool_name(life->name, program, pool);
+        name = pool;
+    }
+    return life->pool = tree_frame(process->modules->tree, FRAME_THREADS, name, "");
+}
+
+/* The last one made by then. One that was noticed late may have a time that is too late. */
+static struct mapping *find_mapping(struct process *process, struct place *place, uint64_t time)
+{
+    struct mapping *before = NULL, *after = NULL;
+    for (size_t i = 0; i < process->mapping_count; i++) {
+        struct mapping *mapping = &process->mappings[i];
+        if (place->address - mapping->record->start >= mapping->record->length)
+            continue;
+        if (mapping->time <= time && (!before || mapping->time >= before->time))
+            before = mapping;
+        else if (mapping->time > time && (!after || mapping->time < after->time))
+            after = mapping;
+    }
+    place->from = before ? before->time : 0;
+    place->until = after ? after->time : UINT64_MAX;
+    return before ? before : after;
+}
+
+static bool holds_jit_code(const char *path)
+{
+    return after_prefix(path, "//anon") || after_prefix(path, "/memfd:") ||
+           after_prefix(path, "/anon_hugepage") || after_prefix(path, "/dev/zero") ||
+           after_prefix(path, "[anon") || after_prefix(path, "[heap]");
+}
+
+static const struct frame *jit_frame(struct process *process, uint64_t address)
+{
+    if (!process->has_read_jit && process->same_boot)
+        symbols_read_jit_map(&process->jit_symbols, process->pid, process->owner,
+                             process->stream->started_ns);
+    process->has_read_jit = true;
+    const char *name = symbols_find(&process->jit_symbols, address);
+    return tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "");
+}
+
+static const struct site *find_site(struct process *process, struct place *place, uint64_t time)
+{
+    struct mapping *mapping = find_mapping(process, place, time);
+    if (!mapping)
+        return NULL;
+    const struct mapping_record *record = mapping->record;
+    const char *path = (const char *)(record + 1);
+    bool has_id = record->header.misc & MISC_MMAP_BUILD_ID && record->build_id.size;
+    if (!has_id && holds_jit_code(path)) {
+        place->jit_site.frame = jit_frame(process, place->address);
+        return &place->jit_site;
+    }
+    if (!mapping->module)
+        mapping->module = modules_find(process->modules, path, has_id ? &record->build_id : NULL,
+                                       process->written_unix_ns);
+    return module_site(process->modules, mapping->module,
+                       place->address - record->start + record->offset);
+}
+
+const struct site *process_site(struct process *process, uint64_t address, uint64_t time)
+{
+    struct place *place;
+    HASH_FIND(hh, process->places, &address, sizeof address, place);
+    if (!place) {
+        place = must_alloc(1, sizeof *place);
+        place->address = address;
+        HASH_ADD(hh, process->places, address, sizeof address, place);
+    }
+    if (time < place->from || time >= place->until)
+        place->site = find_site(process, place, time);
+    return place->site;
+}
+
+void process_free(struct process *process)
+{
+    for (struct thread_life *life = process->threads; life; life = life->hh.next) {
+        for (struct thread_life *earlier; (earlier = life->earlier); free(earlier))
+            life->earlier = earlier->earlier;
+    }
+    HASH_FREE_ALL(process->threads);
+    HASH_FREE_ALL(process->places);
+    symbols_free(&process->jit_symbols);
+    free(process->mappings);
+}

@@ -1,0 +1,227 @@
+#include "tool/profile/profile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tool/profile/sample_files.h"
+#include "tool/profile/unwind.h"
+#include "tool/progress.h"
+#include "tool/table/figure.h"
+
+struct loading {
+    struct profile *profile;
+    const struct profile_request *request;
+    struct modules modules;
+    struct progress progress;
+    uint64_t bytes_done, first_period;
+    /* The newest file decides which event is shown, and which run is the latest. */
+    uint64_t newest_ns;
+    char *newest_run;
+    bool mixes_runs, mixes_events, mixes_modes;
+};
+
+struct open_file {
+    const char *path;
+    struct stream stream;
+    struct stat status;
+};
+
+#define WARN(loading, ...) \
+    ((loading)->request->quiet ? (void)0 : (progress_clear(&(loading)->progress), complain(__VA_ARGS__)))
+
+static void close_file(struct open_file *file)
+{
+    munmap((void *)file->stream.data, file->stream.size);
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *open_file(struct open_file *file, const char *path)
+{
+    const char *foreign = "it holds no samples from pcshim, or ends before its first record";
+    file->path = path;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return strerror(errno);
+    size_t size = fstat(fd, &file->status) == 0 ? (size_t)file->status.st_size : 0;
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    int error = errno;
+    close(fd);
+    if (data == MAP_FAILED)
+        return size ? strerror(error) : foreign;
+    if (stream_start(&file->stream, data, size))
+        return NULL;
+    close_file(file);
+    return foreign;
+}
+
+static bool wants_run(const struct loading *loading, const struct stream *stream, bool knows_latest)
+{
+    const char *run = loading->request->run;
+    if (run && strcmp(run, "latest") == 0)
+        run = knows_latest ? loading->newest_run : NULL;
+    return stream->started_ns >= loading->request->not_before_ns &&
+           (!run || strcmp(run, stream->run) == 0);
+}
+
+static bool wants_pid(const struct profile_request *request, uint32_t pid)
+{
+    for (size_t i = 0; i < request->pid_count; i++)
+        if ((uint32_t)request->pids[i] == pid)
+            return true;
+    return request->pid_count == 0;
+}
+
+static void note_if_newest(struct loading *loading, const struct stream *stream)
+{
+    struct profile *profile = loading->profile;
+    if (stream->started_ns < loading->newest_ns)
+        return;
+    loading->newest_ns = stream->started_ns;
+    free(loading->newest_run);
+    free(profile->event);
+    loading->newest_run = must_format("%s", stream->run);
+    profile->event = must_format("%s", stream->event);
+    profile->user_only = stream->attr.exclude_kernel;
+    profile->is_clock =
+        stream->attr.type == PERF_TYPE_SOFTWARE && stream->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+static void add_samples(struct loading *loading, struct process *process)
+{
+    struct profile *profile = loading->profile;
+    const struct stream *stream = process->stream;
+    const struct frame *program = tree_frame(&profile->tree, FRAME_THREADS, stream->program, "");
+    struct stack stack;
+    struct sample sample;
+    for (const struct perf_event_header *record = NULL; (record = stream_next(stream, record));) {
+        if (record->type != PERF_RECORD_SAMPLE || !stream_sample(stream, record, &sample))
+            continue;
+        unwind_sample(&stack, process, &sample);
+        stack.frames[stack.depth++] = process_pool(process, record, sample.tid);
+        stack.frames[stack.depth++] = program;
+        tree_add(&profile->tree, stack.frames, stack.depth, MAX_OF(sample.period, 1));
+        profile->partial += stack.is_partial;
+        if (profile->tree.root.samples == 1)
+            loading->first_period = sample.period;
+        profile->periods_differ |= sample.period != loading->first_period;
+        progress_update(&loading->progress,
+                        loading->bytes_done + (uint64_t)((const char *)record - stream->data));
+    }
+}
+
+static void add_file(struct loading *loading, const struct open_file *file)
+{
+    struct profile *profile = loading->profile;
+    const struct stream *stream = &file->stream;
+    struct timespec written = file->status.st_mtim;
+    struct process process = {.stream = stream,
+                              .modules = &loading->modules,
+                              .owner = file->status.st_uid,
+                              .written_unix_ns =
+                                  (uint64_t)written.tv_sec * NS_PER_S + (uint64_t)written.tv_nsec};
+    process_survey(&process);
+    if (wants_pid(loading->request, process.pid)) {
+        if (process.is_cut)
+            WARN(loading, "%s is cut short or damaged; what comes before is used", file->path);
+        loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
+        loading->mixes_modes |= process.samples && stream->attr.exclude_kernel != profile->user_only;
+        profile->lost += process.lost;
+        profile->throttles += process.throttles;
+        add_samples(loading, &process);
+    }
+    process_free(&process);
+}
+
+static bool look_at_starts(struct loading *loading, const struct sample_files *files)
+{
+    uint64_t total = 0;
+    for (const struct sample_file *at = files->list; at < files->list + files->count; at++) {
+        struct open_file file;
+        const char *problem = open_file(&file, at->path);
+        if (problem) {
+            WARN(loading, "%s %s: %s", at->named ? "cannot read" : "skipping", at->path, problem);
+            if (at->named)
+                return false;
+            continue;
+        }
+        if (wants_run(loading, &file.stream, false)) {
+            note_if_newest(loading, &file.stream);
+            total += file.stream.size;
+        }
+        close_file(&file);
+    }
+    progress_start(&loading->progress, "reading samples", total);
+    return true;
+}
+
+static void read_files(struct loading *loading, const struct sample_files *files)
+{
+    for (const struct sample_file *at = files->list; at < files->list + files->count; at++) {
+        struct open_file file;
+        if (open_file(&file, at->path))
+            continue;
+        if (wants_run(loading, &file.stream, true)) {
+            if (strcmp(file.stream.event, loading->profile->event) == 0)
+                add_file(loading, &file);
+            else
+                loading->mixes_events = true;
+            loading->bytes_done += file.stream.size;
+        }
+        close_file(&file);
+    }
+    progress_clear(&loading->progress);
+    if (loading->mixes_events)
+        WARN(loading, "only the samples of %s are shown, and not those of other events. --run "
+             "chooses a run", loading->profile->event);
+    if (loading->mixes_runs)
+        WARN(loading, "these samples come from several runs. '--run latest' shows only the last");
+    if (loading->mixes_modes)
+        WARN(loading, "only some of these processes were sampled in the kernel too");
+}
+
+bool profile_load(struct profile *profile, const struct profile_request *request)
+{
+    *profile = (struct profile){0};
+    struct loading loading = {.profile = profile,
+                              .request = request,
+                              .modules = {.request = request, .tree = &profile->tree}};
+    struct sample_files files;
+    bool is_read = sample_files_find(&files, request) && look_at_starts(&loading, &files);
+    if (is_read && profile->event)
+        read_files(&loading, &files);
+    sample_files_free(&files);
+    modules_free(&loading.modules);
+    free(loading.newest_run);
+    return is_read;
+}
+
+void profile_free(struct profile *profile)
+{
+    tree_free(&profile->tree);
+    free(profile->event);
+}
+
+char *profile_summary(const struct profile *profile)
+{
+    uint64_t samples = profile->tree.root.samples;
+    return must_format(
+        "%s sample%s of %s%s%s", figure_commas(samples).text, samples == 1 ? "" : "s",
+        profile->event, profile->user_only ? " in user mode" : "",
+        profile->lost ? figure_format(", %s lost", figure_commas(profile->lost).text).text : "");
+}
+
+void profile_warn_of_losses(const struct profile *profile)
+{
+    double all = (double)profile->lost + (double)profile->tree.root.samples;
+    if (profile->lost)
+        complain("%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
+                 "raise 'ulimit -l'",
+                 figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
+    if (profile->throttles)
+        complain("the kernel held sampling back %s times, which skews the shares. Lower the rate",
+                 figure_commas(profile->throttles).text);
+}

@@ -1,0 +1,24 @@
+/* profile.h: sample files, read into one tree: program, pool, then the stack from its start. */
+#pragma once
+
+#include "tool/profile/request.h"
+#include "tool/profile/tree.h"
+
+struct profile {
+    struct tree tree;
+    char *event; /* NULL if there was no sample file */
+    uint64_t lost, throttles;
+    uint64_t partial; /* samples whose stack does not reach its thread's start */
+    bool user_only, is_clock;
+    bool periods_differ;
+};
+
+/* False, after a complaint, if a file cannot be read. Free the profile in any case. */
+bool profile_load(struct profile *profile, const struct profile_request *request);
+void profile_free(struct profile *profile);
+
+/* "1,204 samples of cycles in user mode, 3 lost". Free it. */
+char *profile_summary(const struct profile *profile);
+
+/* Says on stderr what is missing from the samples, and the cure. */
+void profile_warn_of_losses(const struct profile *profile);

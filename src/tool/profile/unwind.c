@@ -1,0 +1,144 @@
+#include "tool/profile/unwind.h"
+
+enum {
+    PC = NO_REGISTER,
+    PERF_REGISTERS = 33
+};
+
+struct architecture {
+    const char *name;
+    uint64_t sampled;             /* the registers, as perf numbers them */
+    uint8_t order[PERF_REGISTERS]; /* DWARF's number for each of them in turn */
+    uint8_t stack_register, frame_register;
+    int8_t frame_record;   /* from the frame pointer to the caller's, and the return address */
+    uint64_t address_mask; /* Arm signs return addresses in their upper bits */
+};
+
+#define ONE_TO_31                                                                              \
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, \
+        26, 27, 28, 29, 30, 31
+
+static const struct architecture architectures[] = {
+    {"x86_64", 0xff01ff, {0, 3, 2, 1, 4, 5, 6, 7, PC, 8, 9, 10, 11, 12, 13, 14, 15}, 7, 6, 0,
+     UINT64_MAX},
+    {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1},
+    {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX},
+};
+
+static const struct architecture *architecture_of(const struct stream *stream)
+{
+    for (size_t i = 0; i < COUNT_OF(architectures); i++)
+        if (stream->attr.sample_regs_user == architectures[i].sampled &&
+            strcmp(stream->architecture, architectures[i].name) == 0)
+            return &architectures[i];
+    return NULL;
+}
+
+static void push(struct stack *stack, const struct frame *frame)
+{
+    if (stack->depth < DEEPEST_STACK)
+        stack->frames[stack->depth++] = frame;
+}
+
+/* A return address may be the first byte of the next function, so its call is looked up. */
+static const struct site *push_user(struct stack *stack, struct process *process, uint64_t pc,
+                                    bool interrupted, uint64_t time)
+{
+    const struct site *site = process_site(process, pc - !interrupted, time);
+    if (site && site->line && stack->depth == 0)
+        push(stack, site->line);
+    if (site)
+        push(stack, site->frame);
+    return site;
+}
+
+static void push_kernel(struct stack *stack, struct process *process, uint64_t address)
+{
+    const struct frame *frame = modules_kernel_frame(process->modules, address, process->same_boot);
+    if (stack->depth == 0 || stack->frames[stack->depth - 1] != frame)
+        push(stack, frame);
+}
+
+/* For code without a table, which is mostly a JIT's. */
+static enum step follow_frame_pointer(const struct architecture *architecture,
+                                      struct machine *machine)
+{
+    uint64_t *frame = &machine->registers[architecture->frame_register];
+    uint64_t record = *frame + (uint64_t)(int64_t)architecture->frame_record;
+    if (record < machine->registers[machine->stack_register] ||
+        !machine_read(machine, record + sizeof record, &machine->pc) ||
+        !machine_read(machine, record, frame))
+        return STEP_FAILED;
+    machine->registers[machine->stack_register] = record + 2 * sizeof record;
+    machine->interrupted = false;
+    return STEP_DONE;
+}
+
+static void unwind_copy(struct stack *stack, struct process *process, const struct sample *sample,
+                        const struct architecture *architecture)
+{
+    struct machine machine = {.stack_register = architecture->stack_register,
+                              .stack = sample->stack,
+                              .stack_size = sample->stack_size,
+                              .interrupted = true};
+    for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++)
+        *(architecture->order[i] == PC ? &machine.pc : &machine.registers[architecture->order[i]]) =
+            sample->registers[i];
+    machine.stack_start = machine.registers[machine.stack_register];
+
+    enum step step = STEP_DONE;
+    for (const struct site *site;
+         step == STEP_DONE && stack->depth < DEEPEST_STACK &&
+         (site = push_user(stack, process, machine.pc, machine.interrupted, sample->time));) {
+        uint64_t pc = machine.pc, stack_pointer = machine.registers[machine.stack_register];
+        step = site->rule ? unwind_rule_apply(site->rule, &machine)
+                          : follow_frame_pointer(architecture, &machine);
+        machine.pc &= architecture->address_mask;
+        if (step == STEP_DONE && machine.pc == 0 && site->rule)
+            step = STEP_AT_START;
+        else if (step == STEP_DONE && machine.pc == pc &&
+                 machine.registers[machine.stack_register] == stack_pointer)
+            step = STEP_FAILED;
+    }
+    stack->is_partial = step != STEP_AT_START;
+}
+
+/* The kernel's part, and the user's where no stack was copied. */
+static void follow_chain(struct stack *stack, struct process *process, const struct sample *sample)
+{
+    bool in_user = false, is_first = true;
+    for (size_t i = 0; i < sample->chain_length; i++) {
+        uint64_t entry = sample->chain[i];
+        if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
+            in_user = entry == (uint64_t)PERF_CONTEXT_USER;
+            is_first = true;
+            continue;
+        }
+        if (!in_user)
+            push_kernel(stack, process, entry - !is_first);
+        else if (!push_user(stack, process, entry, is_first, sample->time))
+            return;
+        is_first = false;
+    }
+}
+
+void unwind_sample(struct stack *stack, struct process *process, const struct sample *sample)
+{
+    struct tree *tree = process->modules->tree;
+    stack->depth = 0;
+    stack->is_partial = false;
+    if (!process->modules->request->leaves_only) {
+        follow_chain(stack, process, sample);
+        if (sample->in_kernel && stack->depth == 0)
+            push_kernel(stack, process, sample->ip);
+        const struct architecture *architecture = architecture_of(process->stream);
+        if (sample->registers && architecture)
+            unwind_copy(stack, process, sample, architecture);
+    } else if (sample->in_kernel) { /* reading the kernel's symbols takes longer than all else */
+        push(stack, modules_kernel_frame(process->modules, 0, false));
+    }
+    if (stack->depth == 0 && !push_user(stack, process, sample->ip, true, sample->time))
+        push(stack, tree_frame(tree, FRAME_MISSING, "[unknown]", ""));
+    if (stack->is_partial)
+        stack->frames[stack->depth++] = tree_frame(tree, FRAME_MISSING, "[incomplete]", "");
+}
