@@ -81,20 +81,6 @@ static const char *parse_line(struct mapping_record *record, const char *at)
     return *at && !after_prefix(at, "[anon:") ? at : "//anon";
 }
 
-/* perf's unwinder takes a file's lowest mapping for its load address, and that one holds no code. */
-static void put_file_start(struct perf_writer *writer, struct mapping_record code, const char *path,
-                           uint64_t start, uint64_t time)
-{
-    if (start >= code.start)
-        return;
-    code.header.misc |= PERF_RECORD_MISC_MMAP_DATA;
-    code.length = MIN_OF(code.start - start, ELF_START_SIZE);
-    code.start = start;
-    code.offset = 0;
-    code.protection = PROT_READ;
-    perf_put_record(writer, &code, sizeof code, path, (pid_t)code.tid, time);
-}
-
 static bool is_library(const char *path)
 {
     for (const char *at = base_name(path); *at; at++)
@@ -103,49 +89,68 @@ static bool is_library(const char *path)
     return false;
 }
 
-void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
-                                const struct ring *ring, size_t size)
+void perf_put_mapping_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size)
 {
-    struct mapping_record record;
-    struct sideband_trailer trailer;
-    size_t path_size = growth(sizeof record + sizeof trailer, size);
-    if (path_size == 0 || path_size >= sizeof scan->lines)
+    if (size <= sizeof(struct mapping_record) + sizeof(struct sideband_trailer))
         return;
-    char *path = scan->lines;
-    ring_copy(ring, 0, &record, sizeof record);
-    ring_copy(ring, sizeof record, path, path_size);
-    ring_copy(ring, sizeof record + path_size, &trailer, sizeof trailer);
-    path[path_size] = '\0';
-    if (record.header.misc & MISC_MMAP_BUILD_ID || is_library(path))
-        put_file_start(writer, record, path, record.start - record.offset, trailer.time);
-    perf_put_record(writer, &record, sizeof record, path, (pid_t)record.tid, trailer.time);
+    struct mapping_record *record = perf_writer_extend(writer, size);
+    ring_copy(ring, 0, record, size);
+    if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA &&
+        !(record->header.misc & MISC_MMAP_BUILD_ID) && !is_library((const char *)(record + 1)))
+        writer->length -= size;
 }
 
-static void put_line(struct perf_writer *writer, struct mapping_scan *scan, const char *line,
-                     uint64_t time)
+static void put_mapping(struct perf_writer *writer, struct mapping_record record,
+                        const struct mapping_record *code, const char *path, uint64_t time)
 {
-    struct mapping_record record = {.header = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0},
-                                    .pid = writer->pid,
-                                    .tid = writer->pid};
-    const char *path = parse_line(&record, line);
-    if (path && record.offset == 0) {
-        scan->file_start = record.start;
-        scan->file_inode = record.file.inode;
-    }
-    if (!path || !(record.protection & PROT_EXEC))
-        return;
-    bool has_start = record.file.inode && record.file.inode == scan->file_inode;
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = ((record.start * mixer ^ record.length) * mixer ^ record.file.inode) * mixer;
-    uint64_t *slot = &scan->written[(hash >> 32) % COUNT_OF(scan->written)];
-    if (*slot == hash)
-        return;
-    *slot = hash;
-    if (read_build_id(&record, path, scan))
-        record.header.misc |= MISC_MMAP_BUILD_ID;
-    if (has_start)
-        put_file_start(writer, record, path, scan->file_start, time);
+    record.header.misc = code->header.misc;
+    record.build_id = code->build_id;
+    if (!(record.protection & PROT_EXEC))
+        record.header.misc |= PERF_RECORD_MISC_MMAP_DATA;
     perf_put_record(writer, &record, sizeof record, path, (pid_t)writer->pid, time);
+}
+
+static bool is_news(struct mapping_scan *scan, const struct mapping_record *record)
+{
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = ((record->start * mixer ^ record->length) * mixer ^ record->file.inode) * mixer;
+    uint64_t *slot = &scan->written[(hash >> 32) % COUNT_OF(scan->written)], before = *slot;
+    *slot = hash;
+    return before != hash;
+}
+
+struct maps_visit {
+    struct perf_writer *writer;
+    struct mapping_scan *scan;
+    uint64_t time;
+    struct mapping_record previous, code;
+    uint64_t code_inode;
+};
+
+/* perf's unwinder also needs the data on either side of a file's code: its header and its tables.
+ */
+static bool visit_maps_line(const char *line, void *context)
+{
+    struct maps_visit *visit = context;
+    struct mapping_record record = {.header = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER, 0},
+                                    .pid = visit->writer->pid,
+                                    .tid = visit->writer->pid};
+    const char *path = parse_line(&record, line);
+    uint64_t inode = record.file.inode, code_inode = visit->code_inode;
+    visit->code_inode = 0;
+    if (path && record.protection & PROT_EXEC && is_news(visit->scan, &record)) {
+        visit->code = record;
+        visit->code_inode = inode;
+        if (read_build_id(&visit->code, path, visit->scan))
+            visit->code.header.misc |= MISC_MMAP_BUILD_ID;
+        if (inode && visit->previous.file.inode == inode && visit->previous.protection == PROT_READ)
+            put_mapping(visit->writer, visit->previous, &visit->code, path, visit->time);
+        put_mapping(visit->writer, record, &visit->code, path, visit->time);
+    } else if (path && inode && inode == code_inode && record.protection == PROT_READ) {
+        put_mapping(visit->writer, record, &visit->code, path, visit->time);
+    }
+    visit->previous = record;
+    return true;
 }
 
 /* Calls visit with each line, until it returns false. */
@@ -157,7 +162,8 @@ static bool visit_lines(const char *path, struct mapping_scan *scan,
         return false;
     size_t held = 0;
     bool more = true;
-    for (long got; more && (got = sys_read(fd, scan->lines + held, sizeof scan->lines - held)) > 0;) {
+    for (long got;
+         more && (got = sys_read(fd, scan->lines + held, sizeof scan->lines - held)) > 0;) {
         char *line = scan->lines, *end = line + held + got;
         for (char *newline; more && (newline = memchr(line, '\n', (size_t)(end - line)));
              line = newline + 1) {
@@ -171,22 +177,9 @@ static bool visit_lines(const char *path, struct mapping_scan *scan,
     return true;
 }
 
-struct maps_visit {
-    struct perf_writer *writer;
-    struct mapping_scan *scan;
-    uint64_t time;
-};
-
-static bool visit_maps_line(const char *line, void *context)
-{
-    const struct maps_visit *visit = context;
-    put_line(visit->writer, visit->scan, line, visit->time);
-    return true;
-}
-
 bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time)
 {
-    struct maps_visit visit = {writer, scan, time};
+    struct maps_visit visit = {.writer = writer, .scan = scan, .time = time};
     /* /proc/self/maps is empty once the main thread has ended. */
     return visit_lines("/proc/thread-self/maps", scan, visit_maps_line, &visit) ||
            visit_lines("/proc/self/maps", scan, visit_maps_line, &visit);

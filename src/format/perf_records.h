@@ -84,7 +84,8 @@ void perf_put_name(struct perf_writer *writer, pid_t tid, const char *name, uint
 void perf_put_task(struct perf_writer *writer, uint32_t kind, pid_t tid, uint64_t time);
 void perf_put_lost(struct perf_writer *writer, pid_t tid, uint64_t count, uint64_t time);
 
-/* An attr as files hold it, whichever headers this was built with. to has STORED_ATTR_SIZE bytes. */
+/* An attr as files hold it, whichever headers this was built with. to has STORED_ATTR_SIZE bytes.
+ */
 void perf_store_attr(void *to, const struct perf_event_attr *attr);
 
 /* The start of a file in the streaming format. Its command line holds who the process is, as

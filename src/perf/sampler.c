@@ -26,6 +26,7 @@ static struct perf_event_attr make_attr(const struct event *event, const struct 
         attr.sample_regs_user = SAMPLED_REGISTERS;
         attr.sample_stack_user = spec->stack_size;
         attr.exclude_callchain_user = 1;
+        attr.mmap_data = 1; /* perf's unwinder looks for a library's tables among the mappings */
     }
     attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
@@ -167,7 +168,7 @@ static int open_part(struct kept_fd *kept, const struct sampler *sampler, int pa
     attr.config2 = own->config2;
     attr.sample_stack_user = target.stack_size;
     if (part > 0) /* the first part tells of mappings and names on any core */
-        attr.mmap = attr.mmap2 = attr.comm = 0;
+        attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = 0;
     int fd = sys_perf_open(&attr, target.tid, -1);
     if (is_denial(-fd) && may_leave_out_kernel(sampler->event, &attr)) { /* after setuid */
         attr.exclude_kernel = attr.exclude_hv = 1;

@@ -64,7 +64,8 @@ struct sample_target {
     bool paused;
 };
 
-/* Returns 0 or -errno: -ENOBUFS if no more memory may be locked. Async-signal-safe, as all below. */
+/* Returns 0 or -errno: -ENOBUFS if no more memory may be locked. Async-signal-safe, as all below.
+ */
 int sample_source_open(struct sample_source *source, const struct sampler *sampler,
                        struct sample_target target);
 void sample_source_set_paused(const struct sample_source *source, bool paused);

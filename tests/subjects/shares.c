@@ -8,18 +8,18 @@
 #include <stdlib.h>
 
 /* The three loops are the same code at the same alignment, and so run equally fast. */
-#define SPINNER(name, caller, steps)                                         \
+#define SPINNER(name, caller, steps)                                               \
     __attribute__((noinline, aligned(64))) unsigned long name(unsigned long value) \
-    {                                                                        \
-        for (long step = 0; step < (steps); step++) {                        \
-            value = value * 6364136223846793005UL + 1;                       \
-            __asm__ volatile("" : "+r"(value));                              \
-        }                                                                    \
-        return value;                                                        \
-    }                                                                        \
-    __attribute__((noinline)) unsigned long caller(unsigned long value)      \
-    {                                                                        \
-        return name(value) + 1;                                              \
+    {                                                                              \
+        for (long step = 0; step < (steps); step++) {                              \
+            value = value * 6364136223846793005UL + 1;                             \
+            __asm__ volatile("" : "+r"(value));                                    \
+        }                                                                          \
+        return value;                                                              \
+    }                                                                              \
+    __attribute__((noinline)) unsigned long caller(unsigned long value)            \
+    {                                                                              \
+        return name(value) + 1;                                                    \
     }
 
 SPINNER(sixty, calls_sixty, 600000)

@@ -6,9 +6,9 @@
 #include "tool/flame/draw.h"
 #include "tool/table/figure.h"
 
-#define EMBED(name, file)                                                              \
+#define EMBED(name, file)                                                            \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"src/tool/flame/" file "\"\n" \
-            ".byte 0\n.popsection");                                                   \
+            ".byte 0\n.popsection");                                                 \
     extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(flame_style, "flame.css");
@@ -68,7 +68,8 @@ static void put_colour(const struct frame *frame, FILE *out)
                  [FRAME_KERNEL] = {265, 25, 60}, [FRAME_JIT] = {95, 45, 52},
                  [FRAME_LINE] = {175, 15, 45},   [FRAME_MISSING] = {0, 1, 0}};
     unsigned by_name = (unsigned)hash_bytes(frame->name, strlen(frame->name));
-    fprintf(out, "hsl(%u,%u%%,%u%%)", kinds[frame->kind].hue + by_name % kinds[frame->kind].hue_range,
+    fprintf(out, "hsl(%u,%u%%,%u%%)",
+            kinds[frame->kind].hue + by_name % kinds[frame->kind].hue_range,
             kinds[frame->kind].saturation, 66 + (by_name >> 16) % 10);
 }
 
@@ -101,7 +102,8 @@ static void put_frame(const struct canvas *canvas, const struct node *node, uint
     fputs("</text></svg>\n", out);
 }
 
-static void put_frames(const struct canvas *canvas, const struct node *node, uint64_t start, int row)
+static void put_frames(const struct canvas *canvas, const struct node *node, uint64_t start,
+                       int row)
 {
     if (node->weight < canvas->least_weight)
         return;

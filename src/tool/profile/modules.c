@@ -141,8 +141,7 @@ static struct site describe(struct modules *modules, struct module *module, uint
         if (!function && site.rule) /* so that a function without a name is still one frame */
             address = image_function_start(image, address);
     }
-    char *name =
-        function ? symbol_demangle(function) : must_format("%s+0x%" PRIx64, file, address);
+    char *name = function ? symbol_demangle(function) : must_format("%s+0x%" PRIx64, file, address);
     site.frame = tree_frame(modules->tree, FRAME_NATIVE, name, file);
     free(name);
     return site;

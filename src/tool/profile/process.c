@@ -112,10 +112,12 @@ const struct frame *process_pool(struct process *process, const struct perf_even
     if (life->pool)
         return life->pool;
     /* A script's threads are named after it, and not after its interpreter. */
-    const char *program = process->stream->program, *main_name = life_of(process, process->pid)->name;
+    const char *program = process->stream->program,
+               *main_name = life_of(process, process->pid)->name;
     char pool[POOL_NAME_SIZE];
     const char *name = tid == process->pid ? "main thread" : "unnamed threads";
-    bool as_main = life->name && main_name && tid != process->pid && strcmp(life->name, main_name) == 0;
+    bool as_main =
+        life->name && main_name && tid != process->pid && strcmp(life->name, main_name) == 0;
     if (life->name && *life->name && !as_main && !thread_is_unnamed(life->name, program)) {
         pool_name(life->name, program, pool);
         name = pool;

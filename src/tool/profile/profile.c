@@ -30,8 +30,9 @@ struct open_file {
     struct stat status;
 };
 
-#define WARN(loading, ...) \
-    ((loading)->request->quiet ? (void)0 : (progress_clear(&(loading)->progress), complain(__VA_ARGS__)))
+#define WARN(loading, ...)               \
+    ((loading)->request->quiet ? (void)0 \
+                               : (progress_clear(&(loading)->progress), complain(__VA_ARGS__)))
 
 static void close_file(struct open_file *file)
 {
@@ -128,7 +129,8 @@ static void add_file(struct loading *loading, const struct open_file *file)
         if (process.is_cut)
             WARN(loading, "%s is cut short or damaged; what comes before is used", file->path);
         loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
-        loading->mixes_modes |= process.samples && stream->attr.exclude_kernel != profile->user_only;
+        loading->mixes_modes |=
+            process.samples && stream->attr.exclude_kernel != profile->user_only;
         profile->lost += process.lost;
         profile->throttles += process.throttles;
         add_samples(loading, &process);
@@ -175,8 +177,10 @@ static void read_files(struct loading *loading, const struct sample_files *files
     }
     progress_clear(&loading->progress);
     if (loading->mixes_events)
-        WARN(loading, "only the samples of %s are shown, and not those of other events. --run "
-             "chooses a run", loading->profile->event);
+        WARN(loading,
+             "only the samples of %s are shown, and not those of other events. --run "
+             "chooses a run",
+             loading->profile->event);
     if (loading->mixes_runs)
         WARN(loading, "these samples come from several runs. '--run latest' shows only the last");
     if (loading->mixes_modes)
@@ -218,9 +222,10 @@ void profile_warn_of_losses(const struct profile *profile)
 {
     double all = (double)profile->lost + (double)profile->tree.root.samples;
     if (profile->lost)
-        complain("%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
-                 "raise 'ulimit -l'",
-                 figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
+        complain(
+            "%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
+            "raise 'ulimit -l'",
+            figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
     if (profile->throttles)
         complain("the kernel held sampling back %s times, which skews the shares. Lower the rate",
                  figure_commas(profile->throttles).text);

@@ -100,7 +100,8 @@ static int add_path(struct sample_files *files, const char *path)
         return add_folder(files, path, NULL) ? 0 : errno;
     if (!error && !S_ISREG(status.st_mode))
         return ESPIPE;
-    if (!error && (strcmp(path + path_extension_start(path), ".perf") == 0 || starts_like_perf(path)))
+    if (!error &&
+        (strcmp(path + path_extension_start(path), ".perf") == 0 || starts_like_perf(path)))
         add(files, path, &status, true);
     else
         add_beside_report(files, path);

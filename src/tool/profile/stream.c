@@ -118,7 +118,8 @@ bool stream_sample(const struct stream *stream, const struct perf_event_header *
     sample->tid = (uint32_t)(task >> 32);
     sample->time = take_one(&words);
     take_one(&words); /* the CPU */
-    sample->period = attr->sample_type & PERF_SAMPLE_PERIOD ? take_one(&words) : attr->sample_period;
+    sample->period =
+        attr->sample_type & PERF_SAMPLE_PERIOD ? take_one(&words) : attr->sample_period;
     sample->chain_length = take_one(&words);
     sample->chain = take(&words, sample->chain_length);
     if (!(attr->sample_type & PERF_SAMPLE_REGS_USER))

@@ -7,19 +7,24 @@ enum {
 
 struct architecture {
     const char *name;
-    uint64_t sampled;             /* the registers, as perf numbers them */
+    uint64_t sampled;              /* the registers, as perf numbers them */
     uint8_t order[PERF_REGISTERS]; /* DWARF's number for each of them in turn */
     uint8_t stack_register, frame_register;
     int8_t frame_record;   /* from the frame pointer to the caller's, and the return address */
     uint64_t address_mask; /* Arm signs return addresses in their upper bits */
 };
 
-#define ONE_TO_31                                                                              \
-    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, \
-        26, 27, 28, 29, 30, 31
+#define ONE_TO_31                                                                                  \
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, \
+        27, 28, 29, 30, 31
 
 static const struct architecture architectures[] = {
-    {"x86_64", 0xff01ff, {0, 3, 2, 1, 4, 5, 6, 7, PC, 8, 9, 10, 11, 12, 13, 14, 15}, 7, 6, 0,
+    {"x86_64",
+     0xff01ff,
+     {0, 3, 2, 1, 4, 5, 6, 7, PC, 8, 9, 10, 11, 12, 13, 14, 15},
+     7,
+     6,
+     0,
      UINT64_MAX},
     {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1},
     {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX},

@@ -20,7 +20,8 @@ void budget_start(struct budget *budget, const struct sampler *sampler)
     budget->limit = MIN_OF(budget->limit, HIGHEST_LIMIT);
     size_t samples = MAX_OF(budget->frequency * HELD_MS / 1000, FEWEST_SAMPLES);
     size_t wanted = samples * (budget->stack_size + SAMPLE_OVERHEAD);
-    budget->largest = power_of_two_below(2 * MIN_OF(MAX_OF(wanted, LEAST_LARGEST), MOST_LARGEST) - 1);
+    budget->largest =
+        power_of_two_below(2 * MIN_OF(MAX_OF(wanted, LEAST_LARGEST), MOST_LARGEST) - 1);
 }
 
 static size_t size_within(const struct budget *budget, size_t room)

@@ -36,7 +36,8 @@ static void spill(struct perf_writer *writer)
     perf_file_spill((struct perf_file *)writer);
 }
 
-/* After an exec the pid has a file already. Only the owner may read one: it holds stack contents. */
+/* After an exec the pid has a file already. Only the owner may read one: it holds stack contents.
+ */
 static int create_under_free_name(struct perf_file *file, const char *ending)
 {
     int fd = -EEXIST;

@@ -33,15 +33,15 @@ struct sampled {
 /* Times are CLOCK_MONOTONIC, as in the samples. */
 static struct sampling {
     struct budget budget;
-    uint64_t stack_end;      /* above it lie the arguments and the environment */
-    uint64_t unwatched_ns;   /* since when a mapping may have gone unreported, or 0 */
-    uint64_t next_scan_ns;   /* of the mappings */
+    uint64_t stack_end;    /* above it lie the arguments and the environment */
+    uint64_t unwatched_ns; /* since when a mapping may have gone unreported, or 0 */
+    uint64_t next_scan_ns; /* of the mappings */
     uint64_t next_tick_ns, next_write_ns;
-    unsigned haste;          /* ticks come 2^haste times as often, since rings were filling up */
+    unsigned haste; /* ticks come 2^haste times as often, since rings were filling up */
     bool has_file, has_samples, warned;
     struct sampler sampler;
     struct perf_file file;
-} *state;
+} * state;
 
 COLLECTOR(sampling);
 
@@ -120,7 +120,7 @@ static size_t drain(struct sampled *sampled, uint64_t now_ns)
             sampled->lost_by_ring += ring_word(ring, 2);
             write_losses(sampled, sampled->lost_by_ring, now_ns);
         } else if (header.type == PERF_RECORD_MMAP2) {
-            perf_put_mapping_from_ring(writer(), &state->file.mappings, ring, header.size);
+            perf_put_mapping_from_ring(writer(), ring, header.size);
         } else if (header.type != PERF_RECORD_FORK && header.type != PERF_RECORD_EXIT) {
             perf_put_from_ring(writer(), ring, header.size);
         }
@@ -150,9 +150,10 @@ static int open_ring(struct sampled *sampled, size_t size)
     struct budget *budget = &state->budget;
     int result = -ENOBUFS;
     for (; result == -ENOBUFS && size >= budget->smallest; size /= 2) {
-        result = sample_source_open(
-            &sampled->source, &state->sampler,
-            (struct sample_target){sampled->tid, size, budget_stack_size(budget, size), shim.paused});
+        result = sample_source_open(&sampled->source, &state->sampler,
+                                    (struct sample_target){sampled->tid, size,
+                                                           budget_stack_size(budget, size),
+                                                           shim.paused});
         if (result == 0)
             budget->used += budget_cost(budget, size);
         else if (result == -ENOBUFS)
@@ -187,7 +188,8 @@ static bool shrink_one(size_t busy_size, uint64_t now_ns)
 {
     struct sampled *worst = NULL;
     size_t worst_due = 0, worst_excess = 0;
-    FOR_EACH_SAMPLED(sampled) {
+    FOR_EACH_SAMPLED(sampled)
+    {
         size_t due = now_ns < sampled->busy_until_ns ? busy_size : state->budget.smallest;
         if (growth(due, sampled->source.ring.size) > worst_excess) {
             worst = sampled;
@@ -206,7 +208,8 @@ static void rebalance(size_t busy, size_t idle, uint64_t now_ns)
     const struct budget *budget = &state->budget;
     size_t due = budget_size_for_busy_thread(budget, busy, idle);
     int resizes = busy + idle < 2 || shim.perf_forbidden ? 0 : RESIZES_PER_TICK;
-    FOR_EACH_SAMPLED(sampled) {
+    FOR_EACH_SAMPLED(sampled)
+    {
         size_t lacking = growth(sampled->source.ring.size, due);
         if (now_ns >= sampled->busy_until_ns || lacking == 0)
             continue;
@@ -269,7 +272,7 @@ static void thread_end(struct thread *thread)
 static void close_all_rings(void)
 {
     FOR_EACH_SAMPLED(sampled)
-        close_ring(sampled);
+    close_ring(sampled);
 }
 
 static void write_if_due(uint64_t now_ns, bool may_open_files)
@@ -293,7 +296,8 @@ static uint64_t tick(uint64_t unix_ns)
     }
     uint64_t now_ns = unix_ns - shim.monotonic_to_unix_ns, interval = LONGEST_TICK_NS;
     size_t busy = 0, idle = 0, most_eighths = 0;
-    FOR_EACH_SAMPLED(sampled) {
+    FOR_EACH_SAMPLED(sampled)
+    {
         size_t size = sampled->source.ring.size, eighths = 8 * drain(sampled, now_ns) / size;
         uint64_t own_interval = budget_drain_interval_ns(&state->budget, size);
         most_eighths = MAX_OF(most_eighths, eighths);
@@ -321,7 +325,7 @@ static void set_paused(bool paused)
     else if (now_ns >= state->next_scan_ns)
         catch_up_on_mappings(now_ns);
     FOR_EACH_SAMPLED(sampled)
-        sample_source_set_paused(&sampled->source, paused);
+    sample_source_set_paused(&sampled->source, paused);
 }
 
 static void flush_samples(enum row_end end)

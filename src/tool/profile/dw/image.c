@@ -40,8 +40,8 @@ static uint32_t checksum_of(int fd)
 static int find_debug_file(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    int fd = libdw.dwfl_build_id_find_debuginfo(module, image, name, base, path, link, checksum,
-                                                found);
+    int fd =
+        libdw.dwfl_build_id_find_debuginfo(module, image, name, base, path, link, checksum, found);
     if (fd >= 0 || !link || !checksum)
         return fd;
     const char *debug_path = ((struct image *)*image)->debug_path;
@@ -84,8 +84,8 @@ struct image *image_open(int fd, const char *path, const char *debug_folder, con
     }
     struct image *image = must_alloc(1, sizeof *image);
     char *own_folder = debug_folder ? realpath(debug_folder, NULL) : NULL;
-    image->debug_path =
-        must_format("%s%s" SYSTEM_DEBUG_FOLDER, own_folder ? own_folder : "", own_folder ? ":" : "");
+    image->debug_path = must_format("%s%s" SYSTEM_DEBUG_FOLDER, own_folder ? own_folder : "",
+                                    own_folder ? ":" : "");
     free(own_folder);
     image->callbacks =
         (Dwfl_Callbacks){.find_debuginfo = find_debug_file, .debuginfo_path = &image->debug_path};

@@ -28,7 +28,8 @@ struct unwind_rule *unwind_rule_from(Dwarf_CFI *table, Dwarf_Addr address)
     if (libdw.dwarf_cfi_addrframe(table, address, &frame) != 0)
         return NULL;
     struct unwind_rule rule = {0};
-    rule.return_register = (unsigned)libdw.dwarf_frame_info(frame, NULL, NULL, &rule.is_signal_frame);
+    rule.return_register =
+        (unsigned)libdw.dwarf_frame_info(frame, NULL, NULL, &rule.is_signal_frame);
     Dwarf_Op all[MOST_OPERATIONS], storage[3], *operations;
     size_t total = 0, length;
     bool is_usable = rule.return_register < UNWIND_REGISTERS;
@@ -40,7 +41,8 @@ struct unwind_rule *unwind_rule_from(Dwarf_CFI *table, Dwarf_Addr address)
         if (is_usable && length) {
             memcpy(all + total, operations, length * sizeof *all);
             total += length;
-            rule.formulas[rule.formula_count++] = (struct formula){(uint8_t)target, (uint8_t)length};
+            rule.formulas[rule.formula_count++] =
+                (struct formula){(uint8_t)target, (uint8_t)length};
         } else if (is_usable && operations && (unsigned)target == rule.return_register) {
             rule.is_first_frame = true; /* "undefined", where NULL means "unchanged" */
         }
@@ -153,7 +155,8 @@ enum step unwind_rule_apply(const struct unwind_rule *rule, struct machine *mach
         uint64_t value = known ? state.values[state.depth - 1] : 0;
         known = known && (state.is_value || machine_read(machine, value, &value));
         /* In an epilogue, registers that are already restored seem to lie below the stack. */
-        if (!known && (formula->target == FRAME_ADDRESS || formula->target == rule->return_register))
+        if (!known &&
+            (formula->target == FRAME_ADDRESS || formula->target == rule->return_register))
             return STEP_FAILED;
         if (formula->target == FRAME_ADDRESS)
             caller.registers[machine->stack_register] = frame = value;

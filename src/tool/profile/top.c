@@ -1,0 +1,85 @@
+#include "tool/profile/top.h"
+
+#include <stdlib.h>
+
+#include "tool/table/figure.h"
+#include "tool/table/grid.h"
+
+enum {
+    MOST_POOLS = 5,
+    MOST_FUNCTIONS = 5,
+    LABEL_WIDTH = 52,
+    MODULE_WIDTH = 22
+};
+
+enum {
+    LABEL,
+    SHARE,
+    SAMPLES,
+    MODULE,
+    COLUMNS
+};
+
+static void find_top_pools(const struct node *root, const struct node *pools[MOST_POOLS])
+{
+    for (const struct node *program = root->first_child; program; program = program->next_sibling) {
+        for (const struct node *pool = program->first_child; pool; pool = pool->next_sibling) {
+            const struct node *moving = pool;
+            for (size_t i = 0; i < MOST_POOLS && moving; i++) {
+                if (pools[i] && pools[i]->weight >= moving->weight)
+                    continue;
+                const struct node *displaced = pools[i];
+                pools[i] = moving;
+                moving = displaced;
+            }
+        }
+    }
+}
+
+/* Frees the label. */
+static void add_row(struct grid *grid, size_t *row, char *label, const struct node *node,
+                    const struct node *root)
+{
+    char *fitted = text_fitted(label, LABEL_WIDTH);
+    char *module = text_fitted(node->frame->module, MODULE_WIDTH);
+    grid_set(grid, ++*row, LABEL, fitted);
+    grid_set(grid, *row, SHARE, figure_percent((double)node->weight / (double)root->weight).text);
+    grid_set(grid, *row, SAMPLES, figure_commas(node->samples).text);
+    if (*module)
+        grid_set(grid, *row, MODULE, module);
+    free(label);
+    free(fitted);
+    free(module);
+}
+
+static bool is_worth_a_row(const struct node *node, const struct node *root, size_t rank)
+{
+    return node && (rank == 0 || node->weight >= root->weight / 100);
+}
+
+void top_functions_print(const struct profile *profile, FILE *out)
+{
+    const struct node *root = &profile->tree.root, *pools[MOST_POOLS] = {0};
+    find_top_pools(root, pools);
+    struct grid grid = grid_create(1 + MOST_POOLS * (1 + MOST_FUNCTIONS), COLUMNS);
+    static const char *const headings[] = {"top functions", "share", "samples", "module"};
+    for (size_t column = 0; column < COLUMNS; column++)
+        grid_set(&grid, 0, column, headings[column]);
+    size_t row = 0;
+    for (size_t i = 0; i < MOST_POOLS && is_worth_a_row(pools[i], root, i); i++) {
+        bool many_programs = root->first_child->next_sibling;
+        add_row(&grid, &row,
+                must_format("%s%s%s", many_programs ? pools[i]->parent->frame->name : "",
+                            many_programs ? ": " : "", pools[i]->frame->name),
+                pools[i], root);
+        const struct node **functions = node_children(pools[i], true);
+        for (size_t j = 0; j < MOST_FUNCTIONS && is_worth_a_row(functions[j], root, j); j++)
+            add_row(&grid, &row, must_format("  %s", functions[j]->frame->name), functions[j],
+                    root);
+        free(functions);
+    }
+    struct grid filled = grid;
+    filled.row_count = row + 1;
+    grid_print(&filled, out);
+    grid_destroy(&grid);
+}
