@@ -1,0 +1,68 @@
+/* mpi.c: a phase for each MPI call that can wait, and one for the rank's work between them.
+ *
+ * Every argument of these calls is an integer or a pointer, in C and in Fortran, and the caller
+ * clears the stack. So one wrapper that passes on the most that any takes fits every MPI's ABI. */
+#include <pcshim.h>
+
+#include "adapters/mpi_calls.h"
+#include "adapters/original.h"
+
+#define WORK "mpi:work"
+
+#define PARAMETERS                                                                          \
+    long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, \
+        long l, long m, long n
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
+
+enum {
+    NO_MPI = 15 /* an error class in every MPI: somebody has found our symbol, and no library */
+};
+
+enum role {
+    ROLE_CALL,
+    ROLE_INIT,
+    ROLE_FINALIZE
+};
+
+/* Fortran's bindings, and MPI-IO, call MPI themselves. */
+static THREAD_LOCAL unsigned depth;
+static THREAD_LOCAL bool called_init;
+
+static __attribute__((noinline)) void *enter(const char *name, void **cache, const char *symbol,
+                                             const void *caller)
+{
+    void *original = original_cached(cache, symbol, caller);
+    if (original && depth++ == 0)
+        pcshim_phase(PCSHIM_TRACK_MPI, name, 0);
+    return original;
+}
+
+static __attribute__((noinline)) int leave(enum role role, int result)
+{
+    if (--depth > 0)
+        return result;
+    if (role != ROLE_CALL)
+        called_init = role == ROLE_INIT;
+    pcshim_phase(PCSHIM_TRACK_MPI, called_init ? WORK : NULL, role != ROLE_INIT);
+    return result;
+}
+
+#define WRAP(symbol, name, role)                                                                 \
+    EXPORT int symbol(PARAMETERS)                                                                \
+    {                                                                                            \
+        static void *cache;                                                                      \
+        int (*original)(PARAMETERS) = enter(name, &cache, #symbol, __builtin_return_address(0)); \
+        return original ? leave(role, original(ARGUMENTS)) : NO_MPI;                             \
+    }
+
+/* C, mpif.h and the mpi module, and the mpi_f08 module. */
+#define WRAP_AS(name, lower, role)           \
+    WRAP(MPI_##name, "MPI_" #name, role)     \
+    WRAP(mpi_##lower##_, "MPI_" #name, role) \
+    WRAP(mpi_##lower##_f08_, "MPI_" #name, role)
+#define WRAP_CALL(name, lower) WRAP_AS(name, lower, ROLE_CALL)
+
+WRAP_AS(Init, init, ROLE_INIT)
+WRAP_AS(Init_thread, init_thread, ROLE_INIT)
+WRAP_AS(Finalize, finalize, ROLE_FINALIZE)
+MPI_CALLS(WRAP_CALL)

@@ -1,0 +1,8 @@
+/* symbols.h: names code, static functions too, which dladdr does not know. */
+#pragma once
+
+#include "adapters/original.h"
+
+/* Writes FUNCTION or FUNCTION+0xOFFSET; for a stripped file, MODULE+0xOFFSET, as addr2line takes.
+ */
+void symbol_describe(char *out, size_t size, const struct module *module, const void *address);

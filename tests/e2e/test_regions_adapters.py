@@ -1,0 +1,167 @@
+"""--regions, on programs that know nothing of pcshim."""
+import glob
+import shutil
+import subprocess
+
+import pytest
+
+from support.needs import lacks_package, need_file, need_program
+from support.product import total
+from support.regions import by_path, faults
+
+UNIT_NS = 40e6
+PLUGIN = ("-shared", "-fPIC")
+TWO_THREADS = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive", "KMP_TEAMS_THREAD_LIMIT": "4"}
+LAUNCHERS = {"openmpi": ["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
+             "mpich": []}
+
+
+def count(place, kinds, *command, **options):
+    result = place.pcrun("--regions", kinds, "-e", "page-faults", "-o", "r.csv", *command, **options)
+    return place.rows("r*.regions.csv"), result
+
+
+def openmp(place, compiler, source, *flags):
+    if compiler == "clang" and not glob.glob("/usr/lib/llvm-*/lib/libomp.so"):
+        lacks_package("libomp-dev")
+    return place.product.subject(source, "-fopenmp", *flags, compiler=need_program(compiler))
+
+
+def of_function(rows, function, column, waits=False):
+    """The master's figure, then the worker's."""
+    rows = [row for row in rows if row["region"].startswith(f"omp:{function}")
+            and row["region"].endswith(" (wait)") == waits]
+    return [total([row for row in rows if (row["tid"] == row["pid"]) == is_master], column)
+            for is_master in (True, False)]
+
+
+@pytest.mark.parametrize("compiler, runtime", [("gcc", None), ("clang", None), ("gcc", "libomp.so.5")])
+def test_opposite_openmp_loops_show_their_imbalance(unprivileged, compiler, runtime):
+    program = openmp(unprivileged, compiler, "regions_omp.c")
+    if runtime:
+        openmp(unprivileged, "clang", "regions_omp.c")
+    rows, result = count(unprivileged, "omp", "sh", "-c",
+                         f"LD_PRELOAD=$LD_PRELOAD:{runtime or ''} exec {program}", env=TWO_THREADS)
+    assert of_function(rows, "front_heavy", "page-faults") == [faults(3000), faults(1000)]
+    assert of_function(rows, "back_heavy", "page-faults") == [faults(1000), faults(3000)]
+    assert of_function(rows, "with_barrier", "page-faults") == [faults(4000)] * 2
+    assert of_function(rows, "with_barrier", "calls") == [1, 1]
+    assert of_function(rows, "with_barrier", "calls", waits=True) == [2, 2]
+    assert sum(of_function(rows, "with_tasks", "page-faults")) == faults(4000, 60)
+    # The serial sleep after the first loop is nobody's wait.
+    assert UNIT_NS / 2 < of_function(rows, "front_heavy", "wall_ns", waits=True)[1] < 15 * UNIT_NS
+    assert UNIT_NS / 2 < of_function(rows, "back_heavy", "wall_ns", waits=True)[0]
+    assert all(row["note"] == "" for row in rows)
+    assert "omp:front_heavy" in result.stderr
+
+
+@pytest.mark.parametrize("cancellation", ["false", "true"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_every_form_of_openmp_computes_the_same(here, compiler, cancellation):
+    rows, _ = count(here, "omp", openmp(here, compiler, "regions_omp_forms.c"),
+                    env={**TWO_THREADS, "OMP_CANCELLATION": cancellation})
+    assert of_function(rows, "many_shared", "page-faults") == [faults(1000)] * 2
+
+
+def test_plugins_keep_their_own_openmp_runtimes(here):
+    """As Python's wheels do, one brings a renamed copy of libgomp. Teams also start at load time."""
+    libgomp = here.run("gcc", "-print-file-name=libgomp.so.1").stdout.strip()
+    plugins = [openmp(here, compiler, "regions_omp_forms.c", *PLUGIN, "-DAT_LOAD")
+               for compiler in ("gcc", "clang")]
+    for source, copy in ((libgomp, "libgomq.so.1"), (plugins[0], "wheel.so")):
+        with open(source, "rb") as file:
+            (here / copy).write_bytes(file.read().replace(b"libgomp.so.1", b"libgomq.so.1"))
+    rows, _ = count(here, "omp", here.product.subject("regions_plugins.c", "-ldl"), *plugins,
+                    "./wheel.so", env={**TWO_THREADS, "LD_LIBRARY_PATH": here.folder})
+    assert of_function(rows, "many_shared", "page-faults") == [faults(3000, 90)] * 2
+
+
+def test_a_stripped_program_is_named_by_address(here):
+    program = openmp(here, "gcc", "regions_omp_forms.c")
+    here.run("strip", "-o", "bare", program)
+    rows, _ = count(here, "omp", "./bare", env=TWO_THREADS)
+    name = max((row for row in rows), key=lambda row: int(row["page-faults"]))["region"]
+    assert "many_shared" in here.run("addr2line", "-fe", program, name.removeprefix("omp:bare+")).stdout
+
+
+def run_ranks(place, mpi, *command):
+    launcher = need_program(f"mpirun.{mpi}", "mpich" if mpi == "mpich" else "openmpi-bin")
+    rows, _ = count(place, "mpi", launcher, *LAUNCHERS[mpi], "-n", "2", *command,
+                    env={"UCX_TLS": "self,sm"})
+    ranks = [by_path(row for row in rows if row["rank"] == rank) for rank in "01"]
+    for rank in ranks:
+        assert {name: row["calls"] for name, row in rank.items()} == {
+            "MPI_Init": "1", "mpi:work": "1", "MPI_Sendrecv": "1", "MPI_Barrier": "2",
+            "MPI_Finalize": "1"}
+    return ranks
+
+
+@pytest.mark.parametrize("as_plugin", [False, True])
+@pytest.mark.parametrize("mpi", LAUNCHERS)
+def test_mpi_ranks_show_their_work_apart_from_their_waiting(here, mpi, as_plugin):
+    compiler = need_program(f"mpicc.{mpi}", f"lib{mpi}-dev")
+    command = [here.product.subject("regions_mpi.c", *PLUGIN * as_plugin, compiler=compiler)]
+    if as_plugin:
+        command.insert(0, here.product.subject("regions_plugins.c", "-ldl"))
+    busy, idle = run_ranks(here, mpi, *command)
+    assert [int(rank["mpi:work"]["page-faults"]) for rank in (busy, idle)] == [faults(6000), faults(2000)]
+    assert int(idle["MPI_Barrier"]["wall_ns"]) > 100e6 + int(busy["MPI_Barrier"]["wall_ns"])
+
+
+@pytest.mark.parametrize("module", ["mpi", "mpi_f08"])
+@pytest.mark.parametrize("mpi", LAUNCHERS)
+def test_fortran_mpi_calls_count_once(here, mpi, module):
+    need_program("gfortran")
+    compiler = need_program(f"mpif90.{mpi}", f"lib{mpi}-dev")
+    run_ranks(here, mpi, here.product.subject("regions_mpi.F90", f"-DMPI_MODULE={module}",
+                                              compiler=compiler))
+
+
+def marked(place, library, *flags):
+    need_file(f"/usr/include/{library}.h", {"papi": "libpapi-dev", "likwid": "likwid"}[library])
+    return place.product.subject(f"regions_{library}.c", f"-l{library}", *flags)
+
+
+@pytest.mark.parametrize("as_plugin", [False, True])
+@pytest.mark.parametrize("library", ["papi", "likwid"])
+def test_markers_become_regions(unprivileged, library, as_plugin):
+    command = [marked(unprivileged, library, *PLUGIN * as_plugin)]
+    if as_plugin:
+        command.insert(0, unprivileged.product.subject("regions_plugins.c", "-ldl"))
+    rows, result = count(unprivileged, library, *command)
+    found = by_path(rows)
+    assert {path: (row["calls"], int(row["page-faults"])) for path, row in found.items()} == {
+        "outer": ("1", faults(3000)), "outer/inner": ("3", faults(3000))}
+    if library == "likwid":
+        assert result.stdout.split() == ["1", found["outer/inner"]["page-faults"], "1", "3"]
+    assert not (unprivileged / "papi_hl_output").exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--regions", "papi,likwid", "--only", "another"]])
+@pytest.mark.parametrize("library", ["papi", "likwid"])
+def test_libraries_behave_as_ever_unless_asked(here, library, options):
+    def outcome(*command):
+        result = here.run(*command, status=None, env={"PAPI_EVENTS": "perf::PAGE-FAULTS"})
+        wrote = (here / "papi_hl_output").exists()
+        shutil.rmtree(here / "papi_hl_output", ignore_errors=True)
+        return result.returncode, result.stdout, wrote
+
+    program = marked(here, library)
+    assert outcome(here.product.pcrun, "-q", "-o", "r.csv", *options, program) == outcome(program)
+    assert here.rows("r.regions.csv") == []
+
+
+def test_adapters_need_only_libc_and_leave_other_programs_alone(here):
+    adapters = list(here.product.shim.parent.glob("libpcshim-*.so"))
+    assert len(adapters) == 4
+    needed = subprocess.check_output(["readelf", "-d", *adapters], text=True)
+    assert not any(name in needed for name in ("[libmpi", "[libgomp", "[libomp", "[libpapi", "[liblik"))
+    rows, result = count(here, "omp,mpi,papi,likwid", "-q", "sh", "-c", "echo a | cat")
+    assert (rows, result.stdout, result.stderr) == ([], "a\n", "")
+
+
+def test_the_bare_shim_says_what_to_preload(here):
+    env = here.shim_env(regions="omp,mpi")
+    env["LD_PRELOAD"] = f"{here.product.shim} {here.product.shim.parent}/libpcshim-mpi.so"
+    [line] = here.run("sh", "-c", "/bin/true; /bin/true", env=env).stderr.splitlines()
+    assert "libpcshim-omp.so in LD_PRELOAD" in line and "mpi" not in line
