@@ -68,7 +68,7 @@ def test_old_and_new_threads_and_the_rest_add_up_to_the_kernel_s_totals(anyone):
     assert total(rows, "page-faults") == pytest.approx(faults_after - faults_before, abs=20)
     assert total(rows, "cpu_ns") == pytest.approx(cpu_after - cpu_before, abs=25 * MS, rel=0.2)
     check_sums(rows, anyone.rows("r.intervals.csv"), 20 * MS)
-    assert "on-command" in table and "CPU time" in table
+    assert "on-command" in table and "1 process," in table and "(unattributed)" in table
 
 
 def test_until_its_end_with_a_child_process(unprivileged):

@@ -115,7 +115,9 @@ void ticker_start(void)
     change_state(STARTING, error ? FAILED : RUNNING);
     if (error)
         log_warn("cannot start a thread, so nothing is recorded between rows: %s",
-                 error == EAGAIN ? "too many threads" : error_text(error));
+                 error == EAGAIN   ? "too many threads"
+                 : error == EINVAL ? "the program has unshared its PID namespace"
+                                   : error_text(error));
 }
 
 void ticker_wake(void)

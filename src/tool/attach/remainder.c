@@ -82,7 +82,8 @@ void remainder_take(struct remainder *remainder, const struct run *run, struct t
 {
     const struct event_set *set = run->events;
     uint64_t enabled_ns = 0;
-    span->notes = NOTE_OUTSIDE | remainder->rows_notes;
+    /* Not NOTE_OUTSIDE: readers take such an unattributed row for a whole process. */
+    span->notes = remainder->rows_notes;
     for (int i = 0; i < set->count; i++)
         span->cells[i] = (struct cell){.measured = true};
     for (size_t i = 0; i < remainder->family_count; i++)
