@@ -185,6 +185,13 @@ def test_regions_form_a_tree_with_their_imbalance(here):
         assert re.search(r"\n  up .*\n    barrier ", output)
 
 
+def test_time_at_barriers_follows_its_region(here):
+    save(here / "r.regions.csv", [region(name, seconds * S, 1, parent) for parent, name, seconds in [
+        ("", "a (wait)", 9), ("", "b", 8), ("", "a", 7), ("a", "c (wait)", 3), ("a", "c", 2)]])
+    assert re.findall(r"^  ( *[abc](?: \(wait\))?) ", table(here, None), re.M) \
+        == ["b", "a", "  c", "  c (wait)", "a (wait)"]
+
+
 def test_imbalance_between_ranks_is_apart_from_that_between_threads(here):
     save(here / "r.regions.csv", [region("solve", seconds * S, tid, rank=rank, ranks=2)
                                   for rank in (0, 1) for tid, seconds in ((1, 3), (2, 1))])

@@ -222,9 +222,11 @@ static void label(struct entry *entry, unsigned keys, bool many_programs)
     free(entry->group.label);
     entry->group.label = NULL;
     FILE *out = open_memstream(&entry->group.label, &size);
-    for (unsigned left = keys; out && left; left &= left - 1) {
-        label_key(out, entry, keys, left & -left, many_programs);
-        if (left & (left - 1))
+    for (unsigned left = keys; out && left;) {
+        unsigned key = left & KEY_REGION ? KEY_REGION : left & -left;
+        label_key(out, entry, keys, key, many_programs);
+        left &= ~key;
+        if (left)
             fputs("  ", out);
     }
     if (!out || fclose(out) != 0)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sys/text.h"
 #include "tool/command.h"
 #include "tool/table/figure.h"
 #include "tool/table/grid.h"
@@ -48,6 +49,24 @@ static bool is_child(const struct group *group, const struct group *parent)
            strcmp(group->first->text[COLUMN_PARENT], parent->label) == 0;
 }
 
+/* An OpenMP region's time at barriers is a region beside it, and belongs on the next line. */
+static bool is_wait_of(const struct group *group, const struct group *work)
+{
+    const char *rest = after_prefix(group->label, work->label);
+    return rest && strcmp(rest, " (wait)") == 0;
+}
+
+/* Whether a line that is still to come will bring this one with it. */
+static bool has_leader(const struct tree *tree, const struct group *group)
+{
+    for (size_t other = 0; other < tree->shown.count; other++) {
+        const struct group *leader = tree->shown.list[other];
+        if (leader && (is_child(group, leader) || is_wait_of(group, leader)))
+            return true;
+    }
+    return false;
+}
+
 static void place(struct tree *tree, size_t index, int depth)
 {
     const struct group *group = tree->shown.list[index];
@@ -56,22 +75,21 @@ static void place(struct tree *tree, size_t index, int depth)
                               depth ? group->first->text[COLUMN_REGION] : group->label);
     tree->lines[tree->line_count++] =
         (struct sheet_line){label, group, false, imbalance_of_ranks(tree->run, group)};
-    for (size_t child = 0; child < tree->shown.count; child++)
-        if (tree->shown.list[child] && is_child(tree->shown.list[child], group))
-            place(tree, child, depth + 1);
+    struct group *const *left = tree->shown.list;
+    for (size_t other = 0; other < tree->shown.count; other++)
+        if (left[other] && is_child(left[other], group) && !has_leader(tree, left[other]))
+            place(tree, other, depth + 1);
+    for (size_t other = 0; other < tree->shown.count; other++)
+        if (left[other] && is_wait_of(left[other], group))
+            place(tree, other, depth);
 }
 
 /* A region whose parent has no line stands at the margin, under its whole path. */
 static void place_as_tree(struct tree *tree)
 {
-    for (size_t index = 0; index < tree->shown.count; index++) {
-        bool is_root = tree->shown.list[index] != NULL;
-        for (size_t other = 0; is_root && other < tree->shown.count; other++)
-            is_root = !tree->shown.list[other] ||
-                      !is_child(tree->shown.list[index], tree->shown.list[other]);
-        if (is_root)
+    for (size_t index = 0; index < tree->shown.count; index++)
+        if (tree->shown.list[index] && !has_leader(tree, tree->shown.list[index]))
             place(tree, index, 0);
-    }
 }
 
 static int by_region_then_label(const void *left, const void *right)
