@@ -48,12 +48,11 @@ static struct page_columns columns_of(const struct metrics *metrics, const struc
     if (group_tally(total, METRIC_SYSTEM_NS)->rows)
         columns.list[columns.count++] = (struct page_column){
             NO_METRIC, {"system", METRIC_SYSTEM_NS, METRIC_CPU_NS, RATIO_PERCENT}};
-    for (int metric = METRIC_FIRST_EVENT; metric < metrics->count; metric++) {
+    /* A wide table scrolls, so the ratios come before the counts that they speak for. */
+    for (size_t index = 0; index < ratio_total; index++)
+        columns.list[columns.count++] = (struct page_column){NO_METRIC, ratios[index]};
+    for (int metric = METRIC_FIRST_EVENT; metric < metrics->count; metric++)
         add_metric(&columns, total, metric);
-        for (size_t index = 0; index < ratio_total; index++)
-            if (ratios[index].numerator == metric)
-                columns.list[columns.count++] = (struct page_column){NO_METRIC, ratios[index]};
-    }
     add_metric(&columns, total, METRIC_VOLUNTARY_SWITCHES);
     add_metric(&columns, total, METRIC_INVOLUNTARY_SWITCHES);
     return columns;
@@ -108,7 +107,8 @@ json_t *columns_describe(const struct page_columns *columns)
     return list;
 }
 
-json_t *reasons_of(const struct page_columns *columns, uint32_t notes, int metric)
+/* Why rows with these notes lack a metric, as note bits. */
+static json_t *reasons_of(const struct page_columns *columns, uint32_t notes, int metric)
 {
     const struct gap *gap = &columns->gaps[metric];
     const char *name = columns->metrics->list[metric].name;

@@ -28,9 +28,6 @@ json_t *columns_describe(const struct page_columns *columns);
 /* Text as the terminal's table shows it: control characters and broken UTF-8 become \xNN. */
 json_t *shown_text(const char *text);
 
-/* Why rows with these notes lack a metric, as a Cell's flags. */
-json_t *reasons_of(const struct page_columns *columns, uint32_t notes, int metric);
-
 json_t *cells_of(const struct page_columns *columns, const struct group *group);
 json_t *line_of(const struct page_columns *columns, const struct group *group);
 

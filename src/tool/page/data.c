@@ -165,10 +165,15 @@ static json_t *energy_of(const struct run_view *view)
 
 static json_t *chosen_of(const struct report *report, const struct run_view *view)
 {
-    if (!report->keys)
+    /* These have their tables anyway. */
+    if (!(report->keys & ~(unsigned)KEY_REGION) || report->keys == KEY_POOL)
         return json_null();
+    char storage[96];
+    struct text names = TEXT_OVER(storage);
+    for (unsigned keys = report->keys; keys; keys &= keys - 1)
+        text_format(&names, "%s%s", names.length ? ", " : "", group_key_name(keys & -keys));
     bool of_regions = report->keys & KEY_REGION;
-    return json_pack("{so sb so}", "keys", shown_text(report->request->by), "ofRegions", of_regions,
+    return json_pack("{so sb so}", "keys", json_string(names.data), "ofRegions", of_regions,
                      "lines",
                      lines_of(of_regions ? &view->region_columns : &view->columns,
                               grouping_sorted(view->chosen), view->threads.limit));

@@ -214,6 +214,8 @@ static json_t *describe_stack(const struct series *series, int metric)
 {
     const struct stack *stack = series->stacks[metric];
     double per = metric_is_time(series->columns->metrics, metric) ? 1 : 1e9;
+    uint32_t reasons = gap_reasons(&(struct gap){.notes_where_empty = stack->notes},
+                                   series->columns->metrics->list[metric].name);
     json_t *layers = json_array();
     for (size_t place = 0; place < MIN_OF(series->threads->sorted_pools.count, STACKS); place++) {
         json_t *layer = json_array();
@@ -225,7 +227,7 @@ static json_t *describe_stack(const struct series *series, int metric)
         json_array_append_new(layers, layer);
     }
     return json_pack("{so so so}", "layers", layers, "holes", holes_of(stack), "reasons",
-                     reasons_of(series->columns, stack->notes, metric));
+                     json_integer(reasons));
 }
 
 static double sum_at(const struct stack *stack, int bin)

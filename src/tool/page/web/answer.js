@@ -167,8 +167,12 @@ function findSlowRanks(run) {
           : [` took ${timeText(slowest.value)} of ${title}`]),
         median ? `, ${factorText(slowest.value / median)} the median.` : ".",
         named &&
-          ` Also high: ${others.length > 1 ? "ranks" : "rank"} ${named}` +
-            `${unnamed > 0 ? ` and ${withCommas(unnamed)} more` : ""}.`,
+          make(
+            "span",
+            "aside",
+            ` Also high: ${others.length > 1 ? "ranks" : "rank"} ${named}`,
+            unnamed > 0 ? ` and ${withCommas(unnamed)} more.` : ".",
+          ),
       ],
     };
   });
@@ -269,7 +273,11 @@ function tilesOf(run) {
       ),
     cpu !== null &&
       wall > 0 &&
-      tile("cores in use", (cpu / wall).toFixed(2), "CPU time / wall time"),
+      tile(
+        "cores in use",
+        cpu < 100 * wall ? (cpu / wall).toFixed(2) : withCommas(cpu / wall),
+        "CPU time / wall time",
+      ),
     run.ranks.length > 0 && tile("ranks", withCommas(run.ranks.length)),
     total.processes > Math.max(run.ranks.length, 1) &&
       tile("processes", withCommas(total.processes)),

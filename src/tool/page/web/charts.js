@@ -2,11 +2,6 @@
 
 const CHART_HEIGHT = 190;
 
-/** @param {(number | null)[]} values */
-function mostOf(values) {
-  return values.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
-}
-
 /**
  * @param {number} value
  * @param {Unit} unit

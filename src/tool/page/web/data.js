@@ -116,6 +116,11 @@ function readerOf(columns, name) {
   return (/** @type {Figures} */ line) => figureOf(line.cells[index]);
 }
 
+/** @param {(number | null)[]} values */
+function mostOf(values) {
+  return values.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
+}
+
 /** @param {number} bits */
 function reasonText(bits) {
   return (

@@ -19,17 +19,18 @@ function labelField(title, content) {
  * CPU time, its share, what is to follow those, and then the other columns.
  * @template {Figures} Row
  * @param {Run} run
+ * @param {Row[]} rows
  * @param {(row: Row) => string} colour
  * @param {Field<Row>[]} [after]
  * @param {string} [without]  the name of a column that means little for these rows
  * @returns {Field<Row>[]}
  */
-function figureFields(run, colour, after = [], without = "") {
+function figureFields(run, rows, colour, after = [], without = "") {
   const cpuOf = readerOf(run.columns, "cpu_ns");
   const fields = fieldsOfColumns(run.columns);
   return [
     ...fields.filter(({name}) => name === "cpu_ns"),
-    barField("share", cpuOf, cpuOf(run.total) ?? 0, colour, true),
+    barField(rows, cpuOf, colour, cpuOf(run.total)),
     ...after,
     ...fields.filter(({name}) => name !== "cpu_ns" && name !== without),
   ];
@@ -56,6 +57,7 @@ function poolsSection(run, onChoice) {
     : [];
   const fields = figureFields(
     run,
+    run.pools,
     (/** @type {Line} */ pool) => colourOf(placeOf(pool)),
     balance,
     "wall_ns",
@@ -94,7 +96,7 @@ function ranksSection(run) {
     labelField("rank"),
     ...(run.hosts.length > 1 ? [textField("host", (/** @type {Rank} */ {host}) => host)] : []),
     threadsField,
-    ...figureFields(run, plainColour),
+    ...figureFields(run, run.ranks, plainColour),
   ];
   const table = new Table(fields, run.ranks, {sortedBy: "CPU time", limit: 6});
   table.setRows(run.ranks);
@@ -118,7 +120,7 @@ function hostsSection(run) {
         "",
         [],
         new Table(
-          [labelField("host"), threadsField, ...figureFields(run, plainColour)],
+          [labelField("host"), threadsField, ...figureFields(run, run.hosts, plainColour)],
           run.hosts,
           {sortedBy: "CPU time", total: run.total, limit: 6},
         ).element,
@@ -134,7 +136,7 @@ function processesSection(run) {
   const fields = [
     labelField("process"),
     threadsField,
-    ...figureFields(run, plainColour),
+    ...figureFields(run, run.processes, plainColour),
     textField(
       "command",
       ({command}) => command,
@@ -197,7 +199,7 @@ function regionFields(run, lines) {
     : [
         threadsField,
         time,
-        barField("", timeOf, mostOf(lines.map(timeOf)), plainColour, false),
+        barField(lines, timeOf, plainColour),
         ...(lines.some(({balance}) => balance)
           ? [
               balanceField(),
@@ -232,7 +234,7 @@ function chosenSection(run) {
   const {keys, ofRegions, lines} = run.chosen;
   const fields = ofRegions
     ? regionFields(run, lines)
-    : [threadsField, ...figureFields(run, plainColour, [balanceField()])];
+    : [threadsField, ...figureFields(run, lines, plainColour, [balanceField()])];
   return section(
     "chosen",
     `By ${keys}`,
@@ -255,6 +257,12 @@ function intervalsSection(run, axis) {
     curve ? [[run.columns[index], curve]] : [],
   );
   if (!curves.length) return null;
+  const rates = curves[0][1].layers;
+  const sum = rates.flat().reduce((/** @type {number} */ total, rate) => total + (rate ?? 0), 0);
+  const covered =
+    (sum * (run.to - run.from)) /
+    rates[0].length /
+    (readerOf(run.columns, "cpu_ns")(run.total) ?? 0);
   let chosen = curves[0];
   const plot = intervalPlot(run, axis, () => chosen);
   const choice = chooser(
@@ -268,7 +276,8 @@ function intervalsSection(run, axis) {
   return section(
     "intervals",
     "Over time",
-    "Stacked in the colours of the pools. Hatching marks what was not measured.",
+    (covered < 0.95 ? `Intervals cover only ${percentText(covered)} of the CPU time. ` : "") +
+      "Stacked in the colours of the pools. Hatching marks what was not measured.",
     [axis.resetButton(), choice],
     plot.element,
   );

@@ -13,6 +13,24 @@
 const ROWS_ADDED = 200;
 const byName = new Intl.Collator("en", {numeric: true}).compare;
 
+/**
+ * Fades the edge beyond which there is more, so that a cut figure does not pass for a whole one.
+ * @param {HTMLTableElement} table
+ */
+function scroller(table) {
+  const element = make("div", "scroller", table);
+  const update = () =>
+    element.classList.toggle(
+      "cut",
+      element.scrollLeft + element.clientWidth < element.scrollWidth - 1,
+    );
+  const observer = new ResizeObserver(update);
+  observer.observe(element);
+  observer.observe(table);
+  element.addEventListener("scroll", update);
+  return element;
+}
+
 /** @template Row */
 class Table {
   /**
@@ -41,9 +59,7 @@ class Table {
     this.element = make(
       "div",
       "",
-      make(
-        "div",
-        "scroller",
+      scroller(
         make(
           "table",
           "",
@@ -161,7 +177,11 @@ function cellField(title, unit, cellOf) {
     key: row => figureOf(cellOf(row)),
     cell(row) {
       const value = cellOf(row);
-      const cell = make("td", figureOf(value) === null ? "empty" : "", cellText(value, unit));
+      const cell = make(
+        "td",
+        value !== null && figureOf(value) === null ? "empty" : "",
+        cellText(value, unit),
+      );
       cell.title = cellDetail(value, unit);
       return cell;
     },
@@ -189,29 +209,29 @@ function fieldsOfColumns(columns) {
 }
 
 /**
- * A bar whose full length stands for the value whole.
+ * A bar for each row, at full length for the largest.
  * @template Row
- * @param {string} title
+ * @param {Row[]} rows
  * @param {(row: Row) => number | null} value
- * @param {number} whole
  * @param {(row: Row) => string} colour
- * @param {boolean} showsPercent
+ * @param {number | null} [whole]  if the rows add up to one, of which each then shows its share
  * @returns {Field<Row>}
  */
-function barField(title, value, whole, colour, showsPercent) {
+function barField(rows, value, colour, whole) {
+  const most = mostOf(rows.map(value));
   return {
-    title,
+    title: whole ? "share" : "",
     key: value,
     cell(row, isTotal) {
       const figure = value(row);
-      if (figure === null || !whole || isTotal) return make("td");
-      const fill = stretch("fill", 0, Math.min(figure / whole, 1));
+      if (figure === null || !most || isTotal) return make("td");
+      const fill = stretch("fill", 0, figure / most);
       fill.style.background = colour(row);
       return make(
         "td",
         "bar",
         make("span", "track", fill),
-        showsPercent && make("span", "figure", percentText(figure / whole)),
+        whole ? make("span", "figure", percentText(figure / whole)) : null,
       );
     },
   };

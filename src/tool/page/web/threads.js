@@ -18,7 +18,7 @@ function threadsTable(run) {
     ...(run.ranks.length
       ? [numberField("rank", (/** @type {Thread} */ thread) => processOf(thread).rank, String)]
       : []),
-    ...figureFields(run, ({pool}) => colourOf(pool), [
+    ...figureFields(run, run.threads, ({pool}) => colourOf(pool), [
       numberField("on a CPU", busy, percentText),
       numberField("start", (/** @type {Thread} */ {start}) => start, timeText),
     ]),

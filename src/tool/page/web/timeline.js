@@ -33,7 +33,8 @@ const BAND_HEIGHT_LEAST = 16;
 const BAND_GAP = 6;
 const TIMELINE_HEIGHT = 380;
 const OTHER_BANDS = 32;
-const IDLE_OPACITY = 0.12;
+const IDLE_STRENGTH = 0.14;
+const SHADES = 32;
 
 /**
  * @param {Run} run
@@ -60,7 +61,7 @@ function bandingsOf(run) {
   if (run.ranks.length) {
     const last = run.ranks[run.ranks.length - 1].rank;
     const size = Math.ceil((last + 1) / OTHER_BANDS);
-    bandings.unshift({
+    bandings[size === 1 ? "unshift" : "push"]({
       title: "by rank",
       most: OTHER_BANDS,
       place: thread => Math.floor((run.processes[thread.process].rank ?? -1) / size),
@@ -144,6 +145,22 @@ function bandsOf(spans, banding) {
   return bands;
 }
 
+/**
+ * A colour from idle to busy. The shades are opaque, so that many idle threads in one pixel do not
+ * add up to a busy one.
+ * @param {string} colour  as #rrggbb, like the ground
+ * @param {string} ground
+ */
+function shadesOf(colour, ground) {
+  const [full, none] = [colour, ground].map(text =>
+    (text.match(/\w\w/g) ?? []).map(pair => parseInt(pair, 16)),
+  );
+  return Array.from({length: SHADES + 1}, (_, shade) => {
+    const strength = IDLE_STRENGTH + ((1 - IDLE_STRENGTH) * shade) / SHADES;
+    return `rgb(${full.map((level, index) => Math.round(none[index] + strength * (level - none[index])))})`;
+  });
+}
+
 class Timeline {
   /**
    * @param {Run} run
@@ -214,9 +231,9 @@ class Timeline {
     const width = this.axis.xOf(this.plot, span.end) - x;
     return {
       x,
-      y: band.top + span.lane * lane,
+      y: Math.floor(band.top + span.lane * lane),
       width: Math.max(width > 4 ? width - 1 : width, 1.5),
-      height: Math.max(lane >= 4 ? lane - 1 : lane, 1),
+      height: lane >= 4 ? Math.floor(lane) - 1 : Math.ceil(lane),
     };
   }
 
@@ -226,7 +243,7 @@ class Timeline {
     const last = bands[bands.length - 1];
     plot.begin((last ? last.top + last.height : 0) + BAND_GAP / 2 + AXIS_HEIGHT);
     this.axis.draw(plot);
-    const colours = plot.poolColours();
+    const shades = plot.poolColours().map(colour => shadesOf(colour, plot.colour("card")));
     for (const band of bands) {
       const count = band.spans.length > 1 ? withCommas(band.spans.length) : "";
       const middle = band.top + band.height / 2;
@@ -244,8 +261,11 @@ class Timeline {
       plot.clip();
       for (const span of band.spans) {
         if (span.end < this.axis.from || span.start > this.axis.to) continue;
-        pen.fillStyle = colours[Math.min(span.thread.pool, POOL_COLOURS)];
-        this.paintSpan(span, this.boxOf(band, span), Math.min(band.height / band.lanes, 1));
+        this.paintSpan(
+          span,
+          this.boxOf(band, span),
+          shades[Math.min(span.thread.pool, POOL_COLOURS)],
+        );
       }
       pen.restore();
     }
@@ -254,19 +274,17 @@ class Timeline {
   /**
    * @param {Span} span
    * @param {{x: number, y: number, width: number, height: number}} box
-   * @param {number} thinness  below 1 where lanes share a pixel, whose idle threads must not add
-   *     up to a busy one
+   * @param {string[]} shades
    */
-  paintSpan({thread: {strip}, busy}, {x, y, width, height}, thinness) {
+  paintSpan({thread: {strip}, busy}, {x, y, width, height}, shades) {
     const {pen} = this.plot;
-    const idle = Math.max(IDLE_OPACITY * thinness, 0.01);
     const fill = (
       /** @type {number} */ from,
       /** @type {number} */ to,
       /** @type {number} */ use,
     ) => {
       // The power keeps a thread that gets a tenth of a CPU apart from one that sleeps.
-      pen.globalAlpha = idle + (1 - idle) * use ** (thinness < 1 ? 1 : 0.6);
+      pen.fillStyle = shades[Math.round(SHADES * use ** 0.6)];
       if (to > from) pen.fillRect(from, y, to - from, height);
     };
     if (!strip || width < 4) {
