@@ -1,6 +1,7 @@
 /* costly PAGES LOOPS [NAME]: two threads of a pool share that many page faults and loop turns. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@ enum {
 };
 
 static size_t pages, loops;
+static pthread_barrier_t all_done;
 
 static void *work(void *name)
 {
@@ -23,6 +25,11 @@ static void *work(void *name)
         memory[at] = 1;
     for (size_t turn = 0; turn < loops / THREADS; turn++)
         __asm__ volatile("");
+#ifdef END_KILLED
+    if (pthread_barrier_wait(&all_done) != 0)
+        raise(SIGKILL);
+    pause();
+#endif
     return NULL;
 }
 
@@ -32,6 +39,7 @@ int main(int argc, char **argv)
         return 2;
     pages = strtoul(argv[1], NULL, 10);
     loops = strtoul(argv[2], NULL, 10);
+    pthread_barrier_init(&all_done, NULL, THREADS);
     pthread_t threads[THREADS];
     char names[THREADS][16];
     for (int i = 0; i < THREADS; i++) {

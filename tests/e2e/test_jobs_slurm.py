@@ -1,0 +1,81 @@
+"""Jobs on a one-node Slurm that these tests start, in namespaces of its own."""
+import shlex
+import tempfile
+
+import pytest
+
+from support.cluster import Cluster, by_run, check_job, mpi_subject, wait_until
+from support.product import Workplace
+
+
+@pytest.fixture(scope="module")
+def slurm(product):
+    place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-slurm."))
+    try:
+        cluster = Cluster(place)
+        cluster.start_slurm()
+        del cluster.env["HYDRA_LAUNCHER_EXEC"]  # inside a job, hydra starts its proxies with srun
+        yield cluster
+    finally:
+        place.close()
+
+
+def batch(slurm, place, script, *options, tasks=1):
+    """Returns the job's id once all its tasks are done; 'sbatch --wait' polls too seldom."""
+    (place / "job.sh").write_text(f"#!/bin/sh -e\ntrap 'echo $? >status.$SLURM_JOB_ID' EXIT\n{script}")
+    job = slurm.run(place, "sbatch", "--parsable", "--output=log.%j", *options, "job.sh").stdout
+
+    def statuses():
+        return "".join(path.read_text() for path in place.folder.glob("status.*")).split()
+
+    def logs():
+        return "".join(path.read_text() for path in place.folder.glob("log.*"))
+
+    wait_until(lambda: len(statuses()) == tasks, logs, seconds=120)
+    assert statuses() == ["0"] * tasks, logs()
+    return job.strip()
+
+
+def test_srun_without_mpi(slurm, here):
+    job = slurm.run(here, "srun", "-n3", here.product.pcrun, "-o", "out/job.csv", "--", "sh", "-c",
+                    "echo $SLURM_PROCID $$ slurm-$SLURM_JOB_ID.$SLURM_STEP_ID")
+    said = sorted(line.split() for line in job.stdout.splitlines())
+    rows = here.rows("out/job.r[0-2].csv", "thread")
+    assert [[row["rank"], row["pid"], row["run"]] for row in rows] == said and len(said) == 3
+    assert {row["ranks"] for row in rows} == {"3"}
+    assert "CPU time" not in job.stderr
+
+
+@pytest.mark.parametrize("flavour, protocol", [("openmpi", "pmix"), ("mpich", "pmi2")])
+def test_srun_starts_mpi_ranks(slurm, here, flavour, protocol):
+    _, app = mpi_subject(here.product, flavour)
+    job = slurm.run(here, "srun", "-n3", f"--mpi={protocol}", here.product.pcrun, "-o", "out/", app)
+    assert check_job(here.rows("out/*"), job.stdout, 3).startswith("slurm-")
+
+
+@pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
+def test_two_mpiruns_in_one_batch_job_are_two_runs(slurm, here, flavour):
+    mpirun, app = mpi_subject(here.product, flavour)
+    launch = f"{mpirun} -n 2 {here.product.pcrun} -o out/ {app}"
+    batch(slurm, here, f"{launch} >first; {launch} >second", "-n2")
+    runs = sorted(by_run(here.rows("out/*")).values(), key=lambda rows: rows[0]["start"])
+    assert len(runs) == 2
+    for rows, output in zip(runs, ["first", "second"]):
+        check_job(rows, (here / output).read_text(), 2)
+
+
+def test_the_tasks_and_steps_of_an_array_stay_apart(slurm, here):
+    preload = shlex.join(f"{name}={value}" for name, value in here.shim_env(output="out/").items())
+    step = f"srun {here.product.pcrun} -o out/ true"
+    job = batch(slurm, here, f"{step}; {step}; env {preload} true", "-n2", "--array=1-3", tasks=3)
+    places = {run: sorted((row["rank"], row["ranks"]) for row in rows)
+              for run, rows in by_run(here.rows("out/*", "thread")).items()}
+    expected = {f"slurm-{job}_{task}": [("0", "1")] for task in (1, 2, 3)}
+    expected |= {f"{run}.{number}": [("0", "2"), ("1", "2")] for run in expected for number in (0, 1)}
+    assert places == expected
+
+
+def test_a_plain_batch_script_is_no_rank(slurm, here):
+    job = batch(slurm, here, f"{here.product.pcrun} -o job.csv true", "-n4")
+    assert [(row["rank"], row["ranks"]) for row in here.rows("job.csv", "thread")] == [("0", "1")]
+    assert "CPU time" in (here / f"log.{job}").read_text()
