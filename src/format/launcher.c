@@ -168,6 +168,11 @@ static void put_digest(struct text *id, const char *first, size_t length, const 
     text_format(id, "-%08x", hash);
 }
 
+static bool is_same(const char *one, const char *other)
+{
+    return one && other && strcmp(one, other) == 0;
+}
+
 static bool put_named(struct text *id, const char *kind, const char *name)
 {
     if (name)
@@ -217,7 +222,7 @@ static bool put_hydra(struct text *id, const struct variables *set)
         return put_named(id, "hydra", env_get("I_MPI_HYDRA_UUID"));
     put_named(id, "hydra", address.data);
     const char *job = set->of[SLURM_JOB_ID] ? set->of[SLURM_JOB_ID] : env_get("PBS_JOBID");
-    if (set->of[PMI_SIZE] && strcmp(set->of[PMI_SIZE], set->of[MPI_LOCALNRANKS]) == 0)
+    if (is_same(set->of[PMI_SIZE], set->of[MPI_LOCALNRANKS]))
         text_format(id, "-%lx", started);
     else if (job)
         put_digest(id, job, SIZE_MAX, NULL);
@@ -241,7 +246,7 @@ static bool put_torch(struct text *id, const struct variables *set)
 {
     const char *local_size = env_get("LOCAL_WORLD_SIZE"), *name = env_get("TORCHELASTIC_RUN_ID");
     const char *file = env_get("TORCHELASTIC_ERROR_FILE"), *port = env_get("MASTER_PORT");
-    bool has_folder = file && local_size && strcmp(local_size, set->of[WORLD_SIZE]) == 0;
+    bool has_folder = file && is_same(local_size, set->of[WORLD_SIZE]);
     if (!has_folder && (in_slurm_step(set) || set->of[FLUX_TASK_RANK] || !port))
         return false;
     put_named(id, "torch", name && strcmp(name, "none") != 0 ? name : port ? port : "local");

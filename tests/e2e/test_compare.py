@@ -90,6 +90,14 @@ def test_a_process_left_running_forbids_a_pass(here, costly):
     assert "left processes running" in result["events"]["page-faults"]["new"]["incomplete"]
 
 
+def test_plain_pcrun_s_reports_do_not_look_cheaper_than_saved_runs(here):
+    compare(here, *FAULTS, *QUICK, "--save=runs", "true", "true")
+    for _ in range(3):
+        here.pcrun("-e", "page-faults", "-o", "plain/", "true")
+    assert compare(here, *FAULTS, "--reports", "runs/old", "plain")["verdict"] == "cannot tell"
+    assert compare(here, *FAULTS, "--reports", "plain", "runs/new")["verdict"] == "cannot tell"
+
+
 def test_static_programs_are_compared_from_outside(here):
     static = here.product.subject("costly.c", "-static")
     result = compare(here, *FAULTS, *QUICK, f"{static} 2000 0", f"{static} 2200 0")

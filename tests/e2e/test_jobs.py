@@ -72,6 +72,15 @@ def test_pcrun_around_the_launcher_prints_one_table_for_all_ranks(cluster, here,
     assert len(re.findall(r"solver +3 ", job.stderr)) == 1 and "missing" not in job.stderr
 
 
+def test_pcrun_around_the_launcher_reaches_the_other_host_or_says_so(cluster, here, flavour):
+    mpirun, app = mpi_subject(here.product, flavour)
+    job = cluster.run(here, here.product.pcrun, "-o", "job.csv", "--", mpirun, "-n", 4,
+                      *TWO_HOSTS[flavour], app)
+    if flavour == "mpich":  # hydra passes the whole environment on
+        check_job(here.rows("job*.csv"), job.stdout, 4)
+    assert ("2 of 4 ranks are missing: 2-3" in job.stderr) == (flavour == "openmpi")
+
+
 @pytest.mark.parametrize("hosts", [1, 2])
 def test_reruns_into_one_folder_stay_apart(cluster, here, flavour, hosts):
     """Through a shell and a subshell, so that the proxy is not the parent."""

@@ -1,5 +1,7 @@
 /* costly PAGES LOOPS [NAME]: two threads of a pool share that many page faults and loop turns. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,8 @@
 /* mpi-ranks [SLOW_RANK]: each rank's thread "solver" takes 1000 * (rank + 1) page faults and 20 ms
  * of CPU time; the slow rank's takes a second. Prints what MPI itself says of the rank. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>

@@ -106,6 +106,9 @@ static char *doubt_about(const struct reading *own, const struct reading *other,
 {
     if (own->hole)
         return must_format("%s", own->hole);
+    if (other->runs_with_remainder && own->runs_with_remainder < own->total.count)
+        return must_format("unlike the other side, its runs lack the row for loading and teardown "
+                           "that compare adds. Collect both sides in the same way");
     double unseen = own->unseen_ns.mean, cpu = own->cpu_ns.mean;
     if (!is_worrying(&own->unseen_ns, &other->unseen_ns, cpu, confidence))
         return NULL;

@@ -59,7 +59,7 @@ static bool is_marked(const struct group *pool, const char *entry)
            strcmp(pool->first->text[COLUMN_ENTRY], entry) == 0;
 }
 
-bool pool_is_remainder(const struct group *pool)
+static bool pool_is_remainder(const struct group *pool)
 {
     return is_marked(pool, REMAINDER_ENTRY);
 }
@@ -78,17 +78,23 @@ static double unseen_in_remainder(const struct group *remainder, const struct gr
     return fmax(unseen - TEARDOWN_NS * (double)total->processes, 0);
 }
 
+static bool has_remainder(const struct run_summary *run, int metric)
+{
+    for (size_t i = 0; i < run->groups.count; i++)
+        if (pool_is_remainder(run->groups.list[i]))
+            return group_tally(run->groups.list[i], metric)->rows > 0;
+    return false;
+}
+
 /* Whether the metric was counted over the whole tree of processes, with or without their rows. */
 static bool has_whole_total(const struct run_summary *run, int metric)
 {
-    for (size_t i = 0; i < run->groups.count; i++) {
+    for (size_t i = 0; i < run->groups.count && run->rank_count <= 1; i++) {
         const struct group *pool = run->groups.list[i];
-        bool is_whole = pool_is_remainder(pool) ||
-                        (run->rank_count <= 1 && !pool->threads && (pool->notes & NOTE_OUTSIDE));
-        if (is_whole && group_tally(pool, metric)->rows)
+        if (!pool->threads && (pool->notes & NOTE_OUTSIDE) && group_tally(pool, metric)->rows)
             return true;
     }
-    return false;
+    return has_remainder(run, metric);
 }
 
 static double unseen_time(const struct run_summary *run, int metric)
@@ -103,6 +109,7 @@ static double unseen_time(const struct run_summary *run, int metric)
     return unseen;
 }
 
+/* The kernel's total makes up for empty cells, but in a job it may not reach every rank. */
 static char *find_hole(const struct run_summary *run, int metric, bool is_whole)
 {
     for (size_t i = 0; i < run->groups.count; i++)
@@ -133,7 +140,7 @@ struct reading side_read(const struct side *side, int metric)
         double total = total_of(run, metric);
         if (!reading.hole)
             reading.hole = total < 0 ? must_format("run %s has no count of it", run->id)
-                                     : find_hole(run, metric, is_whole);
+                                     : find_hole(run, metric, is_whole && run->rank_count <= 1);
         if (total < 0)
             continue;
         sample_add(&reading.total, total);
@@ -141,6 +148,7 @@ struct reading side_read(const struct side *side, int metric)
         double unseen = unseen_time(run, metric);
         sample_add(&reading.unseen_ns, is_whole ? 0 : unseen);
         sample_add(&reading.unpooled_ns, unseen);
+        reading.runs_with_remainder += has_remainder(run, metric);
         reading.multiplexed |= group_is_estimate(&run->total, side->summary.metrics, metric);
     }
     return reading;

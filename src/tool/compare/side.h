@@ -23,9 +23,10 @@ const char *side_mode(const struct side *side);
 struct reading {
     struct sample total; /* over the runs that have the quantity */
     struct sample cpu_ns;
-    struct sample unseen_ns;   /* the CPU time of work that the total leaves out */
-    struct sample unpooled_ns; /* the same for the pools, which lack the kernel's remainder */
-    char *hole;                /* to be freed: why the total is only a lower bound, or NULL */
+    struct sample unseen_ns;    /* the CPU time of work that the total leaves out */
+    struct sample unpooled_ns;  /* the same for the pools, which lack the kernel's remainder */
+    char *hole;                 /* to be freed: why the total is only a lower bound, or NULL */
+    size_t runs_with_remainder; /* that is part of the total */
     bool multiplexed;
 };
 
@@ -33,6 +34,3 @@ struct reading side_read(const struct side *side, int metric);
 
 /* Why no row has the metric, in a few words. */
 const char *side_why_empty(const struct side *side, int metric);
-
-/* Whether the pool is the row that remainder.h describes. */
-bool pool_is_remainder(const struct group *pool);

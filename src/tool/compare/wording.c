@@ -20,7 +20,8 @@ static struct figure change_text(double fraction)
         return figure_format("+inf");
     if (fraction == 0 || fraction == -1)
         return figure_format("%.0f%%", 100 * fraction);
-    int decimals = fabs(fraction) < 1e-4 ? 4 : fabs(fraction) < 0.1 ? 2 : fabs(fraction) < 10;
+    double size = fabs(fraction);
+    int decimals = size < 1e-4 ? 4 : size < 0.09995 ? 2 : size < 10 ? 1 : 0;
     return figure_format("%+.*f%%", decimals, 100 * fraction);
 }
 
