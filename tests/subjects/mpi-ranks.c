@@ -45,8 +45,12 @@ int main(int argc, char **argv)
     gethostname(host, sizeof host);
     printf("%d %d %s %d\n", rank, ranks, host, getpid());
     fflush(stdout);
-    if (slow_rank >= 0 && rank != slow_rank) /* MPI would wait by spinning */
-        sleep(1);
+
+    /* MPI would wait by spinning, and so make every rank look slow. */
+    MPI_Request barrier;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    for (int done = 0; !done; usleep(5000))
+        MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
     MPI_Finalize();
     return sum != ranks * (ranks - 1) / 2;
 }
