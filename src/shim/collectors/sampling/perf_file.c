@@ -125,15 +125,8 @@ void perf_file_spill(struct perf_file *file)
     file->writer.length = 0;
 }
 
-void perf_file_append(struct perf_file *file, const void *data, size_t size)
-{
-    perf_file_spill(file);
-    store(file, data, size);
-}
-
 void perf_file_overwrite_start(struct perf_file *file, const void *data, size_t size)
 {
-    perf_file_spill(file);
     if (!is_usable(file))
         return;
     sys_call(SYS_lseek, file->fd.number, 0, SEEK_SET);

@@ -22,8 +22,5 @@ bool perf_file_create(struct perf_file *file, const char *ending);
 /* Stores what the writer holds. */
 void perf_file_spill(struct perf_file *file);
 
-/* Stores data that is no record. It starts at file->size once the writer is empty. */
-void perf_file_append(struct perf_file *file, const void *data, size_t size);
-
 void perf_file_overwrite_start(struct perf_file *file, const void *data, size_t size);
 void perf_file_remove(struct perf_file *file);
