@@ -28,6 +28,7 @@ static struct perf_event_attr make_attr(const struct event *event, const struct 
         attr.exclude_callchain_user = 1;
         attr.mmap_data = 1; /* perf's unwinder looks for a library's tables among the mappings */
     }
+    attr.exclude_callchain_kernel = attr.exclude_kernel; /* or newer kernels ask for privilege */
     attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
     /* Nobody polls, and each wake-up would cost an interrupt. */
@@ -44,12 +45,17 @@ static bool may_leave_out_kernel(const struct event *event, const struct perf_ev
     return !attr->exclude_kernel && !event->has_mode && !event->kernel_only;
 }
 
+static void leave_out_kernel(struct perf_event_attr *attr)
+{
+    attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+}
+
 static int open_error(const struct event *event, struct perf_event_attr *attr)
 {
     int error = perf_open_error(attr);
     if (!is_denial(error) || !may_leave_out_kernel(event, attr))
         return error;
-    attr->exclude_kernel = attr->exclude_hv = 1;
+    leave_out_kernel(attr);
     return perf_open_error(attr);
 }
 
@@ -171,7 +177,7 @@ static int open_part(struct kept_fd *kept, const struct sampler *sampler, int pa
         attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = 0;
     int fd = sys_perf_open(&attr, target.tid, -1);
     if (is_denial(-fd) && may_leave_out_kernel(sampler->event, &attr)) { /* after setuid */
-        attr.exclude_kernel = attr.exclude_hv = 1;
+        leave_out_kernel(&attr);
         fd = sys_perf_open(&attr, target.tid, -1);
     }
     return fd < 0 ? fd : kept_fd_adopt(kept, fd, KEPT_PERF_EVENT);
