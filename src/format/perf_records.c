@@ -30,7 +30,8 @@ void perf_put_record(struct perf_writer *writer, const void *record, size_t size
     struct sideband_trailer trailer = {.pid = writer->pid, .tid = (uint32_t)tid, .time = time};
     size_t string_size = string ? strlen(string) + 1 : 0, trailer_size = tid ? sizeof trailer : 0;
     size_t body_size = padded(size + string_size);
-    char *to = start_record(writer, *header, body_size + trailer_size);
+    char *to =
+        start_record(writer, *header, body_size + (tid ? trailer_size + writer->id_size : 0));
     memcpy(to + sizeof *header, header + 1, size - sizeof *header);
     if (string)
         memcpy(to + size, string, string_size);

@@ -68,6 +68,7 @@ struct perf_writer {
     size_t length, capacity;
     void (*spill)(struct perf_writer *writer); /* stores the buffer, and sets length to 0 */
     uint32_t pid;
+    uint16_t id_size; /* 8 where trailers end with PERF_SAMPLE_IDENTIFIER, which is then 0 */
 };
 
 /* The place for the next size bytes, which the caller fills. */

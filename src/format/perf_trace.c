@@ -8,20 +8,25 @@ enum {
 
 struct trace_file_start perf_trace_start(const struct tracer *tracer, uint64_t file_size)
 {
-    struct trace_file_start start = {.header_size = offsetof(struct trace_file_start, attr),
-                                     .event_size = sizeof start.attr + sizeof start.ids,
-                                     .records = {sizeof start, growth(sizeof start, file_size)},
-                                     .ids = {offsetof(struct trace_file_start, id), sizeof start.id},
-                                     .id = 1};
+    struct trace_file_start start = {
+        .header_size = offsetof(struct trace_file_start, attr),
+        .event_size = sizeof start.attr + sizeof start.ids,
+        .records = {sizeof start, growth(sizeof start, file_size)},
+        .ids = {offsetof(struct trace_file_start, id), sizeof start.id},
+        .id = 1};
     start.events = (struct file_section){start.header_size, start.event_size};
     memcpy(start.magic, PERF_FILE_MAGIC, sizeof start.magic);
-    perf_store_attr(start.attr, &tracer->attr);
+    /* perf adds events of its own while it decodes, and then needs an id in each record. */
+    struct perf_event_attr attr = tracer->attr;
+    attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+    perf_store_attr(start.attr, &attr);
     return start;
 }
 
 void perf_put_trace_facts(struct perf_writer *writer, const struct tracer *tracer,
                           const struct tsc_conversion *conversion)
 {
+    writer->id_size = sizeof(uint64_t);
     struct {
         struct perf_event_header header;
         uint64_t shift, multiplier, zero, base_ticks, tick_mask;

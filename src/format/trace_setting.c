@@ -31,7 +31,8 @@ bool trace_setting_parse(struct trace_spec *spec, const char *setting, struct te
             memcpy(spec->terms, terms.start, terms.length);
     }
     if (!rest || (*rest && !is_one_of(*rest, ",:@"))) {
-        text_format(error, "expected intel_pt, intel_pt,4M or intel_pt/cyc/,4M; not '%.40s'", setting);
+        text_format(error, "expected intel_pt, intel_pt,4M or intel_pt/cyc/,4M; not '%.40s'",
+                    setting);
         return false;
     }
     return !*rest || parse_size(spec, rest + 1, error);

@@ -38,9 +38,9 @@ static void set_period(const struct pmu *pmu, struct perf_event_attr *attr, cons
 {
     uint64_t valid = read_number(pmu, capability, 16), up_to_usual = valid % (2U << USUAL_PERIOD);
     if (valid)
-        pmu_set_term(pmu, attr, span_of(term),
-                     (uint64_t)(up_to_usual ? 63 - __builtin_clzll(up_to_usual)
-                                            : __builtin_ctzll(valid)));
+        pmu_set_term(
+            pmu, attr, span_of(term),
+            (uint64_t)(up_to_usual ? 63 - __builtin_clzll(up_to_usual) : __builtin_ctzll(valid)));
 }
 
 static void set_usual_options(const struct pmu *pmu, struct perf_event_attr *attr)
@@ -129,7 +129,8 @@ void tracer_explain(int error, struct text *why)
     else if (is_denial(-error))
         explain_denial(&access, 2, why);
     else if (error == -ENOBUFS)
-        text_put(why, "no more memory may be locked. Raise 'ulimit -l', or ask for smaller buffers");
+        text_put(why,
+                 "no more memory may be locked. Raise 'ulimit -l', or ask for smaller buffers");
     else if (error == -EBUSY)
         text_put(why, "another tracer is using the PMU");
     else if (error == -EINVAL)

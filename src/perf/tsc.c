@@ -40,7 +40,10 @@ uint64_t tsc_now(void)
 {
     uint64_t ticks;
 #if defined(__x86_64__)
-    __asm__ volatile("lfence; rdtsc; shl $32, %%rdx; or %%rdx, %0" : "=a"(ticks) : : "rdx", "memory");
+    __asm__ volatile("lfence; rdtsc; shl $32, %%rdx; or %%rdx, %0"
+                     : "=a"(ticks)
+                     :
+                     : "rdx", "memory");
 #elif defined(__aarch64__)
     __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
 #else

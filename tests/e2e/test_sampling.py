@@ -5,10 +5,10 @@ import signal
 
 import pytest
 
+from e2e.test_hosts import HOSTS, check_host
 from support.product import total
 from support.samples import (check_perf_report, check_shares, folded, parse_perf_script, percent,
                              perf)
-from test_hosts import HOSTS, check_host
 
 CLOCK = "cpu-clock@999hz"
 
@@ -169,6 +169,8 @@ def test_an_event_that_cannot_be_sampled_is_not_replaced(here):
     here.pcrun("--strict", *arguments, status=125)
 
 
-@pytest.mark.parametrize("source", HOSTS, ids=lambda source: source.stem)
+# Sampling adds a thread, which is what single-threaded.c looks for.
+@pytest.mark.parametrize("source", [host for host in HOSTS if host.stem != "single-threaded"],
+                         ids=lambda source: source.stem)
 def test_hosts_do_not_notice(unprivileged, source):
     check_host(unprivileged, source, sample=CLOCK)

@@ -26,9 +26,9 @@ static long cpu_ms(void)
 }
 
 /* Uses 100 ms of CPU time in the function that it stands in. */
-#define SPIN                                          \
+#define SPIN                                         \
     for (long end = cpu_ms() + 100; cpu_ms() < end;) \
-        for (int step = 0; step < 300000; step++)     \
+        for (int step = 0; step < 300000; step++)    \
     __asm__ volatile("")
 
 #ifdef LIBRARY

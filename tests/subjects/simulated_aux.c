@@ -32,12 +32,12 @@ static void put(struct tape *tape, uint64_t bytes, int count)
 static void put_block(struct tape *tape, uint64_t number)
 {
     for (int i = 0; i < 8; i++)
-        put(tape, 0x8202, 2);                       /* PSB */
-    put(tape, number << 8 | 0x19, 8);               /* TSC */
-    put(tape, 0x0199, 2);                           /* MODE.Exec, 64 bits */
-    put(tape, 0x2302, 2);                           /* PSBEND */
+        put(tape, 0x8202, 2);                            /* PSB */
+    put(tape, number << 8 | 0x19, 8);                    /* TSC */
+    put(tape, 0x0199, 2);                                /* MODE.Exec, 64 bits */
+    put(tape, 0x2302, 2);                                /* PSBEND */
     put(tape, (uint64_t)traced_function << 8 | 0x71, 7); /* TIP.PGE */
-    put(tape, 0x01, 1);                             /* TIP.PGD, at the return */
+    put(tape, 0x01, 1);                                  /* TIP.PGD, at the return */
 }
 
 int __wrap_aux_map(struct aux *aux, const struct ring *ring, int fd, size_t size)

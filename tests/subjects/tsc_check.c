@@ -29,7 +29,8 @@ int main(void)
     *page = 1;
     uint64_t after = tsc_now();
     ring_refresh(&ring);
-    for (struct perf_event_header header; ring_peek(&ring, &header); ring_consume(&ring, header.size))
+    for (struct perf_event_header header; ring_peek(&ring, &header);
+         ring_consume(&ring, header.size))
         if (header.type == PERF_RECORD_SAMPLE && ring_word(&ring, 2) == (uint64_t)page)
             stamp = ring_word(&ring, 1);
 
@@ -41,7 +42,8 @@ int main(void)
         clock[2 * i + 1] = sys_clock_ns(CLOCK_MONOTONIC_RAW);
     }
     printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
-           tsc_to_ns(&conversion, before), stamp, tsc_to_ns(&conversion, after), clock[2] - clock[1],
-           clock[3] - clock[0], tsc_to_ns(&conversion, ticks[1]) - tsc_to_ns(&conversion, ticks[0]));
+           tsc_to_ns(&conversion, before), stamp, tsc_to_ns(&conversion, after),
+           clock[2] - clock[1], clock[3] - clock[0],
+           tsc_to_ns(&conversion, ticks[1]) - tsc_to_ns(&conversion, ticks[0]));
     return 0;
 }

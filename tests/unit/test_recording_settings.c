@@ -33,7 +33,7 @@ START_TEST(sample_settings_mean_what_they_say)
 
 START_TEST(any_text_is_understood_or_explained)
 {
-    static const char *const pieces[] = {"cycles", "@", "hz", "k",        ",", "stack=", "0",
+    static const char *const pieces[] = {"cycles", "@", "hz", "k",        ",", "stack=",     "0",
                                          "4096",   "/", "M",  "intel_pt", "-", "99999999999"};
     uint64_t seed = 7;
     for (int round = 0; round < 30000; round++) {
@@ -51,7 +51,8 @@ START_TEST(any_text_is_understood_or_explained)
             sample_setting_write(&error, &spec);
             is_sound = is_sound && sample_setting_parse(&again, storage, &error) &&
                        strcmp(spec.event, again.event) == 0 && spec.rate == again.rate &&
-                       spec.is_frequency == again.is_frequency && spec.stack_size == again.stack_size;
+                       spec.is_frequency == again.is_frequency &&
+                       spec.stack_size == again.stack_size;
         }
         if (!is_sound || error.length == 0)
             ck_abort_msg("%s: %s", setting.data, error.data);

@@ -35,7 +35,12 @@ static size_t make_file(void)
     for (int i = 0; i < SAMPLES; i++) {
         uint64_t ip = (uint64_t)sampled_function;
         uint64_t words[64] = {PERF_RECORD_SAMPLE | (uint64_t)PERF_RECORD_MISC_USER << 32,
-                              ip, PID | (uint64_t)(PID + 1) << 32, 2, 0, 0, PERF_SAMPLE_REGS_ABI_64};
+                              ip,
+                              PID | (uint64_t)(PID + 1) << 32,
+                              2,
+                              0,
+                              0,
+                              PERF_SAMPLE_REGS_ABI_64};
         size_t count = 7;
         for (int left = __builtin_popcountll(SAMPLED_REGISTERS); left; left--)
             words[count++] = ip;

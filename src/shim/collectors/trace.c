@@ -17,7 +17,7 @@ static struct {
     uint32_t buffers_stored;
     bool has_file, warned;
     struct perf_file file;
-} *state;
+} * state;
 
 COLLECTOR(trace);
 

@@ -4,6 +4,7 @@ enum {
     SAMPLE_OVERHEAD = 400, /* all but the stack, with a short callchain */
     FEWEST_SAMPLES = 15,   /* in any ring */
     HELD_MS = 30,          /* in the largest */
+    WASTE_TOLERATED = 32,
     ASSUMED_FREQUENCY = 1000,
     LEAST_LARGEST = 64 << 10,
     MOST_LARGEST = 4 << 20,
@@ -31,6 +32,8 @@ static size_t size_within(const struct budget *budget, size_t room)
 
 size_t budget_size_for_new_thread(const struct budget *budget)
 {
+    if (budget->wasted_in_a_row >= WASTE_TOLERATED)
+        return size_within(budget, budget->largest / 16);
     size_t free = growth(budget->used, budget->limit);
     return size_within(budget, budget->used ? free / 3 : growth(budget->smallest, free));
 }

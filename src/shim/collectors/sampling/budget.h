@@ -11,6 +11,7 @@ struct budget {
     size_t smallest, largest;
     uint64_t frequency;
     uint32_t stack_size;
+    uint64_t wasted_in_a_row; /* threads that ended without a sample */
 };
 
 void budget_start(struct budget *budget, const struct sampler *sampler);
@@ -21,7 +22,8 @@ static inline size_t budget_cost(const struct budget *budget, size_t ring_size)
     return ring_size + budget->smallest;
 }
 
-/* Leaves most of what is free for the threads to come. */
+/* Leaves most of what is free for the threads to come. Where threads come and go without a sample
+ * it is small, since clearing a large ring takes longer than they live. */
 size_t budget_size_for_new_thread(const struct budget *budget);
 
 /* The ring that each busy thread can have if the idle ones have the smallest. */

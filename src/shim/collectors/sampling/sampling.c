@@ -246,9 +246,10 @@ static void thread_start(struct thread *thread)
         result = open_ring(sampled, budget->smallest);
     warn_unsampled(sampled, result);
     size_t size = sampled->source.ring.size;
-    if (size && size < budget->largest &&
-        state->next_tick_ns > now_ns + budget_drain_interval_ns(budget, size))
+    if (size && state->next_tick_ns > now_ns + 2 * budget_drain_interval_ns(budget, size)) {
+        state->next_tick_ns = now_ns;
         ticker_wake();
+    }
 }
 
 static void thread_row(struct thread *thread, enum row_end end)
@@ -263,8 +264,12 @@ static void thread_row(struct thread *thread, enum row_end end)
 
 static void thread_end(struct thread *thread)
 {
-    if (sampled_of(thread))
-        close_ring(sampled_of(thread));
+    struct sampled *sampled = sampled_of(thread);
+    if (sampled) {
+        close_ring(sampled);
+        state->budget.wasted_in_a_row =
+            sampled->busy_until_ns ? 0 : state->budget.wasted_in_a_row + 1;
+    }
     arena_free(&shim.arena, *thread_state(thread, &sampling), sizeof(struct sampled));
     *thread_state(thread, &sampling) = NULL;
 }
@@ -294,7 +299,10 @@ static uint64_t tick(uint64_t unix_ns)
         close_all_rings();
         return UINT64_MAX;
     }
-    uint64_t now_ns = unix_ns - shim.monotonic_to_unix_ns, interval = LONGEST_TICK_NS;
+    uint64_t now_ns = unix_ns - shim.monotonic_to_unix_ns;
+    uint64_t interval =
+        budget_drain_interval_ns(&state->budget, budget_size_for_new_thread(&state->budget));
+    interval = MIN_OF(interval, LONGEST_TICK_NS);
     size_t busy = 0, idle = 0, most_eighths = 0;
     FOR_EACH_SAMPLED(sampled)
     {
