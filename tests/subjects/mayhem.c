@@ -65,7 +65,7 @@ static void *noise(void *start_state)
         else if (action == 1)
             execl("/", "directory", (char *)NULL);
         else if (action < 4)
-            pthread_kill(main_thread, SIGUSR1);
+            pthread_kill(main_thread, SIGWINCH);
         else if (pthread_create(&thread, NULL, nothing, NULL) == 0) // fails during an exec
             action % 2 ? pthread_join(thread, NULL) : pthread_detach(thread);
     }
@@ -119,7 +119,7 @@ int main(int argc, char **argv)
     long rounds = strtol(argv[2], NULL, 10);
     signal(SIGINT, SIG_DFL);
     signal(SIGHUP, SIG_DFL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
+    sigaction(SIGWINCH, &(struct sigaction){.sa_handler = on_signal}, NULL);
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_signal}, NULL);
     for (long round = 0; round < rounds; round++) {
         unsigned way = below(&seed, WAYS_OUT);
