@@ -52,8 +52,11 @@ static void read_own(struct usage *usage, clockid_t clock, int who, unsigned wan
 {
     uint64_t cpu_ns = sys_clock_ns(clock);
     struct rusage rusage;
-    *usage = (struct usage){.known = cpu_ns ? USAGE_CPU : 0, .cpu_ns = cpu_ns};
-    if (wanted == USAGE_CPU || !cpu_ns || sys_call(SYS_getrusage, who, &rusage) < 0)
+    struct timespec probe;
+    /* It can truly be 0: in a guest, stolen time is taken off a short thread's few microseconds. */
+    bool readable = cpu_ns || sys_call(SYS_clock_gettime, clock, &probe) == 0;
+    *usage = (struct usage){.known = readable ? USAGE_CPU : 0, .cpu_ns = cpu_ns};
+    if (wanted == USAGE_CPU || !readable || sys_call(SYS_getrusage, who, &rusage) < 0)
         return;
     usage_from_rusage(usage, &rusage);
     uint64_t rounded_total = usage->cpu_ns;
