@@ -103,6 +103,11 @@ def test_report_on_stderr_has_one_header(here):
     assert [line.split(",")[0] for line in lines if not line.startswith("unattributed")] == ["scope"] + ["thread"] * 3
 
 
+def test_array_tasks_are_warned_off_one_file(here):
+    for path, warned in ("job.csv", True), ("out/", False), ("%j.csv", False):
+        assert ("job array" in here.pcrun("-o", path, "true", env={"SLURM_ARRAY_TASK_ID": "70707"}).stderr) == warned
+
+
 def test_quiet(here):
     assert here.pcrun("-q", "-e", "cpu-migrations:u", "true").stderr == ""
 

@@ -10,7 +10,7 @@ from support.needs import need_file, need_program
 FULL = bool(os.environ.get("PCSHIM_TEST_FULL"))  # the long forms take several minutes
 ROUNDS = 10_000 if FULL else 400
 CPYTHON = (["test_thread", "test_threading", "test_threadsignals", "test_signal", "test_subprocess", "test_os"] if FULL
-           else ["test_thread", "test_threadsignals", "test_os"])
+           else ["test_thread", "test_threadsignals", "test_os", "test_subprocess -m *_fds*"])
 STRESSORS = ["pthread", "fork", "vfork", "clone", "daemon", "exec", "spawn", "kill", "sigpipe", "wait", "zombie",
              "session", "exit-group", "close", "dup"]
 
@@ -29,10 +29,10 @@ def test_mayhem_loses_no_row(unprivileged):
 @pytest.mark.parametrize("module", CPYTHON)
 def test_cpython_gives_the_same_results(unprivileged, module):
     version = unprivileged.run("/usr/bin/python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])").stdout.strip()
-    need_file(f"/usr/lib/python{version}/test/{module}.py", f"libpython{version}-testsuite")
+    need_file(f"/usr/lib/python{version}/test/{module.split()[0]}.py", f"libpython{version}-testsuite")
 
     def results(env):
-        unprivileged.run("/usr/bin/python3", "-m", "test", "--junit-xml", "results.xml", module, env=env, status=None, timeout=1500)
+        unprivileged.run("/usr/bin/python3", "-m", "test", "--junit-xml", "results.xml", *module.split(), env=env, status=None, timeout=1500)
         return {name: re.findall(r"<(error|failure|skipped)", body) for name, body in re.findall(
             r'<testcase name="([^"]*)"(.*?)(?=<testcase |</testsuite>)', (unprivileged / "results.xml").read_text(), re.S)}
     bare = results({})

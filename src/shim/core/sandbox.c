@@ -8,6 +8,14 @@
 #include "sys/seccomp.h"
 #include "sys/syscall.h"
 
+static bool may_kill_for_any(const struct sock_fprog *filter, const uint16_t *calls, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (seccomp_filter_may_kill(filter, calls[i]))
+            return true;
+    return false;
+}
+
 static bool may_kill_for_our_calls(const struct sock_fprog *filter)
 {
     static const uint16_t calls[] = {
@@ -19,10 +27,11 @@ static bool may_kill_for_our_calls(const struct sock_fprog *filter)
         SYS_gettid,         SYS_prctl,         SYS_prlimit64,       SYS_tgkill, SYS_rt_sigaction,
         SYS_rt_sigprocmask, SYS_rt_sigpending, SYS_rt_sigtimedwait,
     };
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (seccomp_filter_may_kill(filter, calls[i]))
-            return true;
-    return false;
+    static const uint16_t sampling_calls[] = {SYS_lseek, SYS_ftruncate, SYS_fstatfs, SYS_unlinkat,
+                                              SYS_sched_getaffinity};
+    return may_kill_for_any(filter, calls, COUNT_OF(calls)) ||
+           ((shim.settings.sample || shim.settings.trace) &&
+            may_kill_for_any(filter, sampling_calls, COUNT_OF(sampling_calls)));
 }
 
 static void seal(void)

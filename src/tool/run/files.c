@@ -94,6 +94,15 @@ static bool is_absolute(const char *setting)
     return value && value[0] == '/';
 }
 
+static void warn_if_array_tasks_collide(const struct run *run, const char *setting)
+{
+    const char *task = env_get("SLURM_ARRAY_TASK_ID");
+    if (task && run->process.placement.rank == 0 && !path_varies_by_process(run->pattern) &&
+        !strstr(setting, "%j") && !strstr(setting, "%q") && !strstr(setting, task))
+        run_warn(run, "the tasks of this job array replace each other's report; use -o FOLDER/, or "
+                      "put %%j in the path");
+}
+
 static bool plan_kept(struct run *run, const char *setting)
 {
     struct stat status;
@@ -105,6 +114,7 @@ static bool plan_kept(struct run *run, const char *setting)
         free(own);
         return false;
     }
+    warn_if_array_tasks_collide(run, own);
     run->output_setting = own;
     if (!is_absolute(own) && getcwd(folder, sizeof folder)) {
         run->output_setting = setting_for(folder, folder[1] ? "/" : "", own);
