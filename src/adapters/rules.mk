@@ -10,3 +10,6 @@ $(BUILD)/libpcshim-likwid.so: $(call objects_of,src/adapters/likwid.c)
 $(ADAPTERS): $(call objects_of,src/adapters/original.c)
 	$(CC) $(CFLAGS) -shared $(LDFLAGS) -Wl,-soname,$(@F) -Wl,--gc-sections,--as-needed \
 		-Wl,-z,nodelete,-z,defs $^ -o $@ -ldl -pthread
+
+# For the tests' MPI program.
+LINT_FLAGS += $(shell pkg-config --cflags-only-I mpich 2>/dev/null | sed 's/-I/-isystem /g')

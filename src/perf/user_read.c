@@ -156,7 +156,7 @@ static bool read_by_call(struct user_group *group, uint64_t *out)
  * Intel's top-down metrics, and of some hypervisors do not. */
 static __attribute__((noinline)) void try_pages(struct user_group *group, uint64_t *out)
 {
-    uint64_t values[EVENTS_MAX];
+    uint64_t values[EVENTS_MAX] = {0};
     int size = group->leader->group_size;
     if (!group->pages[0]->index || !read_by_call(group, out) ||
         !pages_read_values(group->pages, values))

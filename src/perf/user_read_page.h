@@ -6,7 +6,7 @@
 
 #include "sys/base.h"
 
-/* The start of struct perf_event_mmap_page, whose last fields older headers lack. */
+/* The start of struct perf_event_mmap_page, with its capability bits as one word. */
 struct event_page {
     uint32_t version, compat_version;
     uint32_t lock;
@@ -17,15 +17,11 @@ struct event_page {
     uint16_t pmc_width, time_shift;
     uint32_t time_mult;
     uint64_t time_offset, time_zero;
-    uint32_t size, reserved;
-    uint64_t time_cycles, time_mask;
 };
 
 enum {
     PAGE_CAN_READ = 1 << 2,
-    PAGE_HAS_TIME = 1 << 3,
-    PAGE_HAS_TIME_ZERO = 1 << 4,
-    PAGE_TIME_IS_SHORT = 1 << 5,
+    PAGE_CLOCK = 1 << 3 | 1 << 4, /* cap_user_time and cap_user_time_zero */
 };
 
 #define COMPILER_BARRIER() __asm__ volatile("" ::: "memory")
@@ -44,7 +40,8 @@ enum {
 
 #if defined(__x86_64__)
 
-#define PAGE_CLOCK (PAGE_HAS_TIME | PAGE_HAS_TIME_ZERO)
+/* The kernel withdraws the pages' clock if it finds the TSC unstable. */
+#define CLOCK_MAY_GO true
 /* Whether reading a counter that has just been stopped is an illegal instruction. */
 #define STOPPED_COUNTERS_TRAP false
 
@@ -63,20 +60,22 @@ ALWAYS_INLINE uint64_t cpu_ticks(void)
 
 #elif defined(__aarch64__)
 
-#define PAGE_CLOCK (PAGE_HAS_TIME | PAGE_HAS_TIME_ZERO | PAGE_TIME_IS_SHORT)
+#define CLOCK_MAY_GO false
 #define STOPPED_COUNTERS_TRAP true
 
 ALWAYS_INLINE bool cpu_counter(uint32_t index, uint64_t *raw)
 {
+    // clang-format off
     switch (index) {
 #define X(number) RETURN_REGISTER(number + 1, "mrs %0, pmevcntr" #number "_el0")
-        X(0)
-        X(1) X(2) COUNTERS_3_TO_30(X)
+    X(0) X(1) X(2) COUNTERS_3_TO_30(X)
 #undef X
-            RETURN_REGISTER(32, "mrs %0, pmccntr_el0")
-                RETURN_REGISTER(33, "mrs %0, s3_3_c9_c4_0") /* pmicntr_el0 */
-            default : return false;
+    RETURN_REGISTER(32, "mrs %0, pmccntr_el0")
+    RETURN_REGISTER(33, "mrs %0, s3_3_c9_c4_0") /* pmicntr_el0 */
+    default:
+        return false;
     }
+    // clang-format on
 }
 
 ALWAYS_INLINE uint64_t cpu_ticks(void)
@@ -88,18 +87,20 @@ ALWAYS_INLINE uint64_t cpu_ticks(void)
 
 #else
 
-#define PAGE_CLOCK (PAGE_HAS_TIME | PAGE_HAS_TIME_ZERO | PAGE_TIME_IS_SHORT)
+#define CLOCK_MAY_GO false
 #define STOPPED_COUNTERS_TRAP true
 
 ALWAYS_INLINE bool cpu_counter(uint32_t index, uint64_t *raw)
 {
+    // clang-format off
     switch (index) {
 #define X(number) RETURN_REGISTER(number + 1, "csrr %0, 0xc00 + " #number)
-        X(0)
-        X(2) COUNTERS_3_TO_30(X) X(31)
+    X(0) X(2) COUNTERS_3_TO_30(X) X(31)
 #undef X
-            default : return false;
+    default:
+        return false;
     }
+    // clang-format on
 }
 
 ALWAYS_INLINE uint64_t cpu_ticks(void)
@@ -124,47 +125,51 @@ ALWAYS_INLINE bool page_has_clock(const struct event_page *page)
     return (page->capabilities & PAGE_CLOCK) == PAGE_CLOCK;
 }
 
-/* Add time_zero for a clock, or time_offset for the time since the page was written. */
+/* Add time_zero for a clock, or time_offset for the time since the page was written.
+ * time_mask does not matter: these CPUs' timers run for decades before they wrap. */
 ALWAYS_INLINE uint64_t page_scaled_ticks(const struct event_page *page)
 {
     uint64_t ticks = cpu_ticks();
-    if (PAGE_CLOCK & PAGE_TIME_IS_SHORT)
-        ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
     unsigned shift = page->time_shift & 63U;
     uint64_t high = ticks >> shift, low = ticks - (high << shift);
     return high * page->time_mult + (low * page->time_mult >> shift);
 }
 
-/* False if an event is on no readable counter, or if the kernel came between. */
-ALWAYS_INLINE bool pages_read_values(const struct event_page *const *pages, uint64_t *values)
+ALWAYS_INLINE bool page_value(const struct event_page *page, uint64_t *value)
 {
-    const struct event_page *page = *pages;
-    do {
-        uint32_t sequence = page_sequence(page);
-        uint64_t raw;
-        if (!cpu_counter(page->index, &raw))
-            return false;
-        unsigned unused_bits = -(unsigned)page->pmc_width & 63U;
-        *values++ = page->offset + (uint64_t)((int64_t)(raw << unused_bits) >> unused_bits);
-        if (page_sequence(page) != sequence)
-            return false;
-    } while ((page = *++pages));
+    uint64_t raw;
+    if (!cpu_counter(page->index, &raw))
+        return false;
+    unsigned unused_bits = -(unsigned)page->pmc_width & 63U;
+    *value = page->offset + (uint64_t)((int64_t)(raw << unused_bits) >> unused_bits);
     return true;
 }
 
-/* Reads a group whose pages end with NULL into enabled_ns, running_ns and its values. */
+/* pages ends with NULL. False if an event is on no readable counter, or the kernel came between. */
+ALWAYS_INLINE bool pages_read_values(const struct event_page *const *pages, uint64_t *values)
+{
+    for (const struct event_page *page; (page = *pages++);) {
+        uint32_t sequence = page_sequence(page);
+        if (!page_value(page, values++) || page_sequence(page) != sequence)
+            return false;
+    }
+    return true;
+}
+
+/* Reads a group whose pages had a clock into enabled_ns, running_ns and its values. */
 ALWAYS_INLINE bool pages_read_group(const struct event_page *const *pages, uint64_t *wall_ns,
                                     uint64_t *out)
 {
     const struct event_page *leader = *pages;
     uint32_t sequence = page_sequence(leader);
-    if (!page_has_clock(leader))
+    if (CLOCK_MAY_GO && !page_has_clock(leader))
         return false;
-    uint64_t ns = page_scaled_ticks(leader);
+    uint64_t ns = page_scaled_ticks(leader), since_ns = leader->time_offset + ns;
+    uint64_t enabled_ns = leader->time_enabled + since_ns;
+    uint64_t running_ns = leader->time_running + since_ns;
     *wall_ns = leader->time_zero + ns;
-    ns += leader->time_offset;
-    uint64_t enabled_ns = leader->time_enabled + ns, running_ns = leader->time_running + ns;
     out[0] = enabled_ns;
     out[1] = running_ns;
-    return pages_read_values(pages, out + 2) && page_sequence(leader) == sequence;
+    return page_value(leader, out + 2) && pages_read_values(pages + 1, out + 3) &&
+           page_sequence(leader) == sequence;
 }

@@ -220,7 +220,7 @@ static void *spin_in_regions(void *started)
 
 static void signals(void)
 {
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
     long calls = 0;
     for (; handled < 20 || refused < 20; calls++)
@@ -287,7 +287,7 @@ static void print_counts(const struct pcshim_count *counts, int count)
 static void reads(void)
 {
     struct pcshim_count counts[8];
-    struct pcshim_total total;
+    struct pcshim_total total = {0};
     touch_pages(3000);
     CHECK(pcshim_read(counts, 1) == 1 && counts[0].value >= 3000 && pcshim_reset() == 0);
     touch_pages(1000);

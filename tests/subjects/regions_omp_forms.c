@@ -91,6 +91,12 @@ static void teams_in_teams(void)
 __attribute__((constructor)) static void at_load(void)
 {
     tasks();
+    omp_set_max_active_levels(2);
+#pragma omp parallel
+    if (omp_get_thread_num() == 1) {
+#pragma omp parallel
+        touch_pages(1);
+    }
 }
 #endif
 

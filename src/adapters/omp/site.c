@@ -56,7 +56,14 @@ static void find_runtime(struct site *site)
         site->facts.start = 0;
         site->facts.end = UINTPTR_MAX;
     }
-    dlerror();
+    site->facts.demangle = original_find("__cxa_demangle", site->address); /* clears dlerror */
+}
+
+/* A team's threads must keep out of the loader: their master may be inside dlopen, running a
+ * constructor. */
+static bool shares_runtime(const struct site *site, const void *code)
+{
+    return site && (uintptr_t)code >= site->facts.start && (uintptr_t)code < site->facts.end;
 }
 
 static void describe(struct site *site, const void *named_by, const char *source)
@@ -65,13 +72,19 @@ static void describe(struct site *site, const void *named_by, const char *source
     module_of(site->address, &module);
     site->facts.start = module.start;
     site->facts.end = module.end;
-    find_runtime(site);
+    if (shares_runtime(doing.site, site->address)) {
+        site->facts = doing.site->facts;
+        memset(site->facts.work, 0, sizeof site->facts.work);
+        memset(site->facts.wait, 0, sizeof site->facts.wait);
+    } else {
+        find_runtime(site);
+    }
     if (!named_by)
         return;
     char name[SITE_NAME_SIZE - sizeof PREFIX];
     module_of(named_by, &module);
     if (!name_from_source(name, sizeof name, source))
-        symbol_describe(name, sizeof name, &module, named_by);
+        symbol_describe(name, sizeof name, &module, named_by, site->facts.demangle);
     snprintf(site->facts.work, sizeof site->facts.work, PREFIX "%s", name);
     snprintf(site->facts.wait, sizeof site->facts.wait, PREFIX "%s (wait)", name);
 }
@@ -121,14 +134,11 @@ static bool is_own_code(const void *address)
     return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)_end;
 }
 
-/* A team's threads must keep out of the loader: their master may be inside dlopen, running a
- * constructor. If the caller is this library, the team's function has made a tail call. */
+/* If the caller is this library, the team's function has made a tail call. */
 void *runtime_call(enum runtime_call call, const void *caller)
 {
     const struct site *site = doing.site;
-    if (!site ||
-        !(((uintptr_t)caller >= site->facts.start && (uintptr_t)caller < site->facts.end) ||
-          is_own_code(caller)))
+    if (!site || !(shares_runtime(site, caller) || is_own_code(caller)))
         site = site_of(caller, NULL, NULL);
     void *function = site ? site->facts.calls[call] : NULL;
     return function ? function : original_find(call_names[call], caller);

@@ -48,6 +48,7 @@ struct site {
     struct {
         uintptr_t start, end; /* all code in this range binds to the same runtime */
         void *calls[CALL_COUNT];
+        void *demangle; /* a C++ program brings it */
         char work[SITE_NAME_SIZE], wait[SITE_NAME_SIZE + 8];
     } facts;
 };

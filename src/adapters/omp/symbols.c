@@ -1,6 +1,5 @@
 #include "adapters/omp/symbols.h"
 
-#include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
 #include <stdio.h>
@@ -71,13 +70,11 @@ static struct image map_file(const char *path)
     return bytes == MAP_FAILED ? (struct image){0} : (struct image){bytes, (size_t)status.st_size};
 }
 
-/* A C++ program brings the demangler. GCC's f._omp_fn.0 becomes f#0. */
-static int put_function(char *out, size_t size, const char *name)
+/* GCC's f._omp_fn.0 becomes f#0. */
+static int put_function(char *out, size_t size, const char *name, demangler *demangle)
 {
     size_t length = strcspn(name + !!*name, ".") + !!*name;
-    char *(*demangle)(const char *, char *, size_t *, int *) =
-        strncmp(name, "_Z", 2) == 0 ? original_find("__cxa_demangle", NULL) : NULL;
-    char *mangled = demangle ? strndup(name, length) : NULL;
+    char *mangled = demangle && strncmp(name, "_Z", 2) == 0 ? strndup(name, length) : NULL;
     char *plain = mangled ? demangle(mangled, NULL, NULL, NULL) : NULL;
     int shown = (int)MIN_OF(plain ? strlen(plain) : length, LONGEST_FUNCTION);
     const char *outlined = strstr(name + length, OUTLINED);
@@ -89,14 +86,15 @@ static int put_function(char *out, size_t size, const char *name)
     return written;
 }
 
-void symbol_describe(char *out, size_t size, const struct module *module, const void *address)
+void symbol_describe(char *out, size_t size, const struct module *module, const void *address,
+                     demangler *demangle)
 {
     uint64_t offset = (uintptr_t)address - module->base;
     struct image image = map_file(*module->path ? module->path : "/proc/self/exe");
     const char *name = image.bytes ? find_function(image, &offset) : NULL;
     const char *file = *module->path ? basename(module->path) : program_invocation_short_name;
-    int length =
-        name ? put_function(out, size, name) : snprintf(out, size, "%.*s", LONGEST_FUNCTION, file);
+    int length = name ? put_function(out, size, name, demangle)
+                      : snprintf(out, size, "%.*s", LONGEST_FUNCTION, file);
     if (offset && length >= 0 && (size_t)length < size)
         snprintf(out + length, size - (size_t)length, "+0x%lx", offset);
     if (image.bytes)

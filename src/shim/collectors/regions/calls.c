@@ -121,7 +121,7 @@ NOINLINE int end_generally(const char *name)
 
 ALWAYS_INLINE bool may_be_quick(const struct thread_regions *regions, const char *name)
 {
-    return regions && name && regions->activity == ACTIVITY_NONE && *shim.same_process;
+    return regions && name && regions->activity == ACTIVITY_NONE && *regions->same_process;
 }
 
 ALWAYS_INLINE bool take_quickly(const struct thread_regions *regions)

@@ -82,6 +82,7 @@ static struct thread_regions *create(struct thread *thread)
     if (!regions)
         return NULL;
     regions->thread = thread;
+    regions->same_process = shim.same_process;
     user_reader_open(regions->reader, thread->counters, &shim.events, shim.paused);
     choose_events(regions);
     if (!tree_plant(regions)) {

@@ -24,7 +24,10 @@ void regions_take(struct thread_regions *regions, uint64_t events, unsigned how)
     if (with_twins && how & READ_BACKWARDS)
         take_twins(regions, regions->now);
     struct user_reader *reader = regions->reader;
-    how |= start_reading(regions) ? READ_OWN : 0;
+    if (start_reading(regions))
+        how |= READ_OWN;
+    else /* the pause must not wait for system calls */
+        set_activity(regions, ACTIVITY_OTHER);
     bool whole = user_reader_take(reader, events, how, regions->now);
     set_activity(regions, ACTIVITY_OTHER);
     if (with_twins && !(how & READ_BACKWARDS))

@@ -55,6 +55,7 @@ struct thread_regions {
     enum activity activity;
     uint32_t pauses_seen; /* differs from regions_pauses during a pause, and just after */
     const struct event_page *const *quick_pages; /* see user_reader_quick_pages */
+    const volatile bool *same_process;           /* the shim's, closer at hand */
     struct open_region *top;
     size_t pairs; /* the slot_pairs in a region's arrays */
     uint64_t *now;

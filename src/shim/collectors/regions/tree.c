@@ -115,6 +115,7 @@ struct region *tree_child(struct thread_regions *regions, struct region *parent,
     key.parent = parent;
     memcpy(key.name, name, name_size);
     struct region *region;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key is filled that far
     HASH_FIND(hh, regions->table, &key, sizeof parent + name_size, region);
     if (region || !parent || parent->depth == REGION_DEPTH_MAX ||
         parent->path_size + name_size > REGION_TEXT_MAX ||
