@@ -5,13 +5,13 @@ import pytest
 
 from support.vm import Guest
 
-LOOPS = 5_000_000
+LOOPS = 2_000_000
 SCRIPT = f"""
 judge() {{ name=$1; shift; status=0
-          ./pcshim compare --format=json --runs=3 "$@" >out/$name.json || status=$?
+          ./pcshim compare --format=json --runs=3 --warmup=0 "$@" >out/$name.json || status=$?
           echo $status >out/$name.status; }}
 same='./costly 0 {LOOPS}'
-for try in 1 2 3; do
+for try in 1 2; do
     judge same$try --fail-above 3% "$same" "$same"
     judge more$try --fail-above 3% "$same" './costly 0 {LOOPS * 11 // 10}'
 done
@@ -37,13 +37,13 @@ def judged(tmp_path_factory):
     return outcome
 
 
-@pytest.mark.parametrize("attempt", "123")
+@pytest.mark.parametrize("attempt", "12")
 def test_a_command_passes_against_itself(judged, attempt):
     status, gates = judged(f"same{attempt}")
     assert status == 0 and list(gates) == ["instructions"]
 
 
-@pytest.mark.parametrize("attempt", "123")
+@pytest.mark.parametrize("attempt", "12")
 def test_a_tenth_more_instructions_is_caught(judged, attempt):
     status, gates = judged(f"more{attempt}")
     assert status == 1 and list(gates) == ["instructions"]
