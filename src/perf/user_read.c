@@ -158,8 +158,7 @@ static __attribute__((noinline)) void try_pages(struct user_group *group, uint64
 {
     uint64_t values[EVENTS_MAX] = {0};
     int size = group->leader->group_size;
-    if (!group->pages[0]->index || !read_by_call(group, out) ||
-        !pages_read_values(group->pages, values))
+    if (!read_by_call(group, out) || !pages_read_values(group->pages, values))
         return;
     bool agrees = true;
     for (int i = 0; i < size; i++)
@@ -193,7 +192,7 @@ static bool read_by_pages(const struct user_reader *reader, struct user_group *g
                           uint64_t *reading)
 {
     uint64_t *out = reading + group->slot, unused;
-    if (group->trust == PAGES_UNTRIED)
+    if (group->trust == PAGES_UNTRIED && group->pages[0]->index)
         try_pages(group, out);
     if (group->trust != PAGES_TRUSTED)
         return false;

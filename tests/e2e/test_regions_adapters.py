@@ -165,3 +165,12 @@ def test_the_bare_shim_says_what_to_preload(here):
     env["LD_PRELOAD"] = f"{here.product.shim} {here.product.shim.parent}/libpcshim-mpi.so"
     [line] = here.run("sh", "-c", "/bin/true; /bin/true", env=env).stderr.splitlines()
     assert "libpcshim-omp.so in LD_PRELOAD" in line and "mpi" not in line
+
+
+def test_a_real_openmp_program_gives_the_same_output(here):
+    for name, text in (("old.po", "an old message %d"), ("new.pot", "a new message %d")):
+        (here / name).write_text("".join(f'msgid "{text % i}"\nmsgstr "{i}"\n\n' for i in range(50)))
+    command = [need_program("msgmerge", "gettext"), "-q", "old.po", "new.pot"]
+    rows, result = count(here, "omp", *command, env=TWO_THREADS)
+    assert result.stdout == here.run(*command).stdout != ""
+    assert len({row["thread_id"] for row in rows if row["region"].startswith("omp:")}) == 2
