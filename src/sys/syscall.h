@@ -12,7 +12,10 @@
 
 #include "sys/base.h"
 
-/* Newer than the oldest headers that we build against; the same on every architecture. */
+/* Newer than the oldest headers that we build against. */
+#if defined(__x86_64__) && !defined(SYS_execveat)
+#define SYS_execveat 322
+#endif
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif

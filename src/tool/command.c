@@ -23,7 +23,9 @@ void *must_alloc(size_t count, size_t size)
 
 void *must_resize(void *block, size_t count, size_t size)
 {
-    return or_die(reallocarray(block, MAX_OF(count, 1), MAX_OF(size, 1)));
+    size_t bytes;
+    return or_die(__builtin_mul_overflow(count, size, &bytes) ? NULL
+                                                              : realloc(block, MAX_OF(bytes, 1)));
 }
 
 static char *must_vformat(const char *format, va_list arguments)

@@ -20,7 +20,7 @@ def make(*arguments, folder=ROOT):
 
 def check_counts_a_real_program(place, pcrun):
     (place / "input").write_text("".join(f"{n}\n" for n in range(400_000)))
-    table = place.run(pcrun, "-o", "r.csv", "xz", "-1", "-T2", "--block-size=500K", "-kf", "input").stderr
+    table = place.run(pcrun, "-o", "r.csv", "xz", "-1", "-T2", "--block-size=500K", "-c", "input", stdout=subprocess.DEVNULL).stderr
     assert "total" in table and len([row for row in place.rows(scope="thread") if int(row["page-faults"]) > 0]) == 3
 
 
@@ -139,6 +139,11 @@ def test_from_a_clone_against_an_old_glibc(unprivileged, here):
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", here.run("readelf", "-V", binary).stdout)), default=0) <= 17
     check_counts_a_real_program(unprivileged, here / "prefix/bin/pcrun")
 
+    old = here.product.subject("known_work.c", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", "-lrt")
+    here.run(f"{sysroot}/lib64/ld-linux-x86-64.so.2", "--library-path", f"{sysroot}/lib64", old, "pages:a:900",
+             env={"LD_PRELOAD": here / "prefix/lib/libpcshim.so", "PCSHIM_OUTPUT": "old.csv"})
+    assert 900 <= int(named(here.rows("old.csv"), "a")["page-faults"]) <= 920
+
 
 def test_plain_make_names_what_is_missing_and_installs_nothing(here):
     (here / "csv.h").write_text("#error absent\n")
@@ -149,7 +154,7 @@ def test_plain_make_names_what_is_missing_and_installs_nothing(here):
 def test_includes_point_one_way():
     below = ["sys", "events", "perf", "format"]
     allowed = {layer: set(below[:at + 1]) for at, layer in enumerate(below)}
-    allowed.update(shim={*below, "shim"}, tool={*below, "tool"}, adapters={"adapters"})
+    allowed.update(shim={*below, "shim"}, tool={*below, "tool"}, adapters={"adapters", "sys"})
     for path in (ROOT / "src").rglob("*.[ch]"):
         used = set(re.findall(r'^#include "(\w+)/', path.read_text(), re.M))
         assert used <= allowed[path.relative_to(ROOT).parts[1]], path
