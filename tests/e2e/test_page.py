@@ -4,6 +4,7 @@ import re
 import pytest
 
 from support.browser import browser  # noqa: F401
+from support.needs import machine_lacks
 from support.reports import MS, S, energy, interval, region, save, thread, unattributed
 
 HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "<!--<script>",
@@ -226,6 +227,13 @@ def test_intervals_and_energy_over_time(here, browser):
     assert "from 2.00 s to 4.00 s" in browser.find("header").text
 
 
+def test_a_program_counted_from_outside_is_not_one_thread(here, browser):
+    save(here / "r.csv", [unattributed(30 * S, {"page-faults": 4}, note="outside")])
+    show(here, browser)
+    assert [(row["thread"], row["on a CPU"]) for row in table(browser, "threads")] == \
+        [("app (all threads)", "300.0%")]
+
+
 def test_runs_stay_apart(here, browser):
     save(here / "r.csv", [thread("old", S, run="first"), thread("new", 2 * S, run="second", at=60)])
     show(here, browser)
@@ -254,6 +262,7 @@ def test_many_threads_make_few_elements_and_right_sums(here, browser):
     show(here, browser)
     assert browser.script("return document.querySelectorAll('*').length") < 1000
     assert table(browser, "pools")[0]["CPU time"] == f"{26000 * 26001 / 2e6:.2f} s"
+    assert len(answer(browser)) == 1, "a thread of 26 ms in a run of 12 s is no imbalance"
     assert "25,000 busiest" in browser.find("#threads .hint").text
     sort_by(browser, "threads", "thread")
     assert column(browser, "threads", "thread")[0] == "w-1001"
@@ -287,6 +296,19 @@ def test_pcrun_writes_the_page_of_a_real_run(anyone, browser):
     assert sorted(zip(column(browser, "threads", "thread"), column(browser, "threads", "tid"))) == \
         sorted((row["name"], row["tid"]) for row in anyone.rows(scope="thread"))
     assert "<b>\ufffd" in column(browser, "threads", "thread")
+
+
+def test_a_sampled_run_has_its_flame_graph_and_its_curve(here, product, browser):
+    result = here.pcrun("--html", "p.html", "--sample", "499hz", "-I", "20ms", "-e", "page-faults",
+                        product.subject("known_work.c"), "spin:</svg><b>:200", status=None)
+    if re.search("denied|perf_event_paranoid is [34]", result.stderr):
+        machine_lacks("access to perf_event")
+    assert result.returncode == 0, result.stderr
+    browser.open(here / "p.html")
+    assert "cover only" not in browser.find("#intervals").text
+    browser.driver.switch_to.frame(browser.find("#flame iframe"))
+    picture = browser.texts("svg.flame")[0]
+    assert "named_thread" in picture and "</svg><b>" in picture and not browser.find_all("b")
 
 
 def test_pcrun_writes_a_page_for_a_killed_program(here, browser):

@@ -121,6 +121,8 @@ static json_t *describe_thread(const struct page_columns *columns, const struct 
                   json_count(is_thread ? row->tid : row->pid), "start",
                   row->start_ns ? json_count(growth(zero_ns, row->start_ns)) : json_null(), "end",
                   shown_text(row->text[COLUMN_END]), "cells", cells_of(columns, &alone));
+    if (!is_thread)
+        json_object_set_new(line, "isProcess", json_true());
     group_release(&alone);
     return line;
 }

@@ -13,7 +13,9 @@ const RANK_FINDINGS = 2;
  */
 function isNotable(run, pool) {
   const cpuOf = readerOf(run.columns, "cpu_ns");
-  return (cpuOf(pool) ?? 0) >= NOTABLE_SHARE * (cpuOf(run.total) ?? 0);
+  // Among thousands of brief threads, one is always far above the mean.
+  const hasLongThread = (pool.balance?.max ?? 0) >= 0.01 * run.wall;
+  return hasLongThread && (cpuOf(pool) ?? 0) >= NOTABLE_SHARE * (cpuOf(run.total) ?? 0);
 }
 
 /**

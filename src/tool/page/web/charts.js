@@ -7,7 +7,9 @@ const CHART_HEIGHT = 190;
  * @param {Unit} unit
  */
 function levelText(value, unit) {
-  return unit === "count" ? shortText(value) : figureText(value, unit).replace(/\.0+(?=\D|$)/, "");
+  return unit === "count"
+    ? shortText(value)
+    : figureText(value, unit).replace(/[\d.]+/, digits => String(Number(digits)));
 }
 
 /**
@@ -50,8 +52,6 @@ function rankPlot(run, chosen) {
             gap ? width : Math.ceil(width),
             yOf(0) - yOf(value),
           );
-        if (isWide)
-          plot.write(cellText(cell, unit), x + width / 2, yOf(value ?? 0) - 9, "center", "text");
       }
       for (let rank = 0, step = roundStep(Math.max(44 / pitch, 1)); rank < slots; rank += step) {
         plot.write(
@@ -65,6 +65,15 @@ function rankPlot(run, chosen) {
       pen.fillStyle = plot.colour("text");
       for (let x = plot.left; x < plot.right; x += 8)
         pen.fillRect(x, Math.round(yOf(median)), 4, 1);
+      for (const [rank, cell] of isWide ? values : []) {
+        const text = cellText(cell, unit);
+        const {width} = pen.measureText(text);
+        const x = plot.left + (rank + 0.5) * pitch;
+        const y = yOf(figureOf(cell) ?? 0) - 9;
+        pen.fillStyle = plot.colour("card");
+        pen.fillRect(x - width / 2 - 3, y - 7, width + 6, 14);
+        plot.write(text, x, y, "center", "text");
+      }
       if (plot.left === GUTTER)
         plot.write(`median ${figureText(median, unit)}`, 0, yOf(median), "left", "text");
     },

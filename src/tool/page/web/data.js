@@ -23,6 +23,7 @@
  * @property {number} process  an index into the run's processes
  * @property {number | null} start
  * @property {string} end  why its row was taken
+ * @property {boolean} [isProcess]  all the threads of a program that was counted from outside
  * @property {string} [strip]  for each bin of the run, a space or its CPU use from 0 to 9
  *
  * @typedef {Figures & ThreadDetails} Thread
@@ -119,6 +120,21 @@ function readerOf(columns, name) {
 /** @param {(number | null)[]} values */
 function mostOf(values) {
   return values.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
+}
+
+/**
+ * Returns a function that gives the share of a thread's life that it spent on a CPU, or null.
+ * @param {Run} run
+ */
+function busyReaderOf({columns}) {
+  const cpuOf = readerOf(columns, "cpu_ns");
+  const wallOf = readerOf(columns, "wall_ns");
+  return (/** @type {Thread} */ thread) => {
+    const cpu = cpuOf(thread);
+    const wall = wallOf(thread);
+    // The two clocks are not read at one instant, so a thread can seem to pass 100%.
+    return cpu === null || !wall ? null : Math.min(cpu / wall, thread.isProcess ? Infinity : 1);
+  };
 }
 
 /** @param {number} bits */

@@ -326,13 +326,16 @@ function flameSection({flame}) {
   frame.title = "Flame graph";
   frame.sandbox.add("allow-scripts");
   frame.style.height = `${/<svg[^>]* height="(\d+)/.exec(flame)?.[1] ?? 600}px`;
-  frame.srcdoc = `<!DOCTYPE html><body style="margin: 0; overflow-y: hidden">${flame.slice(flame.indexOf("<svg"))}`;
+  frame.srcdoc =
+    '<!DOCTYPE html><meta name="color-scheme" content="light dark">' +
+    '<body style="margin: 0; overflow: hidden">' +
+    flame.slice(flame.indexOf("<svg"));
   return section(
     "flame",
     "Flame graph",
-    "Where the samples fell. Choose a frame to zoom in.",
+    "Where the samples fell. Scroll up for deep stacks.",
     [],
-    frame,
+    make("div", "from-bottom", frame),
   );
 }
 

@@ -2,24 +2,21 @@
 
 /** @param {Run} run */
 function threadsTable(run) {
-  const cpuOf = readerOf(run.columns, "cpu_ns");
-  const wallOf = readerOf(run.columns, "wall_ns");
   const processOf = (/** @type {Thread} */ thread) => run.processes[thread.process];
   const command = (/** @type {Thread} */ thread) => processOf(thread).command;
-  const busy = (/** @type {Thread} */ thread) => {
-    const cpu = cpuOf(thread);
-    const wall = wallOf(thread);
-    return cpu !== null && wall ? Math.min(cpu / wall, 1) : null;
-  };
   /** @type {Field<Thread>[]} */
   const fields = [
-    labelField("thread", thread => [swatch(thread.pool), nameOf(thread.label)]),
+    labelField("thread", thread => [
+      swatch(thread.pool),
+      nameOf(thread.label),
+      Boolean(thread.isProcess) && " (all threads)",
+    ]),
     numberField("tid", ({tid}) => tid, String),
     ...(run.ranks.length
       ? [numberField("rank", (/** @type {Thread} */ thread) => processOf(thread).rank, String)]
       : []),
     ...figureFields(run, run.threads, ({pool}) => colourOf(pool), [
-      numberField("on a CPU", busy, percentText),
+      numberField("on a CPU", busyReaderOf(run), percentText),
       numberField("start", (/** @type {Thread} */ {start}) => start, timeText),
     ]),
     ...(run.processes.some(({command}) => command !== run.processes[0].command)

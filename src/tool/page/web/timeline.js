@@ -202,21 +202,14 @@ class Timeline {
   }
 
   arrange() {
-    const cpuOf = readerOf(this.run.columns, "cpu_ns");
+    const busyOf = busyReaderOf(this.run);
     const wallOf = readerOf(this.run.columns, "wall_ns");
     const spans = this.threads.flatMap(thread => {
       const {start} = thread;
-      const cpu = cpuOf(thread);
       const wall = wallOf(thread);
       return start === null || wall === null
         ? []
-        : {
-            thread,
-            start,
-            end: start + wall,
-            lane: 0,
-            busy: cpu === null ? null : Math.min(cpu / (wall || 1), 1),
-          };
+        : {thread, start, end: start + wall, lane: 0, busy: busyOf(thread)};
     });
     this.bands = bandsOf(spans.reverse(), this.banding);
   }
@@ -284,7 +277,7 @@ class Timeline {
       /** @type {number} */ use,
     ) => {
       // The power keeps a thread that gets a tenth of a CPU apart from one that sleeps.
-      pen.fillStyle = shades[Math.round(SHADES * use ** 0.6)];
+      pen.fillStyle = shades[Math.round(SHADES * Math.min(use, 1) ** 0.6)];
       if (to > from) pen.fillRect(from, y, to - from, height);
     };
     if (!strip || width < 4) {
