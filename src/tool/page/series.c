@@ -254,12 +254,13 @@ static json_t *describe_ratio(const struct series *series, const struct found_ra
     return json_pack("{s[o] s[] si}", "layers", layer, "holes", "reasons", 0);
 }
 
+/* The root gives light use enough of the ten levels. */
 static json_t *strip_of(const struct rate *cpu)
 {
     char strip[BINS];
     for (int bin = 0; bin < BINS; bin++)
         strip[bin] = cpu->ns[bin] > 0
-                         ? (char)('0' + lround(9 * fmin(cpu->amount[bin] / cpu->ns[bin], 1)))
+                         ? (char)('0' + lround(9 * sqrt(fmin(cpu->amount[bin] / cpu->ns[bin], 1))))
                          : ' ';
     return json_stringn(strip, BINS);
 }

@@ -24,7 +24,7 @@
  * @property {number | null} start
  * @property {string} end  why its row was taken
  * @property {boolean} [isProcess]  all the threads of a program that was counted from outside
- * @property {string} [strip]  for each bin of the run, a space or its CPU use from 0 to 9
+ * @property {string} [strip]  for each bin of the run, a space or the digit 9 √(CPU use)
  *
  * @typedef {Figures & ThreadDetails} Thread
  */

@@ -288,7 +288,7 @@ class Timeline {
       Math.max(x, Math.min(Math.round(this.axis.xOfBin(this.plot, bin, strip.length)), x + width));
     for (let first = 0, end = 0; first < strip.length; first = end) {
       while (strip[end] === strip[first]) end++;
-      fill(edge(first), edge(end), Number(strip[first]) / 9);
+      fill(edge(first), edge(end), (Number(strip[first]) / 9) ** 2);
     }
   }
 
