@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "format/perf_sample.h"
 #include "sys/syscall.h"
 
 static bool find_in_notes(struct build_id *id, const char *notes, size_t size)
@@ -89,15 +90,30 @@ static bool is_library(const char *path)
     return false;
 }
 
-void perf_put_mapping_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size)
+/* Returns whether it is new. A scan must not repeat the kernel's record under an earlier time. */
+static bool remember(struct mapping_scan *scan, const struct mapping_record *record,
+                     const char *path)
+{
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (record->start * mixer ^ record->length) * mixer;
+    while (*path)
+        hash = (hash ^ (unsigned char)*path++) * mixer;
+    uint64_t *slot = &scan->written[(hash >> 32) % COUNT_OF(scan->written)], before = *slot;
+    *slot = hash;
+    return before != hash;
+}
+
+void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
+                                const struct ring *ring, size_t size)
 {
     if (size <= sizeof(struct mapping_record) + sizeof(struct sideband_trailer))
         return;
-    struct mapping_record *record = perf_writer_extend(writer, size);
-    ring_copy(ring, 0, record, size);
-    if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA &&
-        !(record->header.misc & MISC_MMAP_BUILD_ID) && !is_library((const char *)(record + 1)))
-        writer->length -= size;
+    const struct mapping_record *record = perf_put_from_ring(writer, ring, size);
+    const char *path = (const char *)(record + 1);
+    if (!(record->header.misc & PERF_RECORD_MISC_MMAP_DATA))
+        remember(scan, record, path);
+    else if (!(record->header.misc & MISC_MMAP_BUILD_ID) && !is_library(path))
+        writer->length -= record->header.size;
 }
 
 static void put_mapping(struct perf_writer *writer, struct mapping_record record,
@@ -108,15 +124,6 @@ static void put_mapping(struct perf_writer *writer, struct mapping_record record
     if (!(record.protection & PROT_EXEC))
         record.header.misc |= PERF_RECORD_MISC_MMAP_DATA;
     perf_put_record(writer, &record, sizeof record, path, (pid_t)writer->pid, time);
-}
-
-static bool is_news(struct mapping_scan *scan, const struct mapping_record *record)
-{
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = ((record->start * mixer ^ record->length) * mixer ^ record->file.inode) * mixer;
-    uint64_t *slot = &scan->written[(hash >> 32) % COUNT_OF(scan->written)], before = *slot;
-    *slot = hash;
-    return before != hash;
 }
 
 struct maps_visit {
@@ -138,7 +145,7 @@ static bool visit_maps_line(const char *line, void *context)
     const char *path = parse_line(&record, line);
     uint64_t inode = record.file.inode, code_inode = visit->code_inode;
     visit->code_inode = 0;
-    if (path && record.protection & PROT_EXEC && is_news(visit->scan, &record)) {
+    if (path && record.protection & PROT_EXEC && remember(visit->scan, &record, path)) {
         visit->code = record;
         visit->code_inode = inode;
         if (read_build_id(&visit->code, path, visit->scan))

@@ -12,7 +12,7 @@ enum {
 
 /* All zeros at first. The buffers are here to spare the stack. */
 struct mapping_scan {
-    uint64_t written[512]; /* hashes, so that a later scan adds only what is new */
+    uint64_t written[2048]; /* hashes, so that a later scan adds only what is new */
     char lines[2 * PATH_SIZE];
     _Alignas(uint64_t) char elf_start[ELF_START_SIZE];
 };
@@ -21,7 +21,8 @@ struct mapping_scan {
 bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time);
 
 /* Appends the ring's oldest record, a PERF_RECORD_MMAP2, if it is of code or of a library. */
-void perf_put_mapping_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size);
+void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
+                                const struct ring *ring, size_t size);
 
 /* Where the kernel's code starts, if this user may know. perf names no kernel function without. */
 void perf_put_kernel_mapping(struct perf_writer *writer, struct mapping_scan *scan);

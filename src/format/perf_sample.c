@@ -6,12 +6,13 @@ enum {
     WORD = sizeof(uint64_t)
 };
 
-void perf_put_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size)
+void *perf_put_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size)
 {
     struct perf_event_header *header = perf_writer_extend(writer, size + writer->id_size);
     ring_copy(ring, 0, header, size);
     memset((char *)header + size, 0, writer->id_size);
     header->size = (uint16_t)(size + writer->id_size);
+    return header;
 }
 
 /* The words: header, ip, pid and tid, time, cpu, [period], the callchain's length, the callchain,

@@ -4,8 +4,8 @@
 #include "format/perf_records.h"
 #include "perf/ring.h"
 
-/* Appends the ring's oldest record as it is. */
-void perf_put_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size);
+/* Appends the ring's oldest record as it is, and returns the copy. */
+void *perf_put_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size);
 
 /* The same for a sample with this attr. The kernel reserves the whole stack size that was asked
  * for, and this keeps only what it filled, and nothing from the address stack_end on. */

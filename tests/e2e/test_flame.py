@@ -79,10 +79,13 @@ def test_stacks_of_debian_programs_reach_the_start(unprivileged, browser, progra
 
 def test_zoom_and_search_on_cxx_names(here, browser):
     program = here.product.subject("sampled_names.cpp", compiler=need_program("g++"))
-    here.pcrun("--flame", "graph.svg", "-o", "r.csv", program, 100_000_000, "<b>&]]>")
+    table = here.pcrun("--flame", "graph.svg", "-o", "r.csv", program, 100_000_000, "<b>&]]>").stderr
+    assert len(re.findall(r"\n +shapes::spin +\d", table)) == 2
     stacks = folded(here, "r.csv")
     share = percent(stacks, "main", SPIN)
     assert share > 25
+    assert any(stack[-3] == SPIN and "churn<unsigned int>" in stack[-2] and ".cpp:" in stack[-1]
+               for stack in folded(here, "--lines", "r.csv"))
     browser.open(here / "graph.svg")
     assert browser.texts(".heading")[0].count("<b>&]]>") == 1
     assert search(browser, "<unsigned int>&") == pytest.approx(share, abs=0.1)

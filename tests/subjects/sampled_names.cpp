@@ -7,12 +7,17 @@ template <typename T> struct Box {
     T value;
 };
 
-template <typename T> __attribute__((noinline)) void spin(Box<T> &box, long steps)
+template <typename T> __attribute__((always_inline)) inline void churn(Box<T> &box, long steps)
 {
     for (long step = 0; step < steps; step++) {
         box.value = box.value * 33 + 1;
         __asm__ volatile("" : "+r"(box.value));
     }
+}
+
+template <typename T> __attribute__((noinline)) void spin(Box<T> &box, long steps)
+{
+    churn(box, steps);
 }
 } // namespace shapes
 

@@ -95,7 +95,9 @@ static void store(struct trace_source *source, const struct thread_identity *thr
     ring_refresh(&source->ring);
     for (struct perf_event_header header; ring_peek(&source->ring, &header);
          ring_consume(&source->ring, header.size))
-        if (header.type == PERF_RECORD_MMAP2 || header.type == PERF_RECORD_COMM)
+        if (header.type == PERF_RECORD_MMAP2)
+            perf_put_mapping_from_ring(writer, &state->file.mappings, &source->ring, header.size);
+        else if (header.type == PERF_RECORD_COMM)
             perf_put_from_ring(writer, &source->ring, header.size);
     struct aux_contents contents = aux_newest(&source->aux);
     if (contents.parts[0].size || contents.parts[1].size)

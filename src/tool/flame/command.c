@@ -12,7 +12,7 @@ static const char help[] =
     "folder.\n\n"
     "  --format FORMAT  svg (default), or folded: a line for each stack, for other viewers\n"
     "  --run ID|latest  only this run\n"
-    "  --lines          put the source line on top of each stack (needs debug information)\n"
+    "  --lines          add inlined functions and source lines (needs debug information)\n"
     "  --debug-dir DIR  also look here for debug files, and for copies of programs and libraries\n"
     "  --title TEXT     the graph's heading\n\n"
     "  pcrun --sample 999hz -o out/ -- ./app\n"

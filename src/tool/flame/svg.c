@@ -1,4 +1,5 @@
-/* svg.c: the graph is complete without its script, which only adds zoom and search. */
+/* svg.c: the graph is complete without its script, which only adds zoom and search.
+ * It grows downwards, so that a few deep stacks cannot push the wide frames off the screen. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -16,8 +17,8 @@ EMBED(flame_script, "flame.js");
 
 enum {
     ROW_HEIGHT = 18,
-    TOP_MARGIN = 62,
-    BOTTOM_MARGIN = 30,
+    TOP_MARGIN = 72,
+    BOTTOM_MARGIN = 12,
     MOST_FRAMES = 20000, /* browsers slow down beyond */
 };
 
@@ -83,9 +84,8 @@ static void put_frame(const struct canvas *canvas, const struct node *node, uint
     fprintf(out,
             "<svg x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" data-at=\"%d %" PRIu64
             " %" PRIu64 "\"%s><title>",
-            100 * (double)start / total, (canvas->rows - 1 - row) * ROW_HEIGHT, 100 * share,
-            ROW_HEIGHT - 1, row, start, node->weight,
-            share < LABELLED_SHARE ? " class=\"narrow\"" : "");
+            100 * (double)start / total, row * ROW_HEIGHT, 100 * share, ROW_HEIGHT - 1, row, start,
+            node->weight, share < LABELLED_SHARE ? " class=\"narrow\"" : "");
     put_escaped(frame->name, out);
     fprintf(out, "\n%.2f%%, %s sample%s", 100 * share, figure_commas(node->samples).text,
             node->samples == 1 ? "" : "s");
@@ -133,7 +133,8 @@ static void put_heading(const struct canvas *canvas, const char *title)
           "<foreignObject x=\"76%\" y=\"6\" width=\"23%\" height=\"28\">"
           "<input xmlns=\"http://www.w3.org/1999/xhtml\" type=\"search\" aria-label=\"Search\" "
           "placeholder=\"Search: text, or /pattern/\"/></foreignObject>\n"
-          "<text class=\"remark matched\" x=\"99%\" y=\"50\" text-anchor=\"end\"></text>\n",
+          "<text class=\"remark matched\" x=\"99%\" y=\"48\" text-anchor=\"end\"></text>\n"
+          "<text class=\"remark detail\" x=\"1%\" y=\"63\"></text>\n",
           out);
 }
 
@@ -154,8 +155,5 @@ void draw_svg(const struct profile *profile, const char *title, FILE *out)
     put_heading(&canvas, title);
     fprintf(out, "<svg class=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", TOP_MARGIN);
     put_frames(&canvas, root, 0, 0);
-    fprintf(out,
-            "</svg>\n<text class=\"remark detail\" x=\"1%%\" y=\"%d\"></text>\n"
-            "<script><![CDATA[\n%s]]></script>\n</svg>\n",
-            height - 10, flame_script);
+    fprintf(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
 }

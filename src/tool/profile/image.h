@@ -52,6 +52,9 @@ const char *image_function(struct image *image, uint64_t address);
 const char *image_line(struct image *image, uint64_t address, int *line);
 struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address); /* free it */
 
+/* The functions that are inlined at an address, innermost first. Returns how many. */
+size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most);
+
 /* The start of the function around an address, by the unwind table; or else the address. */
 uint64_t image_function_start(struct image *image, uint64_t address);
 

@@ -50,3 +50,8 @@ uint64_t image_function_start(struct image *image, uint64_t address)
 {
     return address;
 }
+
+size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most)
+{
+    return 0;
+}

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_WARNINGS = 5
+    MOST_WARNINGS = 5,
+    MOST_INLINED = 32
 };
 
 struct known_site {
@@ -127,6 +128,20 @@ static const struct frame *line_frame(struct tree *tree, struct image *image, ui
     return frame;
 }
 
+static const struct frame **inlined_frames(struct tree *tree, const struct module *module,
+                                           uint64_t address)
+{
+    const char *names[MOST_INLINED];
+    size_t count = image_inlined(module->image, address, names, COUNT_OF(names));
+    const struct frame **frames = count ? must_alloc(count + 1, sizeof *frames) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        char *name = symbol_demangle(names[i]);
+        frames[i] = tree_frame(tree, FRAME_NATIVE, name, base_name(module->path));
+        free(name);
+    }
+    return frames;
+}
+
 static struct site describe(struct modules *modules, struct module *module, uint64_t address)
 {
     struct site site = {0};
@@ -136,8 +151,10 @@ static struct site describe(struct modules *modules, struct module *module, uint
         function = image_function(image, address);
         if (!modules->request->leaves_only || !function)
             site.rule = image_unwind_rule(image, address);
-        if (modules->request->lines)
+        if (modules->request->lines) {
             site.line = line_frame(modules->tree, image, address);
+            site.inlined = inlined_frames(modules->tree, module, address);
+        }
         if (!function && site.rule) /* so that a function without a name is still one frame */
             address = image_function_start(image, address);
     }
@@ -180,8 +197,10 @@ const struct frame *modules_kernel_frame(struct modules *modules, uint64_t addre
 void modules_free(struct modules *modules)
 {
     for (struct module *module = modules->table; module; module = module->hh.next) {
-        for (struct known_site *known = module->sites; known; known = known->hh.next)
+        for (struct known_site *known = module->sites; known; known = known->hh.next) {
             free(known->site.rule);
+            free(known->site.inlined);
+        }
         HASH_FREE_ALL(module->sites);
         image_close(module->image);
         symbols_free(&module->kernel_symbols);

@@ -9,8 +9,9 @@
 /* What is known about one address. */
 struct site {
     const struct frame *frame;
-    const struct frame *line; /* or NULL */
-    struct unwind_rule *rule; /* or NULL */
+    const struct frame *line;     /* or NULL */
+    const struct frame **inlined; /* innermost first, ending with NULL; or NULL */
+    struct unwind_rule *rule;     /* or NULL */
 };
 
 struct module;

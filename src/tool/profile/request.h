@@ -14,7 +14,7 @@ struct profile_request {
     const char *run;        /* only this run, or "latest" */
     uint64_t not_before_ns; /* only processes that started at this Unix time or later */
     const char *debug_folder;
-    bool lines;       /* put each sample's source line on top of its stack */
+    bool lines;       /* add inlined functions, and end each stack with its source line */
     bool leaves_only; /* only the function that each sample hit, without its callers */
     bool quiet;       /* no warnings */
 };

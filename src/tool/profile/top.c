@@ -36,6 +36,28 @@ static void find_top_pools(const struct node *root, const struct node *pools[MOS
     }
 }
 
+/* A C++ name that is too long loses its arguments and its return type. Free it. */
+static char *function_label(const struct frame *frame)
+{
+    char *label = must_format("  %s", frame->name), *start = label + 2, *to = start;
+    if (frame->kind != FRAME_NATIVE || strlen(label) <= LABEL_WIDTH || strstr(label, "operator"))
+        return label;
+    int depth = 0;
+    for (const char *at = frame->name; *at; at++) {
+        depth += strchr("<(", *at) ? 1 : strchr(">)", *at) ? -1 : 0;
+        if (depth == 0 && *at == ')' && at[1] != ':')
+            break;
+        if (depth == 0 && *at == ' ')
+            to = start;
+        else if (depth == 0 && *at == ')') /* (anonymous namespace):: */
+            at += 1 + (at[2] == ':');
+        else if (depth == 0 && *at != '>')
+            *to++ = *at;
+    }
+    *to = '\0';
+    return label;
+}
+
 /* Frees the label. */
 static void add_row(struct grid *grid, size_t *row, char *label, const struct node *node,
                     const struct node *root)
@@ -74,8 +96,7 @@ void top_functions_print(const struct profile *profile, FILE *out)
                 pools[i], root);
         const struct node **functions = node_children(pools[i], true);
         for (size_t j = 0; j < MOST_FUNCTIONS && is_worth_a_row(functions[j], root, j); j++)
-            add_row(&grid, &row, must_format("  %s", functions[j]->frame->name), functions[j],
-                    root);
+            add_row(&grid, &row, function_label(functions[j]->frame), functions[j], root);
         free(functions);
     }
     struct grid filled = grid;

@@ -50,10 +50,13 @@ static const struct site *push_user(struct stack *stack, struct process *process
                                     bool interrupted, uint64_t time)
 {
     const struct site *site = process_site(process, pc - !interrupted, time);
-    if (site && site->line && stack->depth == 0)
+    if (!site)
+        return NULL;
+    if (site->line && stack->depth == 0)
         push(stack, site->line);
-    if (site)
-        push(stack, site->frame);
+    for (const struct frame **inlined = site->inlined; inlined && *inlined; inlined++)
+        push(stack, *inlined);
+    push(stack, site->frame);
     return site;
 }
 

@@ -87,6 +87,7 @@ static void note_unwatched(uint64_t since_ns)
         state->unwatched_ns = since_ns;
 }
 
+/* Not for the ticker: it opens files, and so takes the lowest free descriptor for a moment. */
 static void catch_up_on_mappings(uint64_t now_ns)
 {
     if (!state->unwatched_ns)
@@ -120,7 +121,7 @@ static size_t drain(struct sampled *sampled, uint64_t now_ns)
             sampled->lost_by_ring += ring_word(ring, 2);
             write_losses(sampled, sampled->lost_by_ring, now_ns);
         } else if (header.type == PERF_RECORD_MMAP2) {
-            perf_put_mapping_from_ring(writer(), ring, header.size);
+            perf_put_mapping_from_ring(writer(), &state->file.mappings, ring, header.size);
         } else if (header.type != PERF_RECORD_FORK && header.type != PERF_RECORD_EXIT) {
             perf_put_from_ring(writer(), ring, header.size);
         }
@@ -280,10 +281,8 @@ static void close_all_rings(void)
     close_ring(sampled);
 }
 
-static void write_if_due(uint64_t now_ns, bool may_open_files)
+static void write_if_due(uint64_t now_ns)
 {
-    if (may_open_files && now_ns >= state->next_scan_ns && !shim.paused)
-        catch_up_on_mappings(now_ns);
     if (now_ns < state->next_write_ns || state->file.writer.length == 0)
         return;
     /* This lets perf sort and let go of what came before. */
@@ -313,7 +312,7 @@ static uint64_t tick(uint64_t unix_ns)
         (*(now_ns < sampled->busy_until_ns ? &busy : &idle))++;
     }
     rebalance(busy, idle, now_ns);
-    write_if_due(now_ns, busy + idle > 1);
+    write_if_due(now_ns);
 
     if (most_eighths >= 5 && state->haste < MOST_HASTE)
         state->haste++;

@@ -180,6 +180,33 @@ const char *image_line(struct image *image, uint64_t address, int *line)
     return entry ? libdw.dwfl_lineinfo(entry, NULL, line, NULL, NULL, NULL) : NULL;
 }
 
+static const char *name_of(Dwarf_Die *function)
+{
+    Dwarf_Attribute name;
+    return libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &name) ||
+                   libdw.dwarf_attr_integrate(function, DW_AT_name, &name)
+               ? libdw.dwarf_formstring(&name)
+               : NULL;
+}
+
+size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most)
+{
+    Dwarf_Addr bias;
+    Dwarf_Die *unit = libdw.dwfl_module_addrdie(image->module, address, &bias);
+    Dwarf_Die *in_source = NULL, *in_code = NULL;
+    int depth = unit && libdw.dwarf_getscopes(unit, address - bias, &in_source) > 0
+                    ? libdw.dwarf_getscopes_die(in_source, &in_code)
+                    : 0;
+    size_t count = 0;
+    for (int i = 0; i < depth && count < most; i++)
+        if (libdw.dwarf_tag(&in_code[i]) == DW_TAG_inlined_subroutine &&
+            (names[count] = name_of(&in_code[i])))
+            count++;
+    free(in_source);
+    free(in_code);
+    return count;
+}
+
 struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address)
 {
     Dwarf_Addr bias;

@@ -6,14 +6,20 @@
 #include "tool/profile/image.h"
 
 #define LIBDW_FUNCTIONS(X)          \
+    X(dwarf_attr_integrate)         \
     X(dwarf_cfi_addrframe)          \
+    X(dwarf_formstring)             \
     X(dwarf_frame_cfa)              \
     X(dwarf_frame_info)             \
     X(dwarf_frame_register)         \
+    X(dwarf_getscopes)              \
+    X(dwarf_getscopes_die)          \
+    X(dwarf_tag)                    \
     X(dwfl_begin)                   \
     X(dwfl_build_id_find_debuginfo) \
     X(dwfl_end)                     \
     X(dwfl_lineinfo)                \
+    X(dwfl_module_addrdie)          \
     X(dwfl_module_build_id)         \
     X(dwfl_module_dwarf_cfi)        \
     X(dwfl_module_eh_cfi)           \
