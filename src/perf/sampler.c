@@ -116,7 +116,7 @@ static enum sampler_verdict try_event(struct sampler *sampler, struct event *eve
         counters_explain(event, event->fault, sampler->set.sysfs, why);
         return SAMPLER_UNAVAILABLE;
     }
-    if (event->part_count == 0) {
+    if (event->from_twin || event->part_count == 0) {
         text_put(why, "it comes from the kernel's accounting, which takes no samples");
         return SAMPLER_BAD_REQUEST;
     }

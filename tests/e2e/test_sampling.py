@@ -153,7 +153,7 @@ def test_pcrun_clears_only_its_former_files(here):
 @pytest.mark.parametrize("setting, words", [
     ("999", "Write 999hz"), ("0hz", "expected a rate"), ("cycels@99hz", "did you mean 'cycles'"),
     ("cs,faults@9", "not one event"), ("99hz,stack=1M", "from 0 to 63k"),
-    ("cpu-clock@99999999hz", "perf_event_max_sample_rate"),
+    ("runqueue-wait", "takes no samples"), ("cpu-clock@99999999hz", "perf_event_max_sample_rate"),
 ])
 def test_a_bad_setting(here, setting, words):
     refused = here.pcrun("--sample", setting, "echo", "ran", status=125)

@@ -45,7 +45,10 @@ int __wrap_aux_map(struct aux *aux, const struct ring *ring, int fd, size_t size
     (void)ring, (void)fd;
     __u64 *head = sys_map_pages(sizeof *head);
     struct tape tape = {sys_map_pages(size), size, 0};
-    for (long block = 1; block <= atol(getenv("SIMULATED_BLOCKS")); block++)
+    const char *blocks = getenv("SIMULATED_BLOCKS");
+    if (!head || !tape.data || !blocks)
+        abort();
+    for (long block = 1; block <= atol(blocks); block++)
         put_block(&tape, block);
     *head = tape.written % size; /* as Intel PT reports it */
     *aux = (struct aux){tape.data, size, head};

@@ -65,7 +65,8 @@ static void note_mapping(struct process *process, const struct mapping_record *r
 {
     size_t count = process->mapping_count++;
     if ((count & (count - 1)) == 0)
-        process->mappings = must_resize(process->mappings, 2 * count, sizeof *process->mappings);
+        process->mappings =
+            must_resize(process->mappings, MAX_OF(2 * count, 1), sizeof *process->mappings);
     process->mappings[count] = (struct mapping){record, record_time(&record->header), NULL};
 }
 

@@ -43,7 +43,7 @@ static void close_file(struct open_file *file)
 static const char *open_file(struct open_file *file, const char *path)
 {
     const char *foreign = "it holds no samples from pcshim, or ends before its first record";
-    file->path = path;
+    *file = (struct open_file){.path = path};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return strerror(errno);
@@ -79,7 +79,7 @@ static bool wants_pid(const struct profile_request *request, uint32_t pid)
 static void note_if_newest(struct loading *loading, const struct stream *stream)
 {
     struct profile *profile = loading->profile;
-    if (stream->started_ns < loading->newest_ns)
+    if (stream->started_ns <= loading->newest_ns)
         return;
     loading->newest_ns = stream->started_ns;
     free(loading->newest_run);

@@ -43,7 +43,7 @@ static bool is_sample_name(const char *name, const char *stem)
 static void add(struct sample_files *files, const char *path, const struct stat *status, bool named)
 {
     if ((files->count & (files->count - 1)) == 0)
-        files->list = must_resize(files->list, 2 * files->count, sizeof *files->list);
+        files->list = must_resize(files->list, MAX_OF(2 * files->count, 1), sizeof *files->list);
     files->list[files->count++] =
         (struct sample_file){must_format("%s", path), status->st_dev, status->st_ino, named};
 }

@@ -13,7 +13,7 @@
 void symbols_add(struct symbols *symbols, struct symbol symbol)
 {
     if ((symbols->count & (symbols->count - 1)) == 0)
-        symbols->list = must_resize(symbols->list, 2 * symbols->count, sizeof symbol);
+        symbols->list = must_resize(symbols->list, MAX_OF(2 * symbols->count, 1), sizeof symbol);
     symbols->list[symbols->count++] = symbol;
 }
 
