@@ -14,7 +14,9 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPCSHIM_VERSION='"$(VERSION)"' -iquote src -Iinclude
-COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# Dependencies name their object through the variable, so that any spelling of BUILD finds them.
+DEPEND = -MMD -MP -MT '$$(BUILD)/$(@:$(BUILD:./%=%)/%=%)'
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(DEPEND)
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -76,4 +78,4 @@ $(BUILD)/pcshim: $(call objects_of,$(TOOL_SOURCES) $(COMMON_SOURCES))
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/unit -name '*.d' 2>/dev/null)

@@ -24,8 +24,9 @@ void *must_alloc(size_t count, size_t size)
 void *must_resize(void *block, size_t count, size_t size)
 {
     size_t bytes;
-    return or_die(__builtin_mul_overflow(count, size, &bytes) ? NULL
-                                                              : realloc(block, MAX_OF(bytes, 1)));
+    return or_die(__builtin_mul_overflow(MAX_OF(count, 1), size, &bytes)
+                      ? NULL
+                      : realloc(block, MAX_OF(bytes, 1)));
 }
 
 static char *must_vformat(const char *format, va_list arguments)

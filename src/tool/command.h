@@ -39,7 +39,7 @@ extern const char *command_prefix;
 /* One line on stderr. Control characters in the arguments are escaped. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* These end the program with a message when memory runs out. */
+/* These end the program with a message when memory runs out. A count of 0 gives room for one. */
 void *must_alloc(size_t count, size_t size); /* zeroed */
 void *must_resize(void *block, size_t count, size_t size);
 char *must_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,5 +1,5 @@
 # Each test_*.c is a program of its own, built with sanitizers against an archive of the sources.
-UNIT_FLAGS = $(PROJECT_FLAGS) $(CPPFLAGS) -O1 -g -MMD -MP -fno-sanitize-recover=all
+UNIT_FLAGS = $(PROJECT_FLAGS) $(CPPFLAGS) -O1 -g $(DEPEND) -fno-sanitize-recover=all
 UNIT_SANITIZERS := -fsanitize=address,undefined
 UNIT_LIBS = $(shell pkg-config --libs check) $(TOOL_LIBS)
 UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
