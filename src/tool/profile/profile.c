@@ -25,7 +25,7 @@ struct loading {
 };
 
 struct open_file {
-    const char *path;
+    const char *path, *problem;
     struct stream stream;
     struct stat status;
 };
@@ -39,24 +39,24 @@ static void close_file(struct open_file *file)
     munmap((void *)file->stream.data, file->stream.size);
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *open_file(struct open_file *file, const char *path)
+static bool open_file(struct open_file *file, const char *path)
 {
-    const char *foreign = "it holds no samples from pcshim, or ends before its first record";
-    *file = (struct open_file){.path = path};
+    *file = (struct open_file){
+        .path = path,
+        .problem = "it holds no samples from pcshim, or ends before its first record"};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return strerror(errno);
-    size_t size = fstat(fd, &file->status) == 0 ? (size_t)file->status.st_size : 0;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    int error = errno;
-    close(fd);
+    size_t size = fd >= 0 && fstat(fd, &file->status) == 0 ? (size_t)file->status.st_size : 0;
+    void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+    if (fd < 0 || (size && data == MAP_FAILED))
+        file->problem = strerror(errno);
+    if (fd >= 0)
+        close(fd);
     if (data == MAP_FAILED)
-        return size ? strerror(error) : foreign;
+        return false;
     if (stream_start(&file->stream, data, size))
-        return NULL;
+        return true;
     close_file(file);
-    return foreign;
+    return false;
 }
 
 static bool wants_run(const struct loading *loading, const struct stream *stream, bool knows_latest)
@@ -143,9 +143,9 @@ static bool look_at_starts(struct loading *loading, const struct sample_files *f
     uint64_t total = 0;
     for (const struct sample_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
-        const char *problem = open_file(&file, at->path);
-        if (problem) {
-            WARN(loading, "%s %s: %s", at->named ? "cannot read" : "skipping", at->path, problem);
+        if (!open_file(&file, at->path)) {
+            WARN(loading, "%s %s: %s", at->named ? "cannot read" : "skipping", at->path,
+                 file.problem);
             if (at->named)
                 return false;
             continue;
@@ -164,7 +164,7 @@ static void read_files(struct loading *loading, const struct sample_files *files
 {
     for (const struct sample_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
-        if (open_file(&file, at->path))
+        if (!open_file(&file, at->path))
             continue;
         if (wants_run(loading, &file.stream, true)) {
             if (strcmp(file.stream.event, loading->profile->event) == 0)
