@@ -333,9 +333,9 @@ function flameSection({flame}) {
   return section(
     "flame",
     "Flame graph",
-    "Where the samples fell. Scroll up for deep stacks.",
+    "Where the samples fell. Callers are above what they call.",
     [],
-    make("div", "from-bottom", frame),
+    make("div", "tall", frame),
   );
 }
 
