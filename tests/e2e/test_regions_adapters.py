@@ -52,7 +52,7 @@ def test_opposite_openmp_loops_show_their_imbalance(unprivileged, compiler, runt
     assert UNIT_NS / 2 < of_function(rows, "front_heavy", "wall_ns", waits=True)[1] < 15 * UNIT_NS
     assert UNIT_NS / 2 < of_function(rows, "back_heavy", "wall_ns", waits=True)[0]
     assert all(row["note"] == "" for row in rows)
-    assert "omp:front_heavy" in result.stderr
+    assert "omp:front_heavy" in result.stderr and "found none" not in result.stderr
 
 
 @pytest.mark.parametrize("cancellation", ["false", "true"])
@@ -158,6 +158,7 @@ def test_adapters_need_only_libc_and_leave_other_programs_alone(here):
     assert not any(name in needed for name in ("[libmpi", "[libgomp", "[libomp", "[libpapi", "[liblik"))
     rows, result = count(here, "omp,mpi,papi,likwid", "-q", "sh", "-c", "echo a | cat")
     assert (rows, result.stdout, result.stderr) == ([], "a\n", "")
+    assert "--regions omp found none" in count(here, "omp", "true")[1].stderr
 
 
 def test_the_bare_shim_says_what_to_preload(here):

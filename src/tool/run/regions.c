@@ -3,6 +3,7 @@
 
 #include "format/adapters.h"
 #include "tool/run/environment.h"
+#include "tool/run/files.h"
 
 static bool prepare(struct run *run)
 {
@@ -24,4 +25,15 @@ static bool prepare(struct run *run)
     return true;
 }
 
-RUN_FEATURE(regions) = {.prepare = prepare};
+static void finish(struct run *run)
+{
+    if (!run->settings.regions || run->shim_withheld || run->copy_to || !run_prints_table(run))
+        return;
+    size_t count;
+    files_free_list(files_find(run, scope_table[SCOPE_REGION].file_suffix, &count));
+    if (count == 0)
+        run_warn(run, "--regions %s found none: the program made no such call to a shared library",
+                 run->values[SETTING_REGIONS]);
+}
+
+RUN_FEATURE(regions) = {.prepare = prepare, .finish = finish};
