@@ -100,6 +100,14 @@ def test_deleted_folder_stays_deleted(here):
     assert not (here / "out").exists()
 
 
+def test_a_forked_child_makes_only_its_own_folder(here):
+    fork = "import os, shutil; shutil.rmtree('gone', True); os.fork() and os.wait()"
+    here.run("/usr/bin/python3", "-c", fork, env=here.shim_env(output="gone/%p.csv"))
+    here.run("/usr/bin/python3", "-c", fork, env=here.shim_env(output="kept/%p/r.csv"))
+    assert [path.name for path in here.folder.iterdir()] == ["kept"]
+    assert len(list(here.folder.glob("kept/*/r.csv"))) == 2
+
+
 def test_deleted_report_is_begun_again(here):
     here.run("rm", "r.csv", env=here.shim_env())
     assert here.rows(scope="thread")[0]["program"] == "rm"

@@ -39,6 +39,12 @@ void next_resolve_early(void)
 #undef X
 }
 
+void next_resolve_all(void)
+{
+    for (enum next which = 0; which < NEXT_COUNT; which++)
+        next_symbol(which);
+}
+
 long libc_result(long raw)
 {
     if (raw >= 0 || raw < -4095)

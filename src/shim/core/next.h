@@ -13,17 +13,18 @@
 #endif
 
 /* Those that a signal handler or a vfork child may need, where dlsym is not safe. */
-#define EARLY_SYMBOLS(X)                                                               \
-    X(_exit)                                                                           \
-    X(execve) X(execvpe) X(fexecve) X(sigaction) X(signal) X(close) X(syscall) X(fork) \
-        FSTAT_SYMBOLS(X)
+#define EARLY_SYMBOLS(X) \
+    X(_exit)             \
+    X(execve)            \
+    X(execvpe) X(fexecve) X(sigaction) X(signal) X(close) X(syscall) X(fork) FSTAT_SYMBOLS(X)
 
-#define LATE_SYMBOLS(X)                                                                          \
-    X(pthread_create)                                                                            \
-    X(pthread_exit)                                                                              \
-    X(pthread_setname_np)                                                                        \
-    X(thrd_create) X(thrd_exit) X(exit) X(daemon) X(forkpty) X(_Fork) X(__sysv_signal) X(sigset) \
-        X(siginterrupt) X(_dl_find_object)
+#define LATE_SYMBOLS(X)                                                                           \
+    X(pthread_create)                                                                             \
+    X(pthread_exit)                                                                               \
+    X(pthread_setname_np)                                                                         \
+    X(thrd_create)                                                                                \
+    X(thrd_exit) X(exit) X(daemon) X(forkpty) X(_Fork) X(__sysv_signal) X(sigset) X(siginterrupt) \
+        X(_dl_find_object)
 
 enum next {
 #define X(name) NEXT_##name,
@@ -34,6 +35,9 @@ enum next {
 };
 
 void next_resolve_early(void);
+
+/* Before the first thread: once there are two, dlsym could wait for a dlopen that waits for us. */
+void next_resolve_all(void);
 
 /* NULL if there is none. Keeps errno. */
 void *next_symbol(enum next which);

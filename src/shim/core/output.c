@@ -82,7 +82,7 @@ static int open_path(struct output *output, struct text *path, bool make_folders
     return result;
 }
 
-static void open_own_file(struct output *output)
+static void open_own_file(struct output *output, bool make_folders)
 {
     struct text path = scratch_after(NULL, PATH_SIZE);
     if (output == outputs) {
@@ -91,7 +91,7 @@ static void open_own_file(struct output *output)
         output_put_stem(&path);
         text_put(&path, scope_table[output - outputs].file_suffix);
     }
-    int result = open_path(output, &path, !shim.settings.temporary);
+    int result = open_path(output, &path, make_folders && !shim.settings.temporary);
     if (result < 0 && !output->file.fd.identity)
         complain_once(output, path.data, result);
 }
@@ -122,7 +122,7 @@ void output_open(enum scope scope)
     if (!storage)
         complain_once(output, "the report", -ENOMEM);
     else if (pattern && !shares_main_stream(output))
-        open_own_file(output);
+        open_own_file(output, output == outputs);
 }
 
 static const char *make_pattern(const char *setting, struct text *error)
@@ -153,6 +153,12 @@ void output_start(void)
     }
 }
 
+/* Otherwise it was there once, and the host has since removed it or changed its root. */
+static bool folder_is_own(void)
+{
+    return memchr(pattern, MARK_PID, (size_t)(base_name(pattern) - pattern)) != NULL;
+}
+
 void output_forked(void)
 {
     stale_after_ns = 0;
@@ -165,7 +171,7 @@ void output_forked(void)
         /* A child that may not make its own file still has the parent's to append to. */
         if (output->queue.data && pattern && path_varies_by_process(pattern) &&
             !shares_main_stream(output))
-            open_own_file(output);
+            open_own_file(output, folder_is_own());
     }
 }
 

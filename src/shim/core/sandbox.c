@@ -19,13 +19,23 @@ static bool may_kill_for_any(const struct sock_fprog *filter, const uint16_t *ca
 static bool may_kill_for_our_calls(const struct sock_fprog *filter)
 {
     static const uint16_t calls[] = {
-        SYS_read,           SYS_write,         SYS_pread64,         SYS_openat, SYS_close,
-        SYS_fstat,          SYS_newfstatat,    SYS_readlinkat,      SYS_fcntl,  SYS_ioctl,
-        SYS_flock,          SYS_faccessat,     SYS_mkdirat,         SYS_getcwd, SYS_uname,
-        SYS_mmap,           SYS_munmap,        SYS_madvise,         SYS_futex,  SYS_ppoll,
-        SYS_nanosleep,      SYS_clock_gettime, SYS_getrusage,       SYS_getpid, SYS_getppid,
-        SYS_gettid,         SYS_prctl,         SYS_prlimit64,       SYS_tgkill, SYS_rt_sigaction,
-        SYS_rt_sigprocmask, SYS_rt_sigpending, SYS_rt_sigtimedwait,
+        SYS_read,          SYS_write,
+        SYS_pread64,       SYS_openat,
+        SYS_close,         SYS_fstat,
+        SYS_newfstatat,    SYS_readlinkat,
+        SYS_fcntl,         SYS_ioctl,
+        SYS_flock,         SYS_faccessat,
+        SYS_mkdirat,       SYS_getcwd,
+        SYS_uname,         SYS_mmap,
+        SYS_munmap,        SYS_madvise,
+        SYS_futex,         SYS_ppoll,
+        SYS_nanosleep,     SYS_clock_gettime,
+        SYS_getrusage,     SYS_getpid,
+        SYS_getppid,       SYS_gettid,
+        SYS_prctl,         SYS_prlimit64,
+        SYS_tgkill,        SYS_sched_rr_get_interval,
+        SYS_rt_sigaction,  SYS_rt_sigprocmask,
+        SYS_rt_sigpending, SYS_rt_sigtimedwait,
     };
     static const uint16_t sampling_calls[] = {SYS_lseek, SYS_ftruncate, SYS_fstatfs, SYS_unlinkat,
                                               SYS_sched_getaffinity};

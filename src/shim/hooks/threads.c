@@ -33,6 +33,7 @@ static int run_c11_thread(void *record)
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
+    next_resolve_all();
     struct thread *thread = thread_prepare((void *)routine, argument);
     if (!thread)
         return NEXT(pthread_create)(handle, attributes, routine, argument);
@@ -43,6 +44,7 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 
 int thrd_create(pthread_t *handle, int (*routine)(void *), void *argument)
 {
+    next_resolve_all();
     if (!NEXT(thrd_create))
         return THRD_ERROR;
     struct thread *thread = thread_prepare((void *)routine, argument);
