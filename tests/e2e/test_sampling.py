@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from e2e.test_hosts import HOSTS, check_host
+from support.needs import machine_lacks
 from support.product import total
 from support.samples import (check_perf_report, check_shares, folded, parse_perf_script, percent,
                              perf)
@@ -78,7 +79,11 @@ def test_every_sample_is_kept_or_counted_as_lost(unprivileged):
 
 
 def test_a_busy_thread_among_hundreds_gets_whole_stacks(unprivileged):
-    assert "not sampled" not in sample(unprivileged, "crowd", 300).stderr
+    descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    if descriptors < 4096 or 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < 8 << 20:
+        machine_lacks("the usual limits on descriptors and locked memory")
+    result = sample(unprivileged, "crowd", 300, preexec_fn=limited(resource.RLIMIT_NOFILE, 4096))
+    assert "not sampled" not in result.stderr
     stacks = folded(unprivileged, "r.csv")
     assert count(stacks, "wait_in_crowd", "second") > 50
     assert not any("[incomplete]" in stack for stack in stacks if stack[-1] == "second")
@@ -133,6 +138,17 @@ def test_a_file_that_cannot_grow_costs_one_line(here):
     assert len(result.stderr.splitlines()) == 1 and "the recording ends here" in result.stderr
     assert "cut short" not in here.pcshim("flame", "r.csv", status=None).stderr
     assert here.rows(scope="thread")
+
+
+def test_the_last_of_a_disk_is_left_to_the_host(here):
+    (here / "small").mkdir()
+    on_small_disk = ("unshare", "-rm", "sh", "-ec", 'mount -t tmpfs -o size=3m none small; "$@"', "-")
+    if here.run(*on_small_disk, "true", status=None).returncode:
+        machine_lacks("mount namespaces for this user")
+    result = here.run(*on_small_disk, "sh", "-ec", '"$@"; head -c 300000 /dev/zero > small/own', "-",
+                      here.product.pcrun, "--sample", CLOCK + ",stack=63k", "-o", "small/r.csv",
+                      here.product.subject("sampled.c"), "deep", 40)
+    assert result.stderr.count("its disk is nearly full") == 1
 
 
 def test_the_environment_stays_out_of_the_file(here):

@@ -5,7 +5,9 @@ enum {
     FEWEST_SAMPLES = 15,   /* in any ring */
     HELD_MS = 30,          /* in the largest */
     WASTE_TOLERATED = 32,
-    ASSUMED_FREQUENCY = 1000,
+    BURSTY_FREQUENCY = 1000, /* assumed where the program sets the pace */
+    BURSTY_INTERVAL_MS = 10,
+    BURSTY_LEAST_LARGEST = 512 << 10,
     LEAST_LARGEST = 64 << 10,
     MOST_LARGEST = 4 << 20,
     HIGHEST_LIMIT = 128 << 20,
@@ -16,13 +18,14 @@ void budget_start(struct budget *budget, const struct sampler *sampler)
     uint64_t frequency = sampler_frequency(sampler);
     *budget = (struct budget){.limit = ring_allowance(),
                               .smallest = ring_page_size(),
-                              .frequency = frequency ? frequency : ASSUMED_FREQUENCY,
+                              .frequency = frequency ? frequency : BURSTY_FREQUENCY,
+                              .is_bursty = frequency == 0,
                               .stack_size = sampler->attr.sample_stack_user};
     budget->limit = MIN_OF(budget->limit, HIGHEST_LIMIT);
     size_t samples = MAX_OF(budget->frequency * HELD_MS / 1000, FEWEST_SAMPLES);
-    size_t wanted = samples * (budget->stack_size + SAMPLE_OVERHEAD);
-    budget->largest =
-        power_of_two_below(2 * MIN_OF(MAX_OF(wanted, LEAST_LARGEST), MOST_LARGEST) - 1);
+    size_t wanted = MAX_OF(samples * (budget->stack_size + SAMPLE_OVERHEAD),
+                           budget->is_bursty ? BURSTY_LEAST_LARGEST : LEAST_LARGEST);
+    budget->largest = power_of_two_below(2 * MIN_OF(wanted, MOST_LARGEST) - 1);
 }
 
 static size_t size_within(const struct budget *budget, size_t room)
@@ -53,5 +56,6 @@ uint32_t budget_stack_size(const struct budget *budget, size_t ring_size)
 uint64_t budget_drain_interval_ns(const struct budget *budget, size_t ring_size)
 {
     size_t samples = ring_size / (budget_stack_size(budget, ring_size) + SAMPLE_OVERHEAD);
-    return samples * NS_PER_S / budget->frequency / 3;
+    uint64_t interval = samples * NS_PER_S / budget->frequency / 3;
+    return budget->is_bursty ? MIN_OF(interval, BURSTY_INTERVAL_MS * NS_PER_MS) : interval;
 }

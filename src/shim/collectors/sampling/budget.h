@@ -11,6 +11,7 @@ struct budget {
     size_t smallest, largest;
     uint64_t frequency;
     uint32_t stack_size;
+    bool is_bursty;           /* samples come with events, at a rate that nobody knows */
     uint64_t wasted_in_a_row; /* threads that ended without a sample */
 };
 
