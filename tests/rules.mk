@@ -12,7 +12,7 @@ bench: all
 
 # FILES narrows both to some files.
 lint:
-	CC='$(CC)' .ci/lint '$(subst ','\'',$(PROJECT_FLAGS) $(LINT_FLAGS))' $(FILES)
+	@CC='$(CC)' .ci/lint '$(subst ','\'',$(PROJECT_FLAGS) $(LINT_FLAGS))' $(FILES)
 
 format:
 	clang-format -i $(or $(FILES),$(shell git ls-files -co --exclude-standard '*.[ch]' '*.[ch]pp'))

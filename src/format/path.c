@@ -78,7 +78,7 @@ static bool expand(struct text *pattern, const char *setting, const char *run, s
 
 static bool has_mark(const char *pattern, enum path_mark mark)
 {
-    return memchr(pattern, (int)mark, strlen(pattern)) != NULL;
+    return strchr(pattern, (int)mark) != NULL;
 }
 
 size_t path_extension_start(const char *path)

@@ -85,6 +85,10 @@ static int open_one(struct report_file *file, char *path, const struct text *hea
         return fd;
     struct stat status = {0};
     int result = sys_fstat(fd, &status);
+    if (result < 0) {
+        sys_close(fd);
+        return result;
+    }
     file->is_stream = !S_ISREG(status.st_mode);
     if (S_ISFIFO(status.st_mode)) { /* as its reader too, we would never see the real one leave */
         result = sys_open(path, O_WRONLY | FLAGS, 0666);

@@ -68,7 +68,8 @@ static uint8_t holding_after(const struct sock_filter *step, uint8_t holds)
 static void follow_branch(uint8_t *ring, size_t at, const struct sock_filter *step, uint8_t holds,
                           uint32_t call)
 {
-    for (uint8_t one = HOLDS_CALL; one <= HOLDS_OTHER; one = (uint8_t)(one << 1)) {
+    for (unsigned bit = HOLDS_CALL; bit <= HOLDS_OTHER; bit <<= 1) {
+        uint8_t one = (uint8_t)bit;
         if (!(holds & one))
             continue;
         bool unknown = one == HOLDS_OTHER || BPF_SRC(step->code) == BPF_X;

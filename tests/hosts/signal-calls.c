@@ -11,7 +11,8 @@ static void show(const char *call, sighandler_t previous)
     struct sigaction now;
     sigaction(SIGHUP, NULL, &now);
     say("%s: was %ld, is %ld, flags %#x, masks itself %d", call,
-        previous == handler ? 9 : (long)previous, now.sa_handler == handler ? 9 : (long)now.sa_handler,
+        previous == handler ? 9 : (long)previous,
+        now.sa_handler == handler ? 9 : (long)now.sa_handler,
         now.sa_flags & (SA_RESTART | SA_RESETHAND | SA_NODEFER | SA_SIGINFO | SA_ONSTACK),
         sigismember(&now.sa_mask, SIGHUP));
 }

@@ -27,7 +27,8 @@ int main(int argc, char **argv)
     run_with_vfork(self_path(), "w-vforked");
     run_with_vfork("/no/such/program", "missing");
     pid_t child;
-    MUST(!posix_spawn(&child, self_path(), NULL, NULL, (char *[]){"x", "w-spawned", NULL}, environ));
+    MUST(
+        !posix_spawn(&child, self_path(), NULL, NULL, (char *[]){"x", "w-spawned", NULL}, environ));
     say("spawned: %#x", wait_status(child));
     touch(PAGES);
     expect("w-main", 2 * PAGES);

@@ -6,7 +6,8 @@ int main(void)
 {
     sigset_t wanted;
     sigemptyset(&wanted);
-    for (const int *number = (int[]){SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCONT, 0}; *number; number++)
+    for (const int *number = (int[]){SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCONT, 0}; *number;
+         number++)
         sigaddset(&wanted, *number);
     sigprocmask(SIG_BLOCK, &wanted, NULL);
     usleep(200000);

@@ -19,7 +19,8 @@ static void spin(int ms)
         for (volatile int i = 0; i < 20000; i++)
             continue;
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec < ms * 1000000L);
+    } while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <
+             ms * 1000000L);
 }
 
 static void *named_thread(void *step)

@@ -5,6 +5,7 @@
 
 #include "sys/base.h"
 
+/* clang-format off */
 /* Before glibc 2.33, the headers turn fstat into a call with a version number in front. */
 #if __GLIBC_PREREQ(2, 33)
 #define FSTAT_SYMBOLS(X) X(fstat) X(fstat64)
@@ -14,17 +15,13 @@
 
 /* Those that a signal handler or a vfork child may need, where dlsym is not safe. */
 #define EARLY_SYMBOLS(X) \
-    X(_exit)             \
-    X(execve)            \
-    X(execvpe) X(fexecve) X(sigaction) X(signal) X(close) X(syscall) X(fork) FSTAT_SYMBOLS(X)
+    X(_exit) X(execve) X(execvpe) X(fexecve) X(sigaction) X(signal) X(close) X(syscall) X(fork) \
+    FSTAT_SYMBOLS(X)
 
-#define LATE_SYMBOLS(X)                                                                           \
-    X(pthread_create)                                                                             \
-    X(pthread_exit)                                                                               \
-    X(pthread_setname_np)                                                                         \
-    X(thrd_create)                                                                                \
-    X(thrd_exit) X(exit) X(daemon) X(forkpty) X(_Fork) X(__sysv_signal) X(sigset) X(siginterrupt) \
-        X(_dl_find_object)
+#define LATE_SYMBOLS(X) \
+    X(pthread_create) X(pthread_exit) X(pthread_setname_np) X(thrd_create) X(thrd_exit) X(exit) \
+    X(daemon) X(forkpty) X(_Fork) X(__sysv_signal) X(sigset) X(siginterrupt) X(_dl_find_object)
+/* clang-format on */
 
 enum next {
 #define X(name) NEXT_##name,

@@ -34,9 +34,12 @@ static size_t length_of(char *const *entries)
 void environment_set(struct run *run, const char *name, const char *value)
 {
     size_t kept = 0;
-    for (char **entry = run->environment; *entry; entry++)
-        if (!env_find((char *[]){*entry, NULL}, name))
+    for (char **entry = run->environment; *entry; entry++) {
+        if (env_find((char *[]){*entry, NULL}, name))
+            free(*entry);
+        else
             run->environment[kept++] = *entry;
+    }
     run->environment = must_resize(run->environment, kept + 2, sizeof(char *));
     if (value)
         run->environment[kept++] = must_format("%s=%s", name, value);
@@ -99,8 +102,9 @@ char *environment_find_library(struct run *run, const char *name)
 
 bool environment_build(struct run *run)
 {
-    size_t size = (length_of(environ) + 1) * sizeof(char *);
-    run->environment = memcpy(must_alloc(size, 1), environ, size);
+    run->environment = must_alloc(length_of(environ) + 1, sizeof(char *));
+    for (size_t i = 0; environ[i]; i++)
+        run->environment[i] = must_format("%s", environ[i]);
 
     struct text plan = text_over(must_resize(NULL, EVENT_PLAN_MAX, 1), EVENT_PLAN_MAX);
     events_write_plan(run->events, run->settings.events, run->settings.sysfs, &plan);
