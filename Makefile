@@ -27,6 +27,7 @@ SHIM_SOURCES := $(call sources_in,src/shim)
 TOOL_SOURCES := $(call sources_in,src/tool)
 
 # A folder's rules.mk may add to these, and change the lists of sources.
+LEFT_OUT :=
 TOOL_LIBS := -lm -ldl -pthread
 PRODUCTS := $(BUILD)/libpcshim.so $(BUILD)/pcshim
 include $(sort $(shell find src tests -name rules.mk))
@@ -74,6 +75,7 @@ $(BUILD)/libpcshim.so: $(call objects_of,$(SHIM_SOURCES) $(COMMON_SOURCES))
 
 $(BUILD)/pcshim: $(call objects_of,$(TOOL_SOURCES) $(COMMON_SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $^ -o $@ $(TOOL_LIBS)
+	@$(if $(LEFT_OUT),printf '%s\n' $(LEFT_OUT))
 
 clean:
 	rm -rf $(BUILD)

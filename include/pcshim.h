@@ -25,12 +25,7 @@ struct pcshim_total {
 };
 
 /* The tracks of pcshim_phase. */
-enum {
-    PCSHIM_TRACK_OWN,
-    PCSHIM_TRACK_OMP,
-    PCSHIM_TRACK_MPI,
-    PCSHIM_TRACKS
-};
+enum { PCSHIM_TRACK_OWN, PCSHIM_TRACK_OMP, PCSHIM_TRACK_MPI, PCSHIM_TRACKS };
 
 /* The shim answers confstr(PCSHIM_API_KEY_) with the address of this table, which only ever grows.
  * A weak symbol would stay unbound without PIE, and dlsym needs -ldl before glibc 2.34. */

@@ -3,9 +3,7 @@
 
 #include "adapters/original.h"
 
-enum {
-    MOST_EVENTS = 64
-};
+enum { MOST_EVENTS = 64 };
 
 /* In a program that the shim does not count, LIKWID does its own work. */
 #define PASS_ON_UNLESS_COUNTED(function, ...)                                     \

@@ -18,11 +18,7 @@ enum {
     NO_MPI = 15 /* an error class in every MPI: somebody has found our symbol, and no library */
 };
 
-enum role {
-    ROLE_CALL,
-    ROLE_INIT,
-    ROLE_FINALIZE
-};
+enum role { ROLE_CALL, ROLE_INIT, ROLE_FINALIZE };
 
 /* Fortran's bindings, and MPI-IO, call MPI themselves. */
 static THREAD_LOCAL unsigned depth;

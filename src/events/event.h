@@ -159,9 +159,7 @@ void attr_describe(const struct perf_event_attr *attr, struct text *out);
 void event_describe(const struct event *event, struct text *out);
 
 /* A plan is a resolved set as printable text, so that a tree of processes resolves names once. */
-enum {
-    EVENT_PLAN_MAX = 64 * 1024
-};
+enum { EVENT_PLAN_MAX = 64 * 1024 };
 void events_write_plan(const struct event_set *set, const char *list, const char *sysfs,
                        struct text *plan);
 

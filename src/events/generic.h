@@ -12,9 +12,7 @@ struct generic_event {
 extern const struct generic_event generic_table[];
 extern const size_t generic_count;
 
-enum {
-    CACHE_NAME_COUNT = PERF_COUNT_HW_CACHE_MAX * PERF_COUNT_HW_CACHE_OP_MAX * 2
-};
+enum { CACHE_NAME_COUNT = PERF_COUNT_HW_CACHE_MAX * PERF_COUNT_HW_CACHE_OP_MAX * 2 };
 
 /* Writes the index'th cache event's name. False if that cache has no such operation. */
 bool generic_cache_name(unsigned index, struct text *name);

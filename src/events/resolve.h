@@ -5,9 +5,7 @@
 #include "events/modifiers.h"
 #include "events/pmu.h"
 
-enum {
-    EVENT_TEXT_MAX = 511
-};
+enum { EVENT_TEXT_MAX = 511 };
 
 enum outcome {
     NOT_MINE,

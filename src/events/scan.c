@@ -3,9 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum {
-    LARGEST_EXPONENT = 99
-};
+enum { LARGEST_EXPONENT = 99 };
 
 struct span span_of(const char *string)
 {

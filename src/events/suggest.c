@@ -7,9 +7,7 @@
 #include "events/resolve.h"
 #include "events/tracepoint.h"
 
-enum {
-    LONGEST_NAME = 127
-};
+enum { LONGEST_NAME = 127 };
 
 struct nearest {
     const char *sysfs;

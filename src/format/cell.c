@@ -43,9 +43,7 @@ static bool is_leap(unsigned year)
 
 static unsigned days_before_year(unsigned year)
 {
-    enum {
-        LEAP_DAYS_BEFORE_1970 = 477
-    };
+    enum { LEAP_DAYS_BEFORE_1970 = 477 };
     unsigned past = year - 1;
     return (year - 1970) * 365 + past / 4 - past / 100 + past / 400 - LEAP_DAYS_BEFORE_1970;
 }

@@ -69,7 +69,7 @@ enum column {
 #define X(identifier, ...) COLUMN_##identifier,
     COLUMNS(X)
 #undef X
-    COLUMN_COUNT
+        COLUMN_COUNT
 };
 
 struct column_info {

@@ -5,10 +5,7 @@
 #include "format/settings.h"
 #include "sys/usage.h"
 
-enum {
-    COMMAND_MAX = 256,
-    ENTRY_SIZE = 80
-};
+enum { COMMAND_MAX = 256, ENTRY_SIZE = 80 };
 
 struct process_identity {
     uint64_t id; /* process_id and thread_id are spelled from it */

@@ -34,7 +34,7 @@ enum variable {
 #define X(name) name,
     VARIABLES(X)
 #undef X
-    VARIABLE_COUNT,
+        VARIABLE_COUNT,
     NO_RANK = SLURM_PROCID + 1
 };
 

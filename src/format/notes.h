@@ -36,7 +36,7 @@ enum note_index {
 #define X(identifier, ...) NOTE_INDEX_##identifier,
     NOTES(X)
 #undef X
-    NOTE_COUNT
+        NOTE_COUNT
 };
 
 /* A set of notes is a uint32_t of these. */

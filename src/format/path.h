@@ -6,20 +6,11 @@
 #define DEFAULT_OUTPUT "pcshim.%p.csv"
 #define OUTPUT_TO_STDERR "stderr"
 
-enum {
-    PATH_SIZE = 4096
-};
+enum { PATH_SIZE = 4096 };
 
 /* A pattern is an absolute path with marks for what differs between processes. What depends on the
  * environment and the current folder is settled in it, since the host may change both. */
-enum path_mark {
-    MARK_PID = 1,
-    MARK_PROCESS_ID,
-    MARK_PROGRAM,
-    MARK_HOST,
-    MARK_RANK,
-    MARK_LIMIT
-};
+enum path_mark { MARK_PID = 1, MARK_PROCESS_ID, MARK_PROGRAM, MARK_HOST, MARK_RANK, MARK_LIMIT };
 
 /* Returns false, with the cause in error, for a setting that cannot be used. */
 bool path_make_pattern(struct text *pattern, const char *setting,

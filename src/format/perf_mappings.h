@@ -6,9 +6,7 @@
 #include "format/perf_records.h"
 #include "perf/ring.h"
 
-enum {
-    ELF_START_SIZE = 4096
-};
+enum { ELF_START_SIZE = 4096 };
 
 /* All zeros at first. The buffers are here to spare the stack. */
 struct mapping_scan {

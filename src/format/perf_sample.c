@@ -2,9 +2,7 @@
 
 #include "perf/sampler.h"
 
-enum {
-    WORD = sizeof(uint64_t)
-};
+enum { WORD = sizeof(uint64_t) };
 
 void *perf_put_from_ring(struct perf_writer *writer, const struct ring *ring, size_t size)
 {

@@ -1,10 +1,6 @@
 #include "format/perf_trace.h"
 
-enum {
-    RECORD_TIME_CONV = 79,
-    AUXTRACE_INTEL_PT = 1,
-    PIECE_SIZE = 32 * 1024
-};
+enum { RECORD_TIME_CONV = 79, AUXTRACE_INTEL_PT = 1, PIECE_SIZE = 32 * 1024 };
 
 struct trace_file_start perf_trace_start(const struct tracer *tracer, uint64_t file_size)
 {

@@ -7,10 +7,7 @@
 #include "sys/file.h"
 #include "sys/syscall.h"
 
-enum {
-    FLAGS = O_APPEND | O_CREAT | O_NONBLOCK,
-    MOST_NAMES = 100
-};
+enum { FLAGS = O_APPEND | O_CREAT | O_NONBLOCK, MOST_NAMES = 100 };
 
 /* The wait is bounded, since the holder may be stopped or the file system may have no locks. */
 static void lock_briefly(int fd)

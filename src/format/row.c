@@ -57,9 +57,7 @@ static void put_number_if(struct text *out, bool known, uint64_t number)
 /* Rounded down, so that 100 always means "never off its counter". */
 static void put_counted_share(struct text *out, const struct timespan *span, int events)
 {
-    enum {
-        WHOLE = 10000
-    };
+    enum { WHOLE = 10000 };
     uint64_t lowest = UINT64_MAX;
     for (int i = 0; span->cells && i < events; i++) {
         const struct cell *cell = &span->cells[i];

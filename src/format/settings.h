@@ -26,25 +26,14 @@ enum setting {
 #define X(identifier, ...) SETTING_##identifier,
     SETTINGS(X)
 #undef X
-    SETTING_COUNT
+        SETTING_COUNT
 };
 
-enum log_level {
-    LOG_QUIET,
-    LOG_WARN,
-    LOG_DEBUG
-};
+enum log_level { LOG_QUIET, LOG_WARN, LOG_DEBUG };
 
-enum region_kind {
-    REGIONS_OMP = 1,
-    REGIONS_MPI = 2,
-    REGIONS_PAPI = 4,
-    REGIONS_LIKWID = 8
-};
+enum region_kind { REGIONS_OMP = 1, REGIONS_MPI = 2, REGIONS_PAPI = 4, REGIONS_LIKWID = 8 };
 
-enum {
-    RUN_ID_SIZE = 128
-};
+enum { RUN_ID_SIZE = 128 };
 
 #define SHORTEST_INTERVAL_NS NS_PER_MS
 #define LONGEST_INTERVAL_NS (NS_PER_S * 24 * 3600)

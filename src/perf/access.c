@@ -99,9 +99,7 @@ void explain_denial(const struct access *access, int level, struct text *out)
 static bool hypervisor_from_cpu(struct text *out)
 {
 #ifdef __x86_64__
-    enum {
-        HYPERVISOR_LEAF = 0x40000000
-    };
+    enum { HYPERVISOR_LEAF = 0x40000000 };
     unsigned eax, ebx, ecx, edx;
     __cpuid(1, eax, ebx, ecx, edx);
     if (!(ecx >> 31))

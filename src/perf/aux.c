@@ -2,9 +2,7 @@
 
 #include "sys/syscall.h"
 
-enum {
-    WRAP_PROBE = 4096
-};
+enum { WRAP_PROBE = 4096 };
 
 bool aux_size_is_valid(uint64_t size)
 {

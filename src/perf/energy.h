@@ -14,10 +14,7 @@ enum energy_domain {
     ENERGY_DOMAIN_COUNT
 };
 
-enum energy_source {
-    ENERGY_FROM_PMU,
-    ENERGY_FROM_POWERCAP
-};
+enum energy_source { ENERGY_FROM_PMU, ENERGY_FROM_POWERCAP };
 
 /* Why an account lacks some of its energy. */
 enum energy_gap {
@@ -28,10 +25,7 @@ enum energy_gap {
     GAP_WRAPPED,
 };
 
-enum {
-    ENERGY_COUNTERS_MAX = 256,
-    ENERGY_ZONE_SIZE = 24
-};
+enum { ENERGY_COUNTERS_MAX = 256, ENERGY_ZONE_SIZE = 24 };
 
 /* One domain of one socket: the sum over its dies. */
 struct energy_account {

@@ -5,10 +5,7 @@
 #include "perf/energy_source.h"
 #include "sys/file.h"
 
-enum {
-    PLACES_MAX = 64,
-    CPUS_MAX = 65536
-};
+enum { PLACES_MAX = 64, CPUS_MAX = 65536 };
 
 /* What one group measures: a socket, or a die of one. */
 struct place {

@@ -38,11 +38,7 @@ struct sampler {
     struct event_set set;
 };
 
-enum sampler_verdict {
-    SAMPLER_READY,
-    SAMPLER_BAD_REQUEST,
-    SAMPLER_UNAVAILABLE
-};
+enum sampler_verdict { SAMPLER_READY, SAMPLER_BAD_REQUEST, SAMPLER_UNAVAILABLE };
 
 /* Fills a zeroed sampler, after a trial on the calling thread. why gets the cause of a failure. */
 enum sampler_verdict sampler_prepare(struct sampler *sampler, const struct sample_spec *spec,

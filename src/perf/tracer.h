@@ -23,11 +23,7 @@ struct tracer {
     uint64_t tsc_per_crystal[2], max_nonturbo_ratio;
 };
 
-enum tracer_verdict {
-    TRACER_READY,
-    TRACER_BAD_REQUEST,
-    TRACER_UNAVAILABLE
-};
+enum tracer_verdict { TRACER_READY, TRACER_BAD_REQUEST, TRACER_UNAVAILABLE };
 
 /* Reads sysfs, and opens nothing. why gets the cause of a failure. */
 enum tracer_verdict tracer_prepare(struct tracer *tracer, const struct trace_spec *spec,

@@ -1,11 +1,7 @@
 #include "perf/tsc.h"
 
 /* Linux 5.9 added these; older headers have no names for them. */
-enum {
-    CAPABILITY_TIME_SHORT = 1 << 5,
-    WORD_TIME_CYCLES = 10,
-    WORD_TIME_MASK = 11
-};
+enum { CAPABILITY_TIME_SHORT = 1 << 5, WORD_TIME_CYCLES = 10, WORD_TIME_MASK = 11 };
 
 struct tsc_conversion tsc_conversion_of(const struct perf_event_mmap_page *page)
 {

@@ -4,9 +4,7 @@
 
 #include "perf/counter_open.h"
 
-enum {
-    ATTEMPTS = 3
-};
+enum { ATTEMPTS = 3 };
 
 #ifdef __aarch64__
 #define CORE_TYPES_SHARE_REGISTERS false

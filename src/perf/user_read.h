@@ -8,16 +8,9 @@
 #include "perf/counters.h"
 #include "perf/user_read_page.h"
 
-enum {
-    SLOT_WALL,
-    SLOT_FIRST_GROUP
-};
+enum { SLOT_WALL, SLOT_FIRST_GROUP };
 
-enum page_trust {
-    PAGES_NONE,
-    PAGES_UNTRIED,
-    PAGES_TRUSTED
-};
+enum page_trust { PAGES_NONE, PAGES_UNTRIED, PAGES_TRUSTED };
 
 struct user_group {
     const struct counter *leader;

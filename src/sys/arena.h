@@ -3,9 +3,7 @@
 
 #include "sys/base.h"
 
-enum {
-    ARENA_CLASSES = 12
-};
+enum { ARENA_CLASSES = 12 };
 
 /* All zeros is an empty arena. next and end may be set to zeroed, aligned memory to use first. */
 struct arena {

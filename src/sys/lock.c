@@ -5,11 +5,7 @@
 
 #include "sys/syscall.h"
 
-enum {
-    UNLOCKED,
-    LOCKED,
-    CONTENDED
-};
+enum { UNLOCKED, LOCKED, CONTENDED };
 
 uint64_t signals_block_all(void)
 {

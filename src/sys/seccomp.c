@@ -17,25 +17,16 @@
 #endif
 
 /* What the accumulator may hold on reaching an instruction, as bits. */
-enum {
-    HOLDS_CALL = 1,
-    HOLDS_ARCH = 2,
-    HOLDS_OTHER = 4
-};
+enum { HOLDS_CALL = 1, HOLDS_ARCH = 2, HOLDS_OTHER = 4 };
 
 /* Jumps go forward by at most 256, so a ring of that many slots carries the reachable states.
  * A longer jump is followed at once, by a walk of its own. */
-enum {
-    RING = 512,
-    MOST_LONG_JUMPS = 4
-};
+enum { RING = 512, MOST_LONG_JUMPS = 4 };
 
 static bool is_fatal(uint32_t verdict)
 {
     uint32_t action = verdict & 0xffff0000U;
-    enum {
-        KILL_PROCESS_BIT = 31
-    };
+    enum { KILL_PROCESS_BIT = 31 };
     return action < SECCOMP_RET_ERRNO || action >> KILL_PROCESS_BIT;
 }
 

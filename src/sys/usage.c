@@ -8,17 +8,11 @@
 #include "sys/text.h"
 
 /* The kernel's three CPU clocks of a thread: sampled at ticks (all, user), and exact. */
-enum thread_clock {
-    SAMPLED_TOTAL,
-    SAMPLED_USER,
-    EXACT_TOTAL
-};
+enum thread_clock { SAMPLED_TOTAL, SAMPLED_USER, EXACT_TOTAL };
 
 static uint64_t thread_clock_ns(pid_t tid, enum thread_clock which)
 {
-    enum {
-        PER_THREAD = 4
-    };
+    enum { PER_THREAD = 4 };
     return sys_clock_ns((clockid_t)(~(unsigned)tid << 3 | PER_THREAD | which));
 }
 
@@ -129,9 +123,7 @@ static bool labelled_number(const char *text, const char *label, uint64_t *value
 /* status can be many kilobytes long and the stack small, so it is read in overlapping pieces. */
 static void add_switches(struct usage *usage, const struct task *task)
 {
-    enum {
-        OVERLAP = 128
-    };
+    enum { OVERLAP = 128 };
     char window[640];
     int fd = open_file(task, USAGE_FILE_STATUS);
     if (fd < 0)
@@ -154,12 +146,7 @@ static void add_switches(struct usage *usage, const struct task *task)
 
 static void add_stat(struct usage *usage, const struct task *task)
 {
-    enum {
-        MINOR_FAULTS = 8,
-        MAJOR_FAULTS = 10,
-        USER_TICKS = 12,
-        SYSTEM_TICKS = 13
-    };
+    enum { MINOR_FAULTS = 8, MAJOR_FAULTS = 10, USER_TICKS = 12, SYSTEM_TICKS = 13 };
     char line[384];
     long length = read_line(task, USAGE_FILE_STAT, line, sizeof line);
     while (length > 0 && line[length - 1] != ')') /* the name before it may hold anything */

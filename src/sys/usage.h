@@ -6,9 +6,7 @@
 
 #include "sys/kept_fd.h"
 
-enum {
-    THREAD_NAME_SIZE = 16
-};
+enum { THREAD_NAME_SIZE = 16 };
 
 enum usage_part {
     USAGE_CPU = 1,   /* cpu_ns */
@@ -35,12 +33,7 @@ void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted);
 
 /* A sibling's files in /proc, kept open for a reader that runs beside the host: each open would
  * take the host's lowest free descriptor for a moment. All zeros is "none". */
-enum usage_file {
-    USAGE_FILE_STATUS,
-    USAGE_FILE_STAT,
-    USAGE_FILE_SCHEDSTAT,
-    USAGE_FILE_COUNT
-};
+enum usage_file { USAGE_FILE_STATUS, USAGE_FILE_STAT, USAGE_FILE_SCHEDSTAT, USAGE_FILE_COUNT };
 
 struct usage_files {
     struct kept_fd fds[USAGE_FILE_COUNT];

@@ -6,9 +6,7 @@
 
 #include "sys/base.h"
 
-enum {
-    EXIT_BAD_CALL = 2
-};
+enum { EXIT_BAD_CALL = 2 };
 
 struct command {
     const char *name;
@@ -21,9 +19,7 @@ DECLARE_TABLE(const struct command, pcshim_commands);
 
 /* Every command's getopt_long table holds these, and hands what it does not know to
  * command_common_option. Its short options start with ":h". */
-enum {
-    OPTION_VERSION = 255
-};
+enum { OPTION_VERSION = 255 };
 #define COMMON_OPTIONS                               \
     {"help", no_argument, NULL, 'h'},                \
     {                                                \

@@ -28,9 +28,7 @@ static const struct {
     {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
 };
 
-enum {
-    EVENTS = sizeof events / sizeof *events
-};
+enum { EVENTS = sizeof events / sizeof *events };
 
 struct group {
     int count, fds[EVENTS];

@@ -5,11 +5,7 @@
 #include <spawn.h>
 #include <time.h>
 
-enum {
-    MOST_COMMANDS = 8,
-    MOST_VARIABLES = 16,
-    MOST_ROUNDS = 10000
-};
+enum { MOST_COMMANDS = 8, MOST_VARIABLES = 16, MOST_ROUNDS = 10000 };
 
 static struct command {
     char *variables[MOST_VARIABLES], **argv;

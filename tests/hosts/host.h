@@ -29,10 +29,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    PAGES = 2000,
-    BROKEN = 99
-};
+enum { PAGES = 2000, BROKEN = 99 };
 
 // Ends the case with status BROKEN when something it relies on fails.
 #define MUST(ok) ((ok) ? (void)0 : broken(#ok))

@@ -13,9 +13,7 @@ static void *member(void *name)
 
 int main(int argc, char **argv)
 {
-    enum {
-        THREADS = 100
-    };
+    enum { THREADS = 100 };
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     MUST(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){argc > 1 ? 1024 : 128, limit.rlim_max}));

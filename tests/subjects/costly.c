@@ -9,9 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    THREADS = 2
-};
+enum { THREADS = 2 };
 
 static size_t pages, loops;
 static pthread_barrier_t all_done;

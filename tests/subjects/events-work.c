@@ -14,9 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    MOST_PAGES = 8192
-};
+enum { MOST_PAGES = 8192 };
 
 static volatile char *pages;
 static volatile long *watched;

@@ -5,13 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    MARKED = 3,
-    MARKED_PAGES = 64,
-    NOISY = 3,
-    WAYS_OUT = 8,
-    CHILD_STATUS = 9
-};
+enum { MARKED = 3, MARKED_PAGES = 64, NOISY = 3, WAYS_OUT = 8, CHILD_STATUS = 9 };
 
 static uint64_t seed;
 static pthread_t main_thread;

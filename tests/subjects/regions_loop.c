@@ -12,9 +12,7 @@
 
 #include "regions_work.h"
 
-enum {
-    PAIRS = 2000
-};
+enum { PAIRS = 2000 };
 
 static inline void run_instructions(long count)
 {

@@ -7,9 +7,7 @@
 #include "perf/tsc.h"
 #include "unit.h"
 
-enum {
-    WORD = sizeof(uint64_t)
-};
+enum { WORD = sizeof(uint64_t) };
 
 static struct perf_event_mmap_page page;
 

@@ -6,10 +6,7 @@
 #include "tool/profile/unwind.h"
 #include "unit.h"
 
-enum {
-    SAMPLES = 8,
-    PID = 7
-};
+enum { SAMPLES = 8, PID = 7 };
 
 static uint64_t file[16384];
 

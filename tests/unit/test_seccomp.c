@@ -7,9 +7,7 @@
 #include "sys/syscall.h"
 #include "unit.h"
 
-enum {
-    STEPS = 12
-};
+enum { STEPS = 12 };
 
 static bool kernel_kills(const struct sock_fprog *filter, long call)
 {

@@ -59,7 +59,7 @@ static const char *path_for(const char *setting, bool launched)
     static char pattern_storage[PATH_SIZE], path_storage[PATH_SIZE];
     struct process_identity process = {.id = 0xab,
                                        .pid = 42,
-                                       .placement = {launched, 3, 4},
+                                       .placement = {.launched = launched, .rank = 3, .ranks = 4},
                                        .run = "..",
                                        .host = "node",
                                        .program = "a/b"};

@@ -1,12 +1,7 @@
 #include "format/tally.h"
 #include "unit.h"
 
-enum {
-    CYCLES,
-    MISSES,
-    SWITCHES,
-    EVENTS
-};
+enum { CYCLES, MISSES, SWITCHES, EVENTS };
 
 static struct event_set set = {
     .count = EVENTS,

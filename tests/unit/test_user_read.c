@@ -44,11 +44,7 @@ START_TEST(clock_is_the_monotonic_one)
 
 #ifdef __x86_64__
 
-enum {
-    PAGE = 4096,
-    FIXED_COUNTER = 1 << 30,
-    START = 1000000
-};
+enum { PAGE = 4096, FIXED_COUNTER = 1 << 30, START = 1000000 };
 
 static struct event_page *pages[2];
 static uint64_t registers[2], reading[8];

@@ -6,10 +6,7 @@
 #include "shim/core/flush.h"
 #include "unit.h"
 
-enum {
-    CREATORS = 4,
-    THREADS_EACH = 300
-};
+enum { CREATORS = 4, THREADS_EACH = 300 };
 
 static void *run(void *record)
 {

@@ -99,9 +99,7 @@ WAITS(X)
 
 /* A thread that waits runs tasks meanwhile, and those are work. libgomp copies a task's data and
  * writes into it, so the host's function cannot travel there: each gets a stand-in of its own. */
-enum {
-    STAND_INS = 512
-};
+enum { STAND_INS = 512 };
 
 static outlined *task_functions[STAND_INS];
 

@@ -6,9 +6,7 @@
 
 #include "adapters/omp/site.h"
 
-enum {
-    MOST_SHARED = 64
-};
+enum { MOST_SHARED = 64 };
 
 struct location {
     int32_t reserved, flags, reserved_too[2];

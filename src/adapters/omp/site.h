@@ -33,12 +33,10 @@ enum runtime_call {
 #define X(name) CALL_##name,
     RUNTIME_CALLS(X)
 #undef X
-    CALL_COUNT
+        CALL_COUNT
 };
 
-enum {
-    SITE_NAME_SIZE = 224
-};
+enum { SITE_NAME_SIZE = 224 };
 
 /* A process can hold several runtimes, as Python's wheels do, so each site knows its own. */
 struct site {

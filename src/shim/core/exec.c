@@ -8,9 +8,7 @@
 #include "sys/env.h"
 #include "sys/syscall.h"
 
-enum {
-    MOST_ON_STACK = 400
-};
+enum { MOST_ON_STACK = 400 };
 
 bool exec_finds_nothing(const char *path)
 {

@@ -25,8 +25,7 @@
 
 enum next {
 #define X(name) NEXT_##name,
-    EARLY_SYMBOLS(X)
-    LATE_SYMBOLS(X)
+    EARLY_SYMBOLS(X) LATE_SYMBOLS(X)
 #undef X
         NEXT_COUNT
 };

@@ -9,10 +9,7 @@
 #include "sys/file.h"
 #include "sys/syscall.h"
 
-enum {
-    BATCH_SIZE = 64 * 1024,
-    QUEUE_SIZE = BATCH_SIZE + ROW_MAX
-};
+enum { BATCH_SIZE = 64 * 1024, QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
 
 struct output {
     struct report_file file;
@@ -32,9 +29,7 @@ static char main_queue[QUEUE_SIZE], spare_storage[PATH_SIZE + HEADER_MAX];
  * that start-up touches costs each process a fault. */
 static struct text scratch_after(const struct text *earlier, size_t capacity)
 {
-    enum {
-        ROOM_TO_GROW = sizeof ".99.csv"
-    };
+    enum { ROOM_TO_GROW = sizeof ".99.csv" };
     if (earlier)
         return text_over(earlier->data + MIN_OF(earlier->length + ROOM_TO_GROW, PATH_SIZE),
                          capacity);

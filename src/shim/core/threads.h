@@ -6,9 +6,7 @@
 #include "shim/core/hash.h"
 #include "shim/core/shim.h"
 
-enum {
-    COLLECTORS_MAX = 8
-};
+enum { COLLECTORS_MAX = 8 };
 
 struct thread {
     UT_hash_handle hh; /* keyed by identity.serial */
@@ -57,11 +55,7 @@ void threads_set_paused(bool paused);
 
 /* For start-up and fork. before is the main thread's usage that is not its own to report.
  * In a child that was noticed late, counters could only give a part, and none are opened. */
-enum main_start {
-    MAIN_AFTER_EXEC,
-    MAIN_AFTER_FORK,
-    MAIN_NOTICED_LATE
-};
+enum main_start { MAIN_AFTER_EXEC, MAIN_AFTER_FORK, MAIN_NOTICED_LATE };
 bool threads_prepare_key(void);
 struct thread *threads_open_main(enum main_start how, const struct usage *before);
 void threads_bind_current(struct thread *thread);

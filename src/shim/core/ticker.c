@@ -11,13 +11,7 @@
 
 #define LOOK_AROUND_PERIOD_NS NS_PER_S
 
-enum ticker_state {
-    STOPPED,
-    STARTING,
-    RUNNING,
-    STOPPING,
-    FAILED
-};
+enum ticker_state { STOPPED, STARTING, RUNNING, STOPPING, FAILED };
 
 static struct {
     enum ticker_state state; /* under the lock */

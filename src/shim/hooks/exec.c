@@ -77,11 +77,7 @@ int execveat(int folder, const char *path, char *const argv[], char *const envir
     return exec_with_flush(&call, environment);
 }
 
-enum list_kind {
-    LIST_PATH,
-    LIST_SEARCH,
-    LIST_WITH_ENVIRONMENT
-};
+enum list_kind { LIST_PATH, LIST_SEARCH, LIST_WITH_ENVIRONMENT };
 
 static int exec_list(enum list_kind kind, const char *path, const char *first, va_list rest)
 {

@@ -7,10 +7,7 @@
 /* <threads.h> came with glibc 2.28. Its thrd_t is a pthread_t. */
 EXPORT int thrd_create(pthread_t *handle, int (*routine)(void *), void *argument);
 EXPORT _Noreturn void thrd_exit(int result);
-enum {
-    THRD_SUCCESS = 0,
-    THRD_ERROR = 2
-};
+enum { THRD_SUCCESS = 0, THRD_ERROR = 2 };
 
 static void *run_posix_thread(void *record)
 {

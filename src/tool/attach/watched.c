@@ -9,9 +9,7 @@
 /* /proc lags behind a running thread by up to a scheduler tick. */
 #define MOST_LAG_NS (20 * NS_PER_MS)
 
-enum {
-    SPARE_DESCRIPTORS = 6
-};
+enum { SPARE_DESCRIPTORS = 6 };
 
 bool task_is_over(pid_t pid, pid_t tid)
 {

@@ -3,11 +3,7 @@
 
 #include "sys/base.h"
 
-enum {
-    OLD,
-    NEW,
-    SIDE_COUNT
-};
+enum { OLD, NEW, SIDE_COUNT };
 
 static inline const char *side_name(int side)
 {

@@ -61,7 +61,7 @@ static struct renaming find_renaming(const struct side sides[SIDE_COUNT])
 /* A start routine's address changes with every build, so it cannot tell pools apart here. */
 static char *label_of(const struct group *pool, const struct renaming *renaming, int side)
 {
-    const struct row *row = pool->first;
+    const struct loaded_row *row = pool->first;
     const char *name = row->text[COLUMN_NAME], *program = row->text[COLUMN_PROGRAM];
     if (row->scope == SCOPE_UNATTRIBUTED && !(row->notes & NOTE_OUTSIDE))
         return must_format("(outside the threads' rows)");

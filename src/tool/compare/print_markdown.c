@@ -5,9 +5,7 @@
 #include "tool/compare/print.h"
 #include "tool/table/grid.h"
 
-enum {
-    TEXT_WIDTH_MAX = 400
-};
+enum { TEXT_WIDTH_MAX = 400 };
 
 /* In a code span nothing is markup, a link or a mention. Only a table's bars reach into it. */
 static void put_code(const char *text, bool in_table, FILE *out)

@@ -21,9 +21,7 @@ double sample_deviation(const struct sample *sample)
  * smooth, on a short range, and so a case for Simpson's rule. */
 static double area_up_to(double angle, double degrees)
 {
-    enum {
-        STEPS = 512
-    };
+    enum { STEPS = 512 };
     double step = angle / STEPS, sum = 1 + pow(cos(angle), degrees - 1);
     for (int at = 1; at < STEPS; at++)
         sum += (at % 2 ? 4 : 2) * pow(cos(at * step), degrees - 1);

@@ -3,7 +3,7 @@
 #include "tool/load/load.h"
 #include "tool/merge/group.h"
 
-static void add_row(const struct row *row, void *group)
+static void add_row(const struct loaded_row *row, void *group)
 {
     group_add_row(group, row);
 }

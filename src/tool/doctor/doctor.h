@@ -14,11 +14,7 @@ struct patient {
 
 #define NEEDS_ACCESS "needs access to perf_event, above"
 
-enum verdict {
-    FACT,
-    WORKS,
-    MISSING
-};
+enum verdict { FACT, WORKS, MISSING };
 
 /* One line: the topic, yes or no, and the details, or else the cause and the cure. */
 void finding(const char *topic, enum verdict verdict, const char *format, ...)

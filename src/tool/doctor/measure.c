@@ -6,9 +6,7 @@
 #include "events/cores.h"
 #include "perf/counter_open.h"
 
-enum {
-    MOST_COUNTERS = 40
-};
+enum { MOST_COUNTERS = 40 };
 
 bool run_on_core(const struct pmu *core)
 {

@@ -3,9 +3,7 @@
 
 #include "events/event.h"
 
-enum {
-    TRIAL_REASON_SIZE = 512
-};
+enum { TRIAL_REASON_SIZE = 512 };
 
 struct trial {
     const struct event *event; /* valid until the next trial; NULL if the name is wrong */

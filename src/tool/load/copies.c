@@ -13,7 +13,7 @@ struct first_row {
     const char *path;
 };
 
-static uint64_t hash_of_names(const struct row *row)
+static uint64_t hash_of_names(const struct loaded_row *row)
 {
     uint64_t hash = 0;
     for (int column = 0; column < COLUMN_COUNT; column++)
@@ -21,7 +21,7 @@ static uint64_t hash_of_names(const struct row *row)
     return hash;
 }
 
-const char *copies_check(struct copies *copies, const struct row *row, const char *path,
+const char *copies_check(struct copies *copies, const struct loaded_row *row, const char *path,
                          bool is_first_row)
 {
     struct fingerprint numbers = {row->scope,

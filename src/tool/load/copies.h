@@ -9,6 +9,6 @@ struct copies {
 };
 
 /* The path of an earlier file that starts with this row, or NULL. The paths must outlive copies. */
-const char *copies_check(struct copies *copies, const struct row *row, const char *path,
+const char *copies_check(struct copies *copies, const struct loaded_row *row, const char *path,
                          bool is_first_row);
 void copies_release(struct copies *copies);

@@ -2,11 +2,11 @@
 
 struct open_sum {
     UT_hash_handle hh;
-    struct row *row;
+    struct loaded_row *row;
     char key[];
 };
 
-void deltas_key_of(const struct row *row, struct lookup_key *key)
+void deltas_key_of(const struct loaded_row *row, struct lookup_key *key)
 {
     key->length = 0;
     key_add(key, row->text[COLUMN_THREAD_ID]);
@@ -20,7 +20,7 @@ void deltas_key_of(const struct row *row, struct lookup_key *key)
     }
 }
 
-static bool thread_has_ended(const struct row *row)
+static bool thread_has_ended(const struct loaded_row *row)
 {
     const char *end = row->text[COLUMN_END];
     return strcmp(end, "return") == 0 || strcmp(end, "pthread_exit") == 0 ||
@@ -29,22 +29,22 @@ static bool thread_has_ended(const struct row *row)
 
 /* A delta may be empty and yet hide nothing: its thread slept, its events were paused, or it got no
  * counter, in which case the next delta's estimate takes its time over. */
-static bool hides_nothing(const struct row *empty, int metric)
+static bool hides_nothing(const struct loaded_row *empty, int metric)
 {
-    struct count cpu = row_count(empty, METRIC_CPU_NS);
+    struct loaded_count cpu = row_count(empty, METRIC_CPU_NS);
     if (empty->notes & (NOTE_FD_CLOSED | NOTE_NO_PROC | NOTE_STUCK_ZERO))
         return false;
     return (cpu.measured && !cpu.value) ||
            (row_count(empty, metric).in_file && (empty->notes & (NOTE_PAUSED | NOTE_NEVER_RAN)));
 }
 
-static struct count add_counts(const struct row *a, const struct row *b, int metric,
-                               uint32_t *notes)
+static struct loaded_count add_counts(const struct loaded_row *a, const struct loaded_row *b,
+                                      int metric, uint32_t *notes)
 {
-    struct count left = row_count(a, metric), right = row_count(b, metric);
-    struct count unknown = {.in_file = left.in_file && right.in_file}, sum = unknown;
+    struct loaded_count left = row_count(a, metric), right = row_count(b, metric);
+    struct loaded_count unknown = {.in_file = left.in_file && right.in_file}, sum = unknown;
     if (left.measured != right.measured) {
-        const struct row *empty = left.measured ? b : a;
+        const struct loaded_row *empty = left.measured ? b : a;
         if (!hides_nothing(empty, metric))
             return unknown;
         *notes |= empty->notes & NOTE_NEVER_RAN ? NOTE_MULTIPLEXED : 0;
@@ -55,10 +55,10 @@ static struct count add_counts(const struct row *a, const struct row *b, int met
 }
 
 /* The later row gives the name and the end. */
-static struct row *add_rows(const struct row *sum, const struct row *delta)
+static struct loaded_row *add_rows(const struct loaded_row *sum, const struct loaded_row *delta)
 {
-    struct row merged = delta->start_ns >= sum->start_ns ? *delta : *sum;
-    struct count counts[METRICS_MAX];
+    struct loaded_row merged = delta->start_ns >= sum->start_ns ? *delta : *sum;
+    struct loaded_count counts[METRICS_MAX];
     merged.metric_count = MAX_OF(sum->metric_count, delta->metric_count);
     merged.counts = counts;
     merged.notes = sum->notes | delta->notes;
@@ -80,7 +80,7 @@ static void pass_on(struct deltas *deltas, struct open_sum *sum)
     free(sum);
 }
 
-void deltas_add(struct deltas *deltas, const struct row *row)
+void deltas_add(struct deltas *deltas, const struct loaded_row *row)
 {
     bool is_last = thread_has_ended(row) || !*row->text[COLUMN_THREAD_ID];
     struct lookup_key *key = &deltas->key;
@@ -90,7 +90,7 @@ void deltas_add(struct deltas *deltas, const struct row *row)
         HASH_FIND(hh, deltas->open, key->bytes, key->length, sum);
     }
     if (sum) {
-        struct row *merged = add_rows(sum->row, row);
+        struct loaded_row *merged = add_rows(sum->row, row);
         free(sum->row);
         sum->row = merged;
         if (is_last)

@@ -13,9 +13,9 @@ struct deltas {
 };
 
 /* What tells a row's thread, and its region, from all others. */
-void deltas_key_of(const struct row *row, struct lookup_key *key);
+void deltas_key_of(const struct loaded_row *row, struct lookup_key *key);
 
-void deltas_add(struct deltas *deltas, const struct row *row);
+void deltas_add(struct deltas *deltas, const struct loaded_row *row);
 
 /* Passes on every sum that is still open, and frees all. */
 void deltas_finish(struct deltas *deltas);

@@ -90,7 +90,7 @@ static unsigned scopes_with(uint64_t columns)
     return scopes;
 }
 
-static bool name_taken(const struct layout *layout, size_t field)
+static bool name_taken(const struct file_layout *layout, size_t field)
 {
     for (size_t earlier = 0; earlier < field; earlier++)
         if (strcmp(layout->slots[earlier].name, layout->slots[field].name) == 0)
@@ -98,7 +98,7 @@ static bool name_taken(const struct layout *layout, size_t field)
     return false;
 }
 
-void layout_clear(struct layout *layout)
+void layout_clear(struct file_layout *layout)
 {
     for (size_t field = 0; field < layout->field_count; field++)
         free(layout->slots[field].name);
@@ -107,7 +107,7 @@ void layout_clear(struct layout *layout)
     layout->repeated_name = NULL;
 }
 
-static void disown(struct layout *layout, struct slot *slot)
+static void disown(struct file_layout *layout, struct slot *slot)
 {
     *slot->name = '\0';
     slot->metric = NO_METRIC;
@@ -115,7 +115,7 @@ static void disown(struct layout *layout, struct slot *slot)
     layout->resaved = true;
 }
 
-static bool in_written_order(const struct layout *layout)
+static bool in_written_order(const struct file_layout *layout)
 {
     for (size_t field = 1; field < layout->field_count; field++)
         if (layout->slots[field].column < layout->slots[field - 1].column)
@@ -123,7 +123,7 @@ static bool in_written_order(const struct layout *layout)
     return true;
 }
 
-void layout_read(struct layout *layout, const struct records *records)
+void layout_read(struct file_layout *layout, const struct records *records)
 {
     layout_clear(layout);
     uint64_t columns = 0;
@@ -155,7 +155,7 @@ void layout_read(struct layout *layout, const struct records *records)
         disown(layout, &layout->slots[0]);
 }
 
-void layout_learn(struct layout *layout, const struct records *records)
+void layout_learn(struct file_layout *layout, const struct records *records)
 {
     for (size_t field = 0; field < layout->field_count; field++) {
         uint64_t value;
@@ -165,7 +165,7 @@ void layout_learn(struct layout *layout, const struct records *records)
     }
 }
 
-bool layout_bind(struct layout *layout, struct metrics *metrics)
+bool layout_bind(struct file_layout *layout, struct metrics *metrics)
 {
     for (size_t field = 0; field < layout->field_count; field++) {
         struct slot *slot = &layout->slots[field];
@@ -181,7 +181,7 @@ bool layout_bind(struct layout *layout, struct metrics *metrics)
     return true;
 }
 
-enum scope layout_scope(const struct layout *layout, const struct records *records)
+enum scope layout_scope(const struct file_layout *layout, const struct records *records)
 {
     if (records->field_count < layout->field_count)
         return SCOPE_COUNT;
@@ -200,10 +200,11 @@ enum scope layout_scope(const struct layout *layout, const struct records *recor
     return scope;
 }
 
-void layout_prepare_row(struct row *row, int metric_count)
+void layout_prepare_row(struct loaded_row *row, int metric_count)
 {
     memset(row->counts, 0, (size_t)metric_count * sizeof *row->counts);
-    *row = (struct row){.counts = row->counts, .metric_count = metric_count, .counted_pct = -1};
+    *row =
+        (struct loaded_row){.counts = row->counts, .metric_count = metric_count, .counted_pct = -1};
     for (int column = 0; column < COLUMN_COUNT; column++)
         row->text[column] = "";
 }
@@ -222,7 +223,7 @@ static uint32_t notes_in(const char *cell)
     return last_notes = notes_parse(cell, length);
 }
 
-static enum value_state fill_fixed(struct row *row, enum column column, const char *cell)
+static enum value_state fill_fixed(struct loaded_row *row, enum column column, const char *cell)
 {
     switch (column) {
     case COLUMN_RANK: {
@@ -256,8 +257,8 @@ static enum value_state fill_fixed(struct row *row, enum column column, const ch
     }
 }
 
-struct cell_fault layout_fill_row(struct layout *layout, const struct records *records,
-                                  struct row *row)
+struct cell_fault layout_fill_row(struct file_layout *layout, const struct records *records,
+                                  struct loaded_row *row)
 {
     struct cell_fault fault = {VALUE_OK, 0, NULL};
     for (size_t field = 0; field < layout->field_count; field++) {
@@ -265,7 +266,7 @@ struct cell_fault layout_fill_row(struct layout *layout, const struct records *r
         const char *cell = records->fields[field];
         enum value_state state = VALUE_OK;
         if (slot->metric != NO_METRIC) {
-            struct count *count = &row->counts[slot->metric];
+            struct loaded_count *count = &row->counts[slot->metric];
             state = value_read_count(cell, &count->value);
             count->measured = state == VALUE_OK;
             count->in_file = true;

@@ -12,7 +12,7 @@ struct slot {
     bool undecided; /* it may be an event, or someone's own column */
 };
 
-struct layout {
+struct file_layout {
     size_t field_count, scope_field;
     struct slot slots[FIELDS_MAX];
     unsigned scopes; /* the kinds of row that these columns can hold */
@@ -24,17 +24,17 @@ struct layout {
 bool layout_is_header(const struct records *records);
 
 /* Takes the names from a header. Events have no metric until layout_bind. */
-void layout_read(struct layout *layout, const struct records *records);
-void layout_clear(struct layout *layout);
+void layout_read(struct file_layout *layout, const struct records *records);
+void layout_clear(struct file_layout *layout);
 
 /* Lets a row of data show which undecided columns hold no counts. */
-void layout_learn(struct layout *layout, const struct records *records);
+void layout_learn(struct file_layout *layout, const struct records *records);
 
 /* Gives each event its metric. False if there are too many. */
-bool layout_bind(struct layout *layout, struct metrics *metrics);
+bool layout_bind(struct file_layout *layout, struct metrics *metrics);
 
 /* The scope of the record just split, or SCOPE_COUNT if it has not the shape of a row. */
-enum scope layout_scope(const struct layout *layout, const struct records *records);
+enum scope layout_scope(const struct file_layout *layout, const struct records *records);
 
 struct cell_fault {
     enum value_state state; /* VALUE_OK if every count could be read */
@@ -43,6 +43,6 @@ struct cell_fault {
 };
 
 /* Empties a row, before the first record that a layout fills into it. */
-void layout_prepare_row(struct row *row, int metric_count);
-struct cell_fault layout_fill_row(struct layout *layout, const struct records *records,
-                                  struct row *row);
+void layout_prepare_row(struct loaded_row *row, int metric_count);
+struct cell_fault layout_fill_row(struct file_layout *layout, const struct records *records,
+                                  struct loaded_row *row);

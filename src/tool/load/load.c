@@ -88,7 +88,7 @@ uint64_t loader_run_start(const struct loader *loader, const char *run)
 }
 
 /* A row belongs where its middle lies, so windows that touch share no row and lose none. */
-static bool in_window(const struct loader *loader, const struct row *row)
+static bool in_window(const struct loader *loader, const struct loaded_row *row)
 {
     const struct run_span *span = find_span(loader, row->text[COLUMN_RUN]);
     uint64_t middle = row->start_ns + row_count(row, METRIC_WALL_NS).value / 2;
@@ -97,7 +97,7 @@ static bool in_window(const struct loader *loader, const struct row *row)
 }
 
 /* Region rows have no start, so they go by what their process's other rows have shown. */
-static bool is_too_old(struct loader *loader, const struct row *row)
+static bool is_too_old(struct loader *loader, const struct loaded_row *row)
 {
     if (row->start_ns >= loader->request.not_before_ns)
         return false;
@@ -112,7 +112,7 @@ static bool is_too_old(struct loader *loader, const struct row *row)
     return old != NULL;
 }
 
-static void filter_row(const struct row *row, void *context)
+static void filter_row(const struct loaded_row *row, void *context)
 {
     const struct pass *pass = context;
     struct loader *loader = pass->loader;
@@ -154,7 +154,7 @@ bool loader_rows(struct loader *loader, unsigned scopes, row_visitor *visit, voi
     return run_pass((struct pass){loader, scopes, visit, context, NULL});
 }
 
-static void add_delta(const struct row *row, void *deltas)
+static void add_delta(const struct loaded_row *row, void *deltas)
 {
     deltas_add(deltas, row);
 }
@@ -179,7 +179,7 @@ struct thread_pass {
     struct lookup_key key;
 };
 
-static struct series *series_of(struct thread_pass *pass, const struct row *row)
+static struct series *series_of(struct thread_pass *pass, const struct loaded_row *row)
 {
     struct series *series;
     deltas_key_of(row, &pass->key);
@@ -187,7 +187,7 @@ static struct series *series_of(struct thread_pass *pass, const struct row *row)
     return series;
 }
 
-static void note_series(const struct row *row, void *context)
+static void note_series(const struct loaded_row *row, void *context)
 {
     struct thread_pass *pass = context;
     struct series *series = series_of(pass, row);
@@ -199,7 +199,7 @@ static void note_series(const struct row *row, void *context)
     series->last_start_ns = MAX_OF(series->last_start_ns, row->start_ns);
 }
 
-static void add_main_row(const struct row *row, void *context)
+static void add_main_row(const struct loaded_row *row, void *context)
 {
     struct thread_pass *pass = context;
     struct series *series = pass->series ? series_of(pass, row) : NULL;
@@ -220,12 +220,12 @@ static bool is_reported(const struct series *series, uint64_t start_ns)
     return series && series->reported && start_ns + rounding_ns < series->reported_until_ns;
 }
 
-static void add_unreported_interval(const struct row *row, void *context)
+static void add_unreported_interval(const struct loaded_row *row, void *context)
 {
     struct thread_pass *pass = context;
     if (pass->series && is_reported(series_of(pass, row), row->start_ns))
         return;
-    struct row delta = *row;
+    struct loaded_row delta = *row;
     bool is_thread = row->tid || strcmp(row->text[COLUMN_NAME], "(unattributed)") != 0;
     delta.scope = is_thread ? SCOPE_THREAD : SCOPE_UNATTRIBUTED;
     delta.from_intervals = true;
@@ -254,7 +254,7 @@ bool loader_threads(struct loader *loader, row_visitor *visit, void *context)
     return fine;
 }
 
-static void widen_span(const struct row *row, void *context)
+static void widen_span(const struct loaded_row *row, void *context)
 {
     struct loader *loader = ((struct pass *)context)->loader;
     if (!row->start_ns || row->start_ns < loader->request.not_before_ns)

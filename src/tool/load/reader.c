@@ -34,10 +34,7 @@ void reader_destroy(struct reader *reader)
     free(reader);
 }
 
-enum severity {
-    WARNING,
-    ERROR
-};
+enum severity { WARNING, ERROR };
 
 /* Line 0 is the file as a whole. Returns whether reading may go on. */
 __attribute__((format(printf, 4, 5))) static bool say(struct reader *reader, enum severity severity,
@@ -137,7 +134,7 @@ static void learn_from_first_rows(struct reader *reader)
 
 static bool take_header(struct reader *reader)
 {
-    struct layout *layout = &reader->layout;
+    struct file_layout *layout = &reader->layout;
     uint64_t line = reader->records->line;
     layout_read(layout, reader->records);
     records_skip_record(reader->records);

@@ -18,8 +18,8 @@ struct reader {
     struct records *records;
     bool resaved; /* a spreadsheet or an editor wrote the file */
     bool has_rows, warned_of_start, warned_of_copy;
-    struct row row;
-    struct layout layout;
+    struct loaded_row row;
+    struct file_layout layout;
 };
 
 struct reader *reader_create(const struct load_request *request);

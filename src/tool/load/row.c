@@ -64,14 +64,14 @@ int metrics_add(struct metrics *metrics, const char *name)
     return metrics->count++;
 }
 
-struct row *row_copy(const struct row *row)
+struct loaded_row *row_copy(const struct loaded_row *row)
 {
     size_t sizes[COLUMN_COUNT], counts_size = (size_t)row->metric_count * sizeof *row->counts;
     size_t size = sizeof *row + counts_size;
     for (int column = 0; column < COLUMN_COUNT; column++)
         size += sizes[column] = *row->text[column] ? strlen(row->text[column]) + 1 : 0;
 
-    struct row *copy = must_resize(NULL, size, 1);
+    struct loaded_row *copy = must_resize(NULL, size, 1);
     *copy = *row;
     copy->counts = memcpy(copy + 1, row->counts, counts_size);
     char *next = (char *)(copy + 1) + counts_size;

@@ -40,13 +40,13 @@ int metrics_add(struct metrics *metrics, const char *name);        /* NO_METRIC 
 int metrics_find_raw(const struct metrics *metrics, int event, const char *suffix);
 
 /* An empty cell is not measured, and its value is 0. */
-struct count {
+struct loaded_count {
     uint64_t value;
     bool measured;
     bool in_file; /* the row's file has the column */
 };
 
-struct row {
+struct loaded_row {
     enum scope scope;
     const char *text[COLUMN_COUNT]; /* never NULL. For text columns; a formula's guard is removed */
     uint64_t rank, ranks, pid, ppid, tid, depth, tick;
@@ -55,7 +55,7 @@ struct row {
     uint32_t notes;
     bool from_intervals; /* summed from interval rows */
     int metric_count;
-    struct count *counts; /* by metric */
+    struct loaded_count *counts; /* by metric */
 };
 
 /* The columns whose text a row keeps. */
@@ -67,23 +67,24 @@ struct row {
      COLUMN_BIT(SOURCE) | COLUMN_BIT(END) | COLUMN_BIT(MODE))
 
 /* Any metric may be asked for, NO_METRIC too. */
-static inline struct count row_count(const struct row *row, int metric)
+static inline struct loaded_count row_count(const struct loaded_row *row, int metric)
 {
-    return metric >= 0 && metric < row->metric_count ? row->counts[metric] : (struct count){0};
+    return metric >= 0 && metric < row->metric_count ? row->counts[metric]
+                                                     : (struct loaded_count){0};
 }
 
-static inline uint64_t row_end_ns(const struct row *row)
+static inline uint64_t row_end_ns(const struct loaded_row *row)
 {
     return row->start_ns + row_count(row, METRIC_WALL_NS).value;
 }
 
 /* Rank 0 of 1: a process outside any launcher, or the launcher itself. */
-static inline bool row_is_rankless(const struct row *row)
+static inline bool row_is_rankless(const struct loaded_row *row)
 {
     return row->rank == 0 && row->ranks <= 1;
 }
 
 /* A visitor's row lasts only for the call. This copy is one block, for free(). */
-struct row *row_copy(const struct row *row);
+struct loaded_row *row_copy(const struct loaded_row *row);
 
-typedef void row_visitor(const struct row *row, void *context);
+typedef void row_visitor(const struct loaded_row *row, void *context);

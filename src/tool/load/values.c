@@ -4,9 +4,7 @@
 
 #include "sys/text.h"
 
-enum {
-    NUMBER_MAX = 64
-};
+enum { NUMBER_MAX = 64 };
 
 static bool is_digit(char character)
 {
@@ -119,9 +117,7 @@ static enum value_state read_rewritten(const char *cell, uint64_t *value)
 
 enum value_state value_read_count(const char *cell, uint64_t *value)
 {
-    enum {
-        DIGITS_THAT_FIT = 19
-    };
+    enum { DIGITS_THAT_FIT = 19 };
     const char *at = cell;
     uint64_t number = 0;
     while (is_digit(*at))

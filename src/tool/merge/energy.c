@@ -13,7 +13,7 @@ struct meter {
 
 static const enum column domain_columns[] = {COLUMN_DOMAIN, COLUMN_SOCKET, COLUMN_HOST};
 
-void energy_add(struct energy *energy, const struct row *row)
+void energy_add(struct energy *energy, const struct loaded_row *row)
 {
     struct lookup_key key = {0};
     key_add(&key, row->text[COLUMN_PROCESS_ID]);
@@ -31,7 +31,7 @@ void energy_add(struct energy *energy, const struct row *row)
     }
     free(key.bytes);
 
-    struct count used = row_count(row, METRIC_ENERGY_UJ);
+    struct loaded_count used = row_count(row, METRIC_ENERGY_UJ);
     meter->start_ns = MIN_OF(meter->start_ns, row->start_ns);
     meter->end_ns = MAX_OF(meter->end_ns, row_end_ns(row));
     meter->total.notes |= row->notes;
@@ -105,7 +105,7 @@ void energy_settle(struct energy *energy)
 void energy_release(struct energy *energy)
 {
     for (struct meter *meter = energy->meters; meter; meter = meter->hh.next)
-        free((struct row *)meter->total.first);
+        free((struct loaded_row *)meter->total.first);
     HASH_FREE_ALL(energy->meters);
     free(energy->totals);
 }

@@ -4,7 +4,7 @@
 #include "tool/load/row.h"
 
 struct energy_total {
-    const struct row *first; /* gives host, socket, domain and source */
+    const struct loaded_row *first; /* gives host, socket, domain and source */
     bool measured;
     bool partial; /* some of its rows are empty */
     uint64_t microjoules, wall_ns;
@@ -17,7 +17,7 @@ struct energy {
     size_t count;
 };
 
-void energy_add(struct energy *energy, const struct row *row);
+void energy_add(struct energy *energy, const struct loaded_row *row);
 
 /* Where several processes read one domain at the same time, keeps the longest reading. */
 void energy_settle(struct energy *energy);

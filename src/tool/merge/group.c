@@ -52,7 +52,7 @@ static void make_room(struct group *group, int count)
     group->tally_count = count;
 }
 
-static void add_identity(struct group *group, const struct row *row)
+static void add_identity(struct group *group, const struct loaded_row *row)
 {
     if (!group->first) {
         group->first = row_copy(row);
@@ -89,14 +89,14 @@ static bool is_heavier(const struct group *group, uint64_t weight)
 }
 
 /* Counting first threads takes no memory, where a set of process ids would. */
-static bool stands_for_process(const struct row *row)
+static bool stands_for_process(const struct loaded_row *row)
 {
     if (row->scope == SCOPE_UNATTRIBUTED)
         return (row->notes & NOTE_OUTSIDE) && !(row->notes & NOTE_NO_THREAD);
     return row->tid == row->pid;
 }
 
-void group_add_row(struct group *group, const struct row *row)
+void group_add_row(struct group *group, const struct loaded_row *row)
 {
     bool is_thread = row->scope != SCOPE_UNATTRIBUTED;
     add_identity(group, row);

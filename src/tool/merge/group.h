@@ -39,8 +39,8 @@ struct tally {
 };
 
 struct group {
-    struct row *first; /* says who, as far as the keys go */
-    char *label;       /* for people; set by grouping_sorted. Not yet made safe for a terminal */
+    struct loaded_row *first; /* says who, as far as the keys go */
+    char *label; /* for people; set by grouping_sorted. Not yet made safe for a terminal */
     uint64_t rows, threads, processes;
     uint64_t start_ns, end_ns; /* 0 if no row has a start */
     uint32_t notes;
@@ -72,7 +72,7 @@ double group_weight(const struct group *group);
 double tally_imbalance(const struct tally *tally);
 
 /* A group of one's own starts zeroed. */
-void group_add_row(struct group *group, const struct row *row);
+void group_add_row(struct group *group, const struct loaded_row *row);
 void group_add_group(struct group *group, const struct group *other);
 void group_release(struct group *group);
 
@@ -85,11 +85,12 @@ struct groups {
 
 struct grouping *grouping_create(unsigned keys);
 void grouping_destroy(struct grouping *grouping);
-struct group *grouping_add(struct grouping *grouping, const struct row *row);
-void grouping_visit(const struct row *row, void *grouping); /* grouping_add as a row_visitor */
+struct group *grouping_add(struct grouping *grouping, const struct loaded_row *row);
+void grouping_visit(const struct loaded_row *row,
+                    void *grouping); /* grouping_add as a row_visitor */
 
 /* The group that a row falls into, or NULL if there is none yet. */
-struct group *grouping_find(struct grouping *grouping, const struct row *row);
+struct group *grouping_find(struct grouping *grouping, const struct loaded_row *row);
 
 /* Labels the groups and lists them, heaviest first. The list is the grouping's, may be reordered,
  * and lasts until the next call. */

@@ -66,12 +66,12 @@ void grouping_destroy(struct grouping *grouping)
     free(grouping);
 }
 
-static bool is_from_outside(const struct row *row)
+static bool is_from_outside(const struct loaded_row *row)
 {
     return row->scope == SCOPE_UNATTRIBUTED && (row->notes & NOTE_OUTSIDE);
 }
 
-static void add_pool(struct lookup_key *key, const struct row *row)
+static void add_pool(struct lookup_key *key, const struct loaded_row *row)
 {
     char pool[POOL_NAME_SIZE];
     pool_name(row->text[COLUMN_NAME], row->text[COLUMN_PROGRAM], pool);
@@ -80,7 +80,7 @@ static void add_pool(struct lookup_key *key, const struct row *row)
     key_add(key, has_program ? row->text[COLUMN_PROGRAM] : "");
 }
 
-static void make_key(struct lookup_key *key, unsigned keys, const struct row *row)
+static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_row *row)
 {
     key->length = 0;
     key_add(key, keys & KEY_RUN ? row->text[COLUMN_RUN] : "");
@@ -110,7 +110,7 @@ static void make_key(struct lookup_key *key, unsigned keys, const struct row *ro
     }
 }
 
-struct group *grouping_find(struct grouping *grouping, const struct row *row)
+struct group *grouping_find(struct grouping *grouping, const struct loaded_row *row)
 {
     struct entry *entry;
     make_key(&grouping->key, grouping->keys, row);
@@ -118,7 +118,7 @@ struct group *grouping_find(struct grouping *grouping, const struct row *row)
     return entry ? &entry->group : NULL;
 }
 
-struct group *grouping_add(struct grouping *grouping, const struct row *row)
+struct group *grouping_add(struct grouping *grouping, const struct loaded_row *row)
 {
     struct group *group = grouping_find(grouping, row);
     if (!group) {
@@ -131,7 +131,7 @@ struct group *grouping_add(struct grouping *grouping, const struct row *row)
     return group;
 }
 
-void grouping_visit(const struct row *row, void *grouping)
+void grouping_visit(const struct loaded_row *row, void *grouping)
 {
     grouping_add(grouping, row);
 }
@@ -157,7 +157,7 @@ static void mark_namesakes(struct groups groups)
 
 static void label_pool(FILE *out, const struct entry *entry, bool with_program)
 {
-    const struct row *row = entry->group.first;
+    const struct loaded_row *row = entry->group.first;
     const char *name = row->text[COLUMN_NAME], *program = row->text[COLUMN_PROGRAM];
     char pool[POOL_NAME_SIZE];
     if (row->scope == SCOPE_UNATTRIBUTED) {
@@ -178,7 +178,7 @@ static void label_pool(FILE *out, const struct entry *entry, bool with_program)
 static void label_key(FILE *out, const struct entry *entry, unsigned keys, enum group_key key,
                       bool many_programs)
 {
-    const struct row *row = entry->group.first;
+    const struct loaded_row *row = entry->group.first;
     const char *const *text = row->text;
     switch (key) {
     case KEY_RUN:
@@ -264,7 +264,7 @@ struct groups grouping_sorted(struct grouping *grouping)
     const char *program = NULL;
     bool many_programs = false;
     for (struct entry *entry = grouping->entries; entry; entry = entry->hh.next) {
-        const struct row *row = entry->group.first;
+        const struct loaded_row *row = entry->group.first;
         groups->list[groups->count++] = &entry->group;
         /* A program with named threads needs naming only beside another such program. */
         if (row->scope == SCOPE_UNATTRIBUTED ||

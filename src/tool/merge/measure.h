@@ -20,9 +20,7 @@ struct found_ratio {
     enum ratio_form form;
 };
 
-enum {
-    FOUND_RATIOS_MAX = 32
-};
+enum { FOUND_RATIOS_MAX = 32 };
 
 /* The ratios whose two sides the group measured, in the order of display. Returns how many. */
 size_t ratios_find(const struct metrics *metrics, const struct group *group,

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-enum {
-    KERNEL_NAME_MAX = 15
-};
+enum { KERNEL_NAME_MAX = 15 };
 
 bool thread_is_unnamed(const char *name, const char *program)
 {

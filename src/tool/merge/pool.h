@@ -3,9 +3,7 @@
 
 #include "sys/base.h"
 
-enum {
-    POOL_NAME_SIZE = 64
-};
+enum { POOL_NAME_SIZE = 64 };
 
 /* The name with its serial number as a star: "pool-1-thread-*", "GC Thread#*", "Thread-* (run)".
  * Digits that belong to a word stay ("C2 CompilerThre"), and so does the program's own name

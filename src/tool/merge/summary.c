@@ -20,7 +20,7 @@ struct builder {
     unsigned keys;
 };
 
-static struct run_entry *run_of(struct builder *builder, const struct row *row)
+static struct run_entry *run_of(struct builder *builder, const struct loaded_row *row)
 {
     const char *id = row->text[COLUMN_RUN];
     struct run_entry *entry = builder->last;
@@ -52,7 +52,7 @@ static void make_room_for_gaps(struct run_summary *run, int count)
     }
 }
 
-static void note_gaps(struct run_summary *run, const struct row *row)
+static void note_gaps(struct run_summary *run, const struct loaded_row *row)
 {
     make_room_for_gaps(run, row->metric_count);
     struct gap *gaps = row->scope == SCOPE_REGION ? run->region_gaps : run->gaps;
@@ -92,7 +92,7 @@ uint32_t gap_reasons(const struct gap *gap, const char *column)
     return narrowed(narrowed(reasons, gap->notes_not_where_filled), ~gap->notes_not_where_empty);
 }
 
-static void note_command(struct run_entry *entry, const struct row *row)
+static void note_command(struct run_entry *entry, const struct loaded_row *row)
 {
     if (entry->run.command && (!row->start_ns || row->start_ns >= entry->command_start_ns))
         return;
@@ -102,7 +102,7 @@ static void note_command(struct run_entry *entry, const struct row *row)
     entry->command_start_ns = row->start_ns;
 }
 
-static void add_thread(const struct row *row, void *builder)
+static void add_thread(const struct loaded_row *row, void *builder)
 {
     struct run_entry *entry = run_of(builder, row);
     struct run_summary *run = &entry->run;
@@ -118,7 +118,7 @@ static void add_thread(const struct row *row, void *builder)
         run->outside_ns += row_count(row, METRIC_CPU_NS).value;
 }
 
-static void add_region(const struct row *row, void *builder)
+static void add_region(const struct loaded_row *row, void *builder)
 {
     struct run_entry *entry = run_of(builder, row);
     grouping_add(entry->regions, row);
@@ -129,7 +129,7 @@ static void add_region(const struct row *row, void *builder)
     note_gaps(&entry->run, row);
 }
 
-static void add_energy(const struct row *row, void *builder)
+static void add_energy(const struct loaded_row *row, void *builder)
 {
     struct run_entry *entry = run_of(builder, row);
     if (!entry->run.command)
@@ -139,8 +139,8 @@ static void add_energy(const struct row *row, void *builder)
 
 static int by_rank(const void *left, const void *right)
 {
-    const struct row *a = (*(struct group *const *)left)->first;
-    const struct row *b = (*(struct group *const *)right)->first;
+    const struct loaded_row *a = (*(struct group *const *)left)->first;
+    const struct loaded_row *b = (*(struct group *const *)right)->first;
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
@@ -253,9 +253,7 @@ bool run_next_missing(const struct run_summary *run, struct rank_range *range)
 
 char *run_describe_missing(const struct run_summary *run)
 {
-    enum {
-        RANGES_NAMED = 20
-    };
+    enum { RANGES_NAMED = 20 };
     char storage[RANGES_NAMED * 48];
     struct text list = TEXT_OVER(storage);
     uint64_t missing = 0, ranges = 0;

@@ -31,7 +31,7 @@ struct views {
     size_t count;
 };
 
-static struct run_view *view_of(struct views *views, const struct row *row)
+static struct run_view *view_of(struct views *views, const struct loaded_row *row)
 {
     for (size_t index = 0; index < views->count; index++)
         if (strcmp(views->list[index].run->id, row->text[COLUMN_RUN]) == 0)
@@ -39,7 +39,7 @@ static struct run_view *view_of(struct views *views, const struct row *row)
     return NULL;
 }
 
-static void add_row(const struct row *row, void *context)
+static void add_row(const struct loaded_row *row, void *context)
 {
     struct views *views = context;
     struct run_view *view = view_of(views, row);
@@ -51,7 +51,7 @@ static void add_row(const struct row *row, void *context)
         grouping_add(view->chosen, row);
 }
 
-static void add_tick(const struct row *row, void *views)
+static void add_tick(const struct loaded_row *row, void *views)
 {
     struct run_view *view = view_of(views, row);
     if (view)
@@ -84,7 +84,7 @@ static json_t *ranks_of(const struct run_view *view)
     struct groups ranks = view->run->ranks;
     json_t *lines = lines_of(&view->columns, ranks, ranks.count > 1 ? SIZE_MAX : 0);
     for (size_t index = 0; index < json_array_size(lines); index++) {
-        const struct row *row = ranks.list[index]->first;
+        const struct loaded_row *row = ranks.list[index]->first;
         json_t *line = json_array_get(lines, index);
         json_object_set_new(line, "rank", json_count(row->rank));
         json_object_set_new(line, "host", shown_text(row->text[COLUMN_HOST]));

@@ -53,7 +53,7 @@ struct overlap {
     double share, ns; /* of the row, in this bin */
 };
 
-static struct overlap overlap_of(const struct series *series, const struct row *row)
+static struct overlap overlap_of(const struct series *series, const struct loaded_row *row)
 {
     double from = (double)(int64_t)(row->start_ns - series->run->total.start_ns) / series->bin_ns;
     double length = fmax((double)row_count(row, METRIC_WALL_NS).value / series->bin_ns, 1e-6);
@@ -70,10 +70,10 @@ static bool overlap_next(const struct series *series, struct overlap *at)
     return true;
 }
 
-static void add_to_rate(const struct series *series, struct rate *rate, const struct row *row,
-                        int metric)
+static void add_to_rate(const struct series *series, struct rate *rate,
+                        const struct loaded_row *row, int metric)
 {
-    struct count count = row_count(row, metric);
+    struct loaded_count count = row_count(row, metric);
     for (struct overlap at = overlap_of(series, row);
          count.measured && overlap_next(series, &at);) {
         rate->amount[at.bin] += (double)count.value * at.share;
@@ -128,9 +128,10 @@ static size_t place_of_pool(const struct series *series, const struct group *poo
     return POOLS_APART;
 }
 
-static void add_to_stack(struct series *series, const struct row *row, int metric, size_t place)
+static void add_to_stack(struct series *series, const struct loaded_row *row, int metric,
+                         size_t place)
 {
-    struct count count = row_count(row, metric);
+    struct loaded_count count = row_count(row, metric);
     if (!series->stacks[metric])
         series->stacks[metric] = must_alloc(1, sizeof(struct stack));
     struct stack *stack = series->stacks[metric];
@@ -144,11 +145,11 @@ static void add_to_stack(struct series *series, const struct row *row, int metri
     }
 }
 
-static void add_interval(struct series *series, const struct row *row)
+static void add_interval(struct series *series, const struct loaded_row *row)
 {
     struct member *member;
     HASH_FIND_STR(series->by_id, row->text[COLUMN_THREAD_ID], member);
-    struct row whole = *row;
+    struct loaded_row whole = *row;
     whole.scope = row->tid ? SCOPE_THREAD : SCOPE_UNATTRIBUTED;
     size_t place = place_of_pool(series, member ? member->thread->pool
                                                 : grouping_find(series->threads->pools, &whole));
@@ -165,7 +166,7 @@ static void add_interval(struct series *series, const struct row *row)
     add_to_rate(series, member->cpu, row, METRIC_CPU_NS);
 }
 
-static bool same_domain(const struct row *a, const struct row *b)
+static bool same_domain(const struct loaded_row *a, const struct loaded_row *b)
 {
     return strcmp(a->text[COLUMN_DOMAIN], b->text[COLUMN_DOMAIN]) == 0 &&
            strcmp(a->text[COLUMN_SOCKET], b->text[COLUMN_SOCKET]) == 0 &&
@@ -173,7 +174,7 @@ static bool same_domain(const struct row *a, const struct row *b)
 }
 
 /* Two readers of one domain add to both the amount and the time, and so give their mean. */
-static void add_energy(struct series *series, const struct row *row)
+static void add_energy(struct series *series, const struct loaded_row *row)
 {
     const struct energy *energy = &series->run->energy;
     for (size_t index = 0; index < MIN_OF(energy->count, POWER_LINES_MAX); index++) {
@@ -189,7 +190,7 @@ static void add_energy(struct series *series, const struct row *row)
     }
 }
 
-void series_add(struct series *series, const struct row *row)
+void series_add(struct series *series, const struct loaded_row *row)
 {
     if (series && row->start_ns)
         (row->scope == SCOPE_ENERGY ? add_energy : add_interval)(series, row);

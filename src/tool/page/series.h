@@ -13,7 +13,7 @@ struct series *series_create(const struct run_summary *run, const struct page_co
 void series_destroy(struct series *series);
 
 /* Takes interval rows and energy rows. */
-void series_add(struct series *series, const struct row *row);
+void series_add(struct series *series, const struct loaded_row *row);
 
 /* A Run's intervals, or null. Also gives the busiest threads their strips. */
 json_t *series_of_intervals(struct series *series);

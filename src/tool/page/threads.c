@@ -13,8 +13,8 @@ struct page_threads threads_create(size_t limit)
 
 static int by_cpu_time(const void *left, const void *right)
 {
-    const struct row *a = ((const struct kept_thread *)left)->row;
-    const struct row *b = ((const struct kept_thread *)right)->row;
+    const struct loaded_row *a = ((const struct kept_thread *)left)->row;
+    const struct loaded_row *b = ((const struct kept_thread *)right)->row;
     uint64_t a_ns = row_count(a, METRIC_CPU_NS).value, b_ns = row_count(b, METRIC_CPU_NS).value;
     return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns)
                         : strverscmp(a->text[COLUMN_THREAD_ID], b->text[COLUMN_THREAD_ID]);
@@ -27,7 +27,7 @@ static void keep_busiest(struct page_threads *threads)
         free(threads->list[--threads->count].row);
 }
 
-void threads_add(struct page_threads *threads, const struct row *row)
+void threads_add(struct page_threads *threads, const struct loaded_row *row)
 {
     const struct group *pool = grouping_add(threads->pools, row);
     const struct group *process = grouping_add(threads->processes, row);
@@ -101,7 +101,7 @@ static void hand_over(struct listing *listing, json_t *run, const char *name)
 
 static json_t *describe_process(const struct page_columns *columns, const struct group *group)
 {
-    const struct row *row = group->first;
+    const struct loaded_row *row = group->first;
     json_t *line = line_of(columns, group);
     json_object_set_new(line, "command", shown_text(row->text[COLUMN_COMMAND]));
     json_object_set_new(line, "host", shown_text(row->text[COLUMN_HOST]));
@@ -109,7 +109,7 @@ static json_t *describe_process(const struct page_columns *columns, const struct
     return line;
 }
 
-static json_t *describe_thread(const struct page_columns *columns, const struct row *row,
+static json_t *describe_thread(const struct page_columns *columns, const struct loaded_row *row,
                                uint64_t zero_ns)
 {
     struct group alone = {0};

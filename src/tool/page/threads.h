@@ -4,7 +4,7 @@
 #include "tool/page/cells.h"
 
 struct kept_thread {
-    struct row *row;
+    struct loaded_row *row;
     const struct group *pool, *process;
     json_t *strip; /* set by series.c, or NULL */
 };
@@ -20,7 +20,7 @@ struct page_threads {
 
 /* Keeps at most limit threads. */
 struct page_threads threads_create(size_t limit);
-void threads_add(struct page_threads *threads, const struct row *row);
+void threads_add(struct page_threads *threads, const struct loaded_row *row);
 void threads_settle(struct page_threads *threads);
 void threads_release(struct page_threads *threads);
 

@@ -9,10 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MOST_WARNINGS = 5,
-    MOST_INLINED = 32
-};
+enum { MOST_WARNINGS = 5, MOST_INLINED = 32 };
 
 struct known_site {
     UT_hash_handle hh;

@@ -2,6 +2,6 @@
 ifeq ($(call have_header,elfutils/libdwfl.h),yes)
 TOOL_SOURCES := $(filter-out src/tool/profile/image_none.c,$(TOOL_SOURCES))
 else
-$(info Flame graphs will have no symbols: elfutils/libdwfl.h is missing (Debian: libdw-dev))
+LEFT_OUT += 'Flame graphs will have no symbols: elfutils/libdwfl.h is missing (Debian: libdw-dev)'
 TOOL_SOURCES := $(filter-out src/tool/profile/dw/%,$(TOOL_SOURCES))
 endif

@@ -1,9 +1,6 @@
 #include "tool/profile/stream.h"
 
-enum {
-    FILE_HEADER_SIZE = 16,
-    WORD = sizeof(uint64_t)
-};
+enum { FILE_HEADER_SIZE = 16, WORD = sizeof(uint64_t) };
 
 const struct perf_event_header *stream_next(const struct stream *stream,
                                             const struct perf_event_header *record)

@@ -5,20 +5,9 @@
 #include "tool/table/figure.h"
 #include "tool/table/grid.h"
 
-enum {
-    MOST_POOLS = 5,
-    MOST_FUNCTIONS = 5,
-    LABEL_WIDTH = 52,
-    MODULE_WIDTH = 22
-};
+enum { MOST_POOLS = 5, MOST_FUNCTIONS = 5, LABEL_WIDTH = 52, MODULE_WIDTH = 22 };
 
-enum {
-    LABEL,
-    SHARE,
-    SAMPLES,
-    MODULE,
-    COLUMNS
-};
+enum { LABEL, SHARE, SAMPLES, MODULE, COLUMNS };
 
 static void find_top_pools(const struct node *root, const struct node *pools[MOST_POOLS])
 {

@@ -1,9 +1,6 @@
 #include "tool/profile/unwind.h"
 
-enum {
-    PC = NO_REGISTER,
-    PERF_REGISTERS = 33
-};
+enum { PC = NO_REGISTER, PERF_REGISTERS = 33 };
 
 struct architecture {
     const char *name;

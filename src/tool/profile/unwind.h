@@ -3,9 +3,7 @@
 
 #include "tool/profile/process.h"
 
-enum {
-    DEEPEST_STACK = 1024
-};
+enum { DEEPEST_STACK = 1024 };
 
 struct stack {
     const struct frame *frames[DEEPEST_STACK + 3]; /* innermost first; then room for its roots */

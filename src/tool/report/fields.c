@@ -47,7 +47,7 @@ static uint64_t identity_columns(unsigned keys)
     return columns;
 }
 
-static uint64_t number_in(const struct row *row, enum column column)
+static uint64_t number_in(const struct loaded_row *row, enum column column)
 {
     const uint64_t numbers[COLUMN_COUNT] = {
         [COLUMN_RANK] = row->rank, [COLUMN_RANKS] = row->ranks, [COLUMN_PID] = row->pid,
@@ -59,7 +59,7 @@ static uint64_t number_in(const struct row *row, enum column column)
 static const char *text_in(const struct group *group, enum column column, unsigned keys,
                            char pool[POOL_NAME_SIZE])
 {
-    const struct row *row = group->first;
+    const struct loaded_row *row = group->first;
     if (column == COLUMN_HOST && group->hosts_differ)
         return "(several)";
     if (column == COLUMN_PROGRAM && identity_columns(keys & ~(unsigned)KEY_POOL) >> column & 1)
@@ -173,7 +173,7 @@ void fields_of_group(const struct group *group, const struct metrics *metrics, u
                      field_visitor *visit, void *context)
 {
     struct walk walk = {group, visit, context};
-    const struct row *row = group->first;
+    const struct loaded_row *row = group->first;
     /* A thread's line has a report's own columns, so that it can be read back. */
     bool is_thread = keys_keep_threads(keys);
     if (is_thread)

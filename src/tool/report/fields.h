@@ -5,12 +5,7 @@
 
 struct field {
     const char *name, *suffix; /* "cpu_ns" and ".max" */
-    enum {
-        FIELD_EMPTY,
-        FIELD_TEXT,
-        FIELD_INTEGER,
-        FIELD_REAL
-    } type;
+    enum { FIELD_EMPTY, FIELD_TEXT, FIELD_INTEGER, FIELD_REAL } type;
     const char *text;
     wide_count integer;
     double real;

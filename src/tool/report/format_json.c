@@ -8,9 +8,7 @@
 #include "tool/report/json.h"
 #include "tool/report/lines.h"
 
-enum {
-    MISSING_RANKS_LISTED = 1 << 20
-};
+enum { MISSING_RANKS_LISTED = 1 << 20 };
 
 struct document {
     FILE *out;

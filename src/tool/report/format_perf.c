@@ -23,7 +23,7 @@ struct listing {
 /* perf quotes nothing, so a comma in a name would shift every field. */
 static void write_who(const struct listing *listing, const struct group *group)
 {
-    const struct row *row = group->first;
+    const struct loaded_row *row = group->first;
     char *label = keys_keep_threads(listing->keys)
                       ? must_format("%s-%" PRIu64, row->text[COLUMN_NAME], row->tid)
                       : must_format("%s", listing->keys & ~(unsigned)KEY_RUN ? group->label : "");

@@ -17,7 +17,7 @@ struct stream {
     void *context;
 };
 
-static void stream_thread(const struct row *row, void *context)
+static void stream_thread(const struct loaded_row *row, void *context)
 {
     const struct stream *stream = context;
     struct group group = {0};

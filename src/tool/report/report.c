@@ -8,9 +8,7 @@
 #include "tool/load/window.h"
 #include "tool/report/format.h"
 
-enum {
-    RUNS_NAMED = 5
-};
+enum { RUNS_NAMED = 5 };
 
 static const struct report_format *format_named(const char *name)
 {

@@ -7,10 +7,7 @@
 #include "sys/file.h"
 #include "tool/run/files.h"
 
-enum {
-    BATCH_SIZE = 64 * 1024,
-    QUEUE_SIZE = BATCH_SIZE + ROW_MAX
-};
+enum { BATCH_SIZE = 64 * 1024, QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
 
 static void fail(struct appender *appender, int error)
 {

@@ -25,18 +25,9 @@ enum {
     REST_PER_WORK = 10, /* with very many rows, frames come less often */
 };
 
-enum {
-    NAME,
-    TID,
-    CPU,
-    FIRST_EVENT
-};
+enum { NAME, TID, CPU, FIRST_EVENT };
 
-static enum {
-    VIEW_NONE,
-    VIEW_PANE,
-    VIEW_LINES
-} view;
+static enum { VIEW_NONE, VIEW_PANE, VIEW_LINES } view;
 static uint64_t period_ns, shown_until_ns, due_ns;
 
 static struct figure cpu_share(const struct activity *activity, const struct frame *frame)

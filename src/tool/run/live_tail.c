@@ -7,9 +7,7 @@
 #include "tool/load/records.h"
 #include "tool/run/files.h"
 
-enum {
-    NO_FIELD = -1
-};
+enum { NO_FIELD = -1 };
 
 struct followed {
     UT_hash_handle hh;

@@ -6,14 +6,7 @@
 
 #include "tool/run/environment.h"
 
-enum {
-    OPTION_BY = 256,
-    OPTION_FORMAT,
-    OPTION_FLAME,
-    OPTION_HTML,
-    OPTION_STRICT,
-    FIRST_SETTING
-};
+enum { OPTION_BY = 256, OPTION_FORMAT, OPTION_FLAME, OPTION_HTML, OPTION_STRICT, FIRST_SETTING };
 
 static const struct setting_option {
     const char *name, *value, *help;

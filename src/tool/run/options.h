@@ -3,9 +3,7 @@
 
 #include "tool/run/run.h"
 
-enum {
-    OPTIONS_GO_ON = -1
-};
+enum { OPTIONS_GO_ON = -1 };
 
 /* Fills the "as asked for" part of run. Returns OPTIONS_GO_ON, or the status to exit with. */
 int options_read(struct run *run, int argc, char **argv);

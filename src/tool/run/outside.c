@@ -34,9 +34,7 @@ static void starting(struct run *run)
 /* Children of the program may have taken the shim, and their rows must not count twice. */
 static void subtract_rows(const struct run *run, struct timespan *span)
 {
-    enum {
-        TIMES = 4
-    };
+    enum { TIMES = 4 };
     const char *names[TIMES + EVENTS_MAX] = {column_table[COLUMN_CPU_NS].name,
                                              column_table[COLUMN_USER_NS].name,
                                              column_table[COLUMN_VOLUNTARY_SWITCHES].name,

@@ -13,9 +13,7 @@
 
 extern const Elf64_Ehdr __ehdr_start; /* the linker's name for this program's own header */
 
-enum {
-    DEEPEST_SCRIPT = 4
-};
+enum { DEEPEST_SCRIPT = 4 };
 
 static bool is_executable(const char *path)
 {
@@ -55,9 +53,7 @@ static bool read_at(int fd, void *into, size_t size, uint64_t offset)
 /* Whether one of two words is in the first part of a stretch of the file. */
 static bool stretch_has(int fd, uint64_t offset, uint64_t size, const char *word, const char *other)
 {
-    enum {
-        MOST = 256 * 1024
-    };
+    enum { MOST = 256 * 1024 };
     size = MIN_OF(size, MOST);
     char *bytes = must_resize(NULL, size, 1);
     bool found = read_at(fd, bytes, size, offset) && (memmem(bytes, size, word, strlen(word)) ||

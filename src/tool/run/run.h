@@ -7,11 +7,7 @@
 #include "tool/command.h"
 #include "tool/report/report.h"
 
-enum {
-    EXIT_OWN_FAILURE = 125,
-    EXIT_NOT_EXECUTABLE = 126,
-    EXIT_NOT_FOUND = 127
-};
+enum { EXIT_OWN_FAILURE = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
 struct run {
     /* As asked for. values holds each setting's text: the option's, or else the variable's. */

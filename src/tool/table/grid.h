@@ -6,9 +6,7 @@
 
 #include "sys/base.h"
 
-enum {
-    PAGE_WIDTH = 100
-};
+enum { PAGE_WIDTH = 100 };
 
 /* Row 0 holds the headings and column 0 the labels, which are set left. The rest is set right. */
 struct grid {

@@ -5,15 +5,7 @@
 #include "tool/table/grid.h"
 #include "tool/table/sections.h"
 
-enum {
-    DOMAIN,
-    SOCKET,
-    HOSTS,
-    JOULES,
-    WATTS,
-    DURATION,
-    ENERGY_COLUMNS
-};
+enum { DOMAIN, SOCKET, HOSTS, JOULES, WATTS, DURATION, ENERGY_COLUMNS };
 
 static bool share_line(const struct energy_total *a, const struct energy_total *b)
 {

@@ -11,9 +11,7 @@
 #include "tool/table/sections.h"
 #include "tool/table/sheet.h"
 
-enum {
-    REMARK_SIZE = 8192
-};
+enum { REMARK_SIZE = 8192 };
 
 void page_say(const struct page *page, const char *format, ...)
 {

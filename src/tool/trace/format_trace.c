@@ -64,7 +64,7 @@ static void write_name(struct trace *trace, const char *kind, uint64_t pid, uint
 /* A process that execs is named after its last program. */
 static void name_process(struct trace *trace, const struct image *image)
 {
-    const struct row *row = image->last;
+    const struct loaded_row *row = image->last;
     char storage[1024];
     struct text name = TEXT_OVER(storage);
     if (!row_is_rankless(row))
@@ -88,7 +88,7 @@ static void set_arg(json_t *args, const char *name, const char *suffix, json_t *
     free(joined);
 }
 
-static json_t *notes_of(const struct row *row)
+static json_t *notes_of(const struct loaded_row *row)
 {
     char storage[NOTE_COUNT * sizeof note_table->code];
     struct text notes = TEXT_OVER(storage);
@@ -97,7 +97,7 @@ static json_t *notes_of(const struct row *row)
 }
 
 /* The row's cells under their columns' names. Perfetto drops nulls, so an empty cell is text. */
-static json_t *args_of(const struct trace *trace, const struct row *row)
+static json_t *args_of(const struct trace *trace, const struct loaded_row *row)
 {
     static const enum column texts[] = {COLUMN_COMMAND, COLUMN_ENTRY, COLUMN_HOST,  COLUMN_RUN,
                                         COLUMN_END,     COLUMN_MODE,  COLUMN_PARENT};
@@ -107,7 +107,7 @@ static json_t *args_of(const struct trace *trace, const struct row *row)
         if (*row->text[texts[index]])
             set_arg(args, column_table[texts[index]].name, "", json_text(row->text[texts[index]]));
     for (int metric = 0; metric < row->metric_count; metric++) {
-        struct count count = row->counts[metric];
+        struct loaded_count count = row->counts[metric];
         if ((count.measured || count.in_file) && !trace->metrics->list[metric].raw)
             set_arg(args, trace->metrics->list[metric].name, "",
                     count.measured ? json_count(count.value) : json_string("not measured"));
@@ -117,7 +117,7 @@ static json_t *args_of(const struct trace *trace, const struct row *row)
     return args;
 }
 
-static void write_thread(const struct row *row, void *context)
+static void write_thread(const struct loaded_row *row, void *context)
 {
     struct trace *trace = context;
     struct track *track = row->start_ns ? tracks_add(&trace->tracks, row) : NULL;
@@ -139,7 +139,7 @@ static void write_thread(const struct row *row, void *context)
 }
 
 static void write_mark(struct trace *trace, uint64_t pid, uint64_t tid, uint64_t unix_ns,
-                       const char *name, const struct row *row)
+                       const char *name, const struct loaded_row *row)
 {
     open_event(trace, 'i', pid, tid);
     fputs(",\"s\":\"t\"", trace->out);
@@ -148,7 +148,7 @@ static void write_mark(struct trace *trace, uint64_t pid, uint64_t tid, uint64_t
 }
 
 /* A report has a region's totals and not its times, so it becomes a mark at its thread's end. */
-static void write_region(const struct row *row, void *context)
+static void write_region(const struct loaded_row *row, void *context)
 {
     struct trace *trace = context;
     const struct track *track = tracks_find(&trace->tracks, row);
@@ -160,8 +160,8 @@ static void write_region(const struct row *row, void *context)
 }
 
 /* A counter keeps its value until the next, and cannot be empty: a mark says where it is stale. */
-static void write_rates(struct trace *trace, const struct track *track, const struct row *row,
-                        bool has_ended)
+static void write_rates(struct trace *trace, const struct track *track,
+                        const struct loaded_row *row, bool has_ended)
 {
     double wall_ns = (double)row_count(row, METRIC_WALL_NS).value;
     json_t *rates = json_object();
@@ -180,7 +180,7 @@ static void write_rates(struct trace *trace, const struct track *track, const st
     free(name);
 }
 
-static bool has_hole(const struct row *row, uint64_t measured_before)
+static bool has_hole(const struct loaded_row *row, uint64_t measured_before)
 {
     for (int metric = 0; metric < MIN_OF(row->metric_count, 64); metric++)
         if (!row->counts[metric].measured && (measured_before >> metric & 1))
@@ -188,7 +188,7 @@ static bool has_hole(const struct row *row, uint64_t measured_before)
     return false;
 }
 
-static void write_interval(const struct row *row, void *context)
+static void write_interval(const struct loaded_row *row, void *context)
 {
     const uint64_t rounding_ns = 2 * NS_PER_US;
     struct trace *trace = context;
@@ -220,10 +220,11 @@ static uint64_t pid_of_machine(struct trace *trace, const char *host)
     return machine->pid;
 }
 
-static void write_power(const struct row *row, void *context)
+static void write_power(const struct loaded_row *row, void *context)
 {
     struct trace *trace = context;
-    struct count energy = row_count(row, METRIC_ENERGY_UJ), wall = row_count(row, METRIC_WALL_NS);
+    struct loaded_count energy = row_count(row, METRIC_ENERGY_UJ),
+                        wall = row_count(row, METRIC_WALL_NS);
     if (!row->start_ns || !wall.value)
         return;
     uint64_t pid = pid_of_machine(trace, row->text[COLUMN_HOST]);

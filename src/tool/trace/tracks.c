@@ -29,7 +29,7 @@ static uint64_t take_number(struct tracks *tracks, uint64_t wanted)
     return wanted;
 }
 
-static struct image *find_image(struct tracks *tracks, const struct row *row)
+static struct image *find_image(struct tracks *tracks, const struct loaded_row *row)
 {
     struct lookup_key *key = &tracks->key;
     struct image *image;
@@ -42,7 +42,7 @@ static struct image *find_image(struct tracks *tracks, const struct row *row)
     return image;
 }
 
-void tracks_note(const struct row *row, void *context)
+void tracks_note(const struct loaded_row *row, void *context)
 {
     struct tracks *tracks = context;
     if (!row->start_ns)
@@ -99,17 +99,17 @@ void tracks_settle(struct tracks *tracks)
     }
 }
 
-struct track *tracks_find(struct tracks *tracks, const struct row *row)
+struct track *tracks_find(struct tracks *tracks, const struct loaded_row *row)
 {
     struct track *track;
-    struct row of_thread = *row;
+    struct loaded_row of_thread = *row;
     of_thread.scope = SCOPE_THREAD;
     deltas_key_of(&of_thread, &tracks->key);
     HASH_FIND(hh, tracks->threads, tracks->key.bytes, tracks->key.length, track);
     return track;
 }
 
-struct track *tracks_add(struct tracks *tracks, const struct row *row)
+struct track *tracks_add(struct tracks *tracks, const struct loaded_row *row)
 {
     const struct image *image = find_image(tracks, row);
     struct track *track = image ? tracks_find(tracks, row) : NULL;

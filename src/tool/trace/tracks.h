@@ -11,7 +11,7 @@
 /* One program in one process: what a process_id stands for. */
 struct image {
     UT_hash_handle hh;
-    struct row *last; /* the row that ends last; it says who */
+    struct loaded_row *last; /* the row that ends last; it says who */
     uint64_t start_ns, end_ns;
     uint64_t next_start_ns; /* of the program that it execs, or 0 */
     uint64_t pid;           /* in the trace */
@@ -39,13 +39,13 @@ struct tracks {
 };
 
 /* First give it every thread's row, as a row_visitor; then settle. */
-void tracks_note(const struct row *row, void *tracks);
+void tracks_note(const struct loaded_row *row, void *tracks);
 void tracks_settle(struct tracks *tracks);
 void tracks_release(struct tracks *tracks);
 
 /* The track of a row's thread, made if need be. NULL if its process was never noted. */
-struct track *tracks_add(struct tracks *tracks, const struct row *row);
-struct track *tracks_find(struct tracks *tracks, const struct row *row);
+struct track *tracks_add(struct tracks *tracks, const struct loaded_row *row);
+struct track *tracks_find(struct tracks *tracks, const struct loaded_row *row);
 
 /* A number that no process or thread has. */
 uint64_t tracks_spare_number(struct tracks *tracks);

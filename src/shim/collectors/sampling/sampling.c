@@ -18,10 +18,7 @@
 #define BUSY_FOR_NS (500 * NS_PER_MS) /* after a sample */
 #define MAPPINGS_EVERY_NS (200 * NS_PER_MS)
 
-enum {
-    RESIZES_PER_TICK = 8,
-    MOST_HASTE = 4
-};
+enum { RESIZES_PER_TICK = 8, MOST_HASTE = 4 };
 
 struct sampled {
     struct sample_source source;
