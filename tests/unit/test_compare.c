@@ -26,9 +26,9 @@ static double uniform(uint64_t *seed)
 }
 
 /* A bell, and with spikes a tenth of the runs disturbed, as on a busy machine. */
-static struct sample draw(uint64_t *seed, size_t runs, double mean, double noise, bool spikes)
+static struct measurements draw(uint64_t *seed, size_t runs, double mean, double noise, bool spikes)
 {
-    struct sample sample = {0};
+    struct measurements sample = {0};
     while (runs--) {
         double bell = sqrt(-2 * log(uniform(seed))) * cos(2 * M_PI * uniform(seed));
         double spike = spikes && uniform(seed) < 0.1 ? -0.5 * log(uniform(seed)) : 0;
@@ -42,7 +42,7 @@ START_TEST(the_interval_holds_the_truth_as_often_as_it_says)
     uint64_t seed = 1;
     int misses = 0;
     for (int round = 0; round < 4000; round++) {
-        struct sample old = draw(&seed, 6, 1e6, 0.1, false),
+        struct measurements old = draw(&seed, 6, 1e6, 0.1, false),
                       new = draw(&seed, 12, 13e5, 0.02, false);
         struct interval change = relative_change(&old, &new, 0.95);
         misses += change.low > 0.3 || change.high < 0.3;
@@ -58,8 +58,8 @@ START_TEST(false_alarms_stay_under_one_in_a_hundred_at_any_noise)
     for (size_t i = 0; i < 2 * COUNT_OF(noises); i++) {
         int alarms = 0;
         for (int round = 0; round < 1000; round++) {
-            struct sample old = draw(&seed, 10, 1e6, noises[i / 2], i % 2);
-            struct sample new = draw(&seed, 10, 1e6, noises[i / 2], i % 2);
+            struct measurements old = draw(&seed, 10, 1e6, noises[i / 2], i % 2);
+            struct measurements new = draw(&seed, 10, 1e6, noises[i / 2], i % 2);
             alarms += relative_change(&old, &new, 0.99).low > 0.03;
         }
         ck_assert_int_le(alarms, 10);

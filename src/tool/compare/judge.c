@@ -80,7 +80,7 @@ static void add_unnamed_quantities(struct judgement *judgement, const struct sid
     quantities_get(quantities, WALL_TIME);
 }
 
-static bool is_worrying(const struct sample *unseen, const struct sample *other, double cpu_ns,
+static bool is_worrying(const struct measurements *unseen, const struct measurements *other, double cpu_ns,
                         double confidence)
 {
     struct interval excess = absolute_change(other, unseen, confidence);
@@ -132,10 +132,10 @@ static uint64_t runs_to_decide(const struct finding *finding, double confidence)
         finding->sides[NEW].count < 2)
         return 0;
     for (size_t runs = 2 * most; runs <= RUNS_WORTH_SUGGESTING; runs *= 2) {
-        struct sample longer[SIDE_COUNT];
+        struct measurements longer[SIDE_COUNT];
         for (int side = 0; side < SIDE_COUNT; side++) {
             double deviation = sample_deviation(&finding->sides[side]);
-            longer[side] = (struct sample){runs, finding->sides[side].mean,
+            longer[side] = (struct measurements){runs, finding->sides[side].mean,
                                            deviation * deviation * (double)(runs - 1)};
         }
         struct interval change = relative_change(&longer[OLD], &longer[NEW], confidence);

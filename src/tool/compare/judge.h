@@ -13,7 +13,7 @@ enum verdict {
 struct finding {
     struct quantity quantity;
     bool is_time, multiplexed;
-    struct sample sides[SIDE_COUNT];
+    struct measurements sides[SIDE_COUNT];
     /* The end that uncounted work could move is unbounded, and doubts says why. */
     struct interval change;
     char *doubts[SIDE_COUNT];

@@ -97,7 +97,7 @@ static void add_run(struct entry **entries, const struct run_summary *run, int m
 {
     for (size_t i = 0; i < run->groups.count; i++) {
         const struct group *pool = run->groups.list[i];
-        const struct tally *tally = group_tally(pool, metric);
+        const struct sum *tally = group_tally(pool, metric);
         struct entry *entry = entry_of(entries, label_of(pool, renaming, side));
         entry->in_run += (double)tally->sum;
         entry->measured |= tally->rows > 0;

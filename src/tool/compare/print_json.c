@@ -23,7 +23,7 @@ static json_t *number_if(bool known, double value)
     return known && isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *figures_of(const char *name, const struct sample sides[SIDE_COUNT],
+static json_t *figures_of(const char *name, const struct measurements sides[SIDE_COUNT],
                           struct interval change, bool known)
 {
     json_t *object = json_pack("{so}", "name", text_or_null(name));

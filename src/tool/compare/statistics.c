@@ -5,14 +5,14 @@
 /* Of rounding to a whole number. Small counts tie by chance, and that is no proof of no noise. */
 #define LEAST_VARIANCE (1.0 / 12)
 
-void sample_add(struct sample *sample, double value)
+void sample_add(struct measurements *sample, double value)
 {
     double distance = value - sample->mean;
     sample->mean += distance / (double)++sample->count;
     sample->squares += distance * (value - sample->mean);
 }
 
-double sample_deviation(const struct sample *sample)
+double sample_deviation(const struct measurements *sample)
 {
     return sample->count > 1 ? sqrt(sample->squares / (double)(sample->count - 1)) : 0;
 }
@@ -43,14 +43,14 @@ double student_critical(double confidence, double degrees)
     return sqrt(degrees) * tan(angle);
 }
 
-static double variance_of_mean(const struct sample *sample)
+static double variance_of_mean(const struct measurements *sample)
 {
     double count = (double)sample->count;
     return fmax(sample->squares / (count - 1), LEAST_VARIANCE) / count;
 }
 
 /* For the error of new - weight * old. */
-static double welch_degrees(const struct sample *old, const struct sample *new, double weight)
+static double welch_degrees(const struct measurements *old, const struct measurements *new, double weight)
 {
     double from_old = weight * weight * variance_of_mean(old), from_new = variance_of_mean(new);
     return (from_old + from_new) * (from_old + from_new) /
@@ -58,7 +58,7 @@ static double welch_degrees(const struct sample *old, const struct sample *new, 
             from_new * from_new / (double)(new->count - 1));
 }
 
-struct interval relative_change(const struct sample *old, const struct sample *new,
+struct interval relative_change(const struct measurements *old, const struct measurements *new,
                                 double confidence)
 {
     double a = old->mean, b = new->mean, ratio = a == b ? 1 : a > 0 ? b / a : INFINITY;
@@ -79,7 +79,7 @@ struct interval relative_change(const struct sample *old, const struct sample *n
     return change;
 }
 
-struct interval absolute_change(const struct sample *old, const struct sample *new,
+struct interval absolute_change(const struct measurements *old, const struct measurements *new,
                                 double confidence)
 {
     double difference = new->mean - old->mean, margin = INFINITY;

@@ -4,14 +4,14 @@
 #include "sys/base.h"
 
 /* Starts zeroed. */
-struct sample {
+struct measurements {
     size_t count;
     double mean;
     double squares; /* the sum of squared distances from the mean */
 };
 
-void sample_add(struct sample *sample, double value);
-double sample_deviation(const struct sample *sample);
+void sample_add(struct measurements *sample, double value);
+double sample_deviation(const struct measurements *sample);
 
 /* An end that the data do not bound is infinite. */
 struct interval {
@@ -24,9 +24,9 @@ double student_critical(double confidence, double degrees);
 
 /* new / old - 1 for the means of whole numbers that are never negative, by Fieller's method with
  * Welch's degrees of freedom. Unbounded with fewer than two values on a side. */
-struct interval relative_change(const struct sample *old, const struct sample *new,
+struct interval relative_change(const struct measurements *old, const struct measurements *new,
                                 double confidence);
 
 /* new - old for the means, by Welch's method. Unbounded likewise. */
-struct interval absolute_change(const struct sample *old, const struct sample *new,
+struct interval absolute_change(const struct measurements *old, const struct measurements *new,
                                 double confidence);

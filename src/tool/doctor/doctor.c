@@ -9,7 +9,7 @@ static const char help[] =
     "Tries what pcshim needs as this user, and gives the cause and the cure of what is missing.\n\n"
     "  --sysfs PATH  where sysfs is mounted (PCSHIM_SYSFS)\n";
 
-void finding(const char *topic, enum verdict verdict, const char *format, ...)
+void finding(const char *topic, enum finding verdict, const char *format, ...)
 {
     char details[1024], storage[4 * sizeof details];
     va_list arguments;

@@ -14,10 +14,10 @@ struct patient {
 
 #define NEEDS_ACCESS "needs access to perf_event, above"
 
-enum verdict { FACT, WORKS, MISSING };
+enum finding { FACT, WORKS, MISSING };
 
 /* One line: the topic, yes or no, and the details, or else the cause and the cure. */
-void finding(const char *topic, enum verdict verdict, const char *format, ...)
+void finding(const char *topic, enum finding verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 void describe_machine(const struct patient *patient);

@@ -6,9 +6,9 @@
 
 #include "tool/command.h"
 
-const struct tally *group_tally(const struct group *group, int metric)
+const struct sum *group_tally(const struct group *group, int metric)
 {
-    static const struct tally nothing;
+    static const struct sum nothing;
     return metric >= 0 && metric < group->tally_count ? &group->tallies[metric] : &nothing;
 }
 
@@ -20,8 +20,8 @@ bool group_is_partial(const struct group *group, int metric)
 
 bool group_can_divide(const struct group *group, int numerator, int denominator)
 {
-    const struct tally *above = group_tally(group, numerator);
-    const struct tally *below = group_tally(group, denominator);
+    const struct sum *above = group_tally(group, numerator);
+    const struct sum *below = group_tally(group, denominator);
     return below->sum && above->rows == below->rows && above->cpu_ns == below->cpu_ns;
 }
 
@@ -35,7 +35,7 @@ double group_weight(const struct group *group)
     return (double)group_tally(group, group_weight_metric(group))->sum;
 }
 
-double tally_imbalance(const struct tally *tally)
+double tally_imbalance(const struct sum *tally)
 {
     if (tally->threads < 2 || !tally->thread_sum)
         return 0;
@@ -84,7 +84,7 @@ static void add_span(struct group *group, uint64_t start_ns, uint64_t end_ns, do
 
 static bool is_heavier(const struct group *group, uint64_t weight)
 {
-    const struct tally *tally = group_tally(group, group_weight_metric(group));
+    const struct sum *tally = group_tally(group, group_weight_metric(group));
     return !tally->threads || weight > tally->max;
 }
 
@@ -116,7 +116,7 @@ void group_add_row(struct group *group, const struct loaded_row *row)
     for (int metric = 0; metric < row->metric_count; metric++) {
         if (!row->counts[metric].measured)
             continue;
-        struct tally *tally = &group->tallies[metric];
+        struct sum *tally = &group->tallies[metric];
         uint64_t value = row->counts[metric].value;
         tally->sum += value;
         tally->rows++;
@@ -148,8 +148,8 @@ void group_add_group(struct group *group, const struct group *other)
         group->heaviest = other->heaviest;
     make_room(group, other->tally_count);
     for (int metric = 0; metric < other->tally_count; metric++) {
-        struct tally *tally = &group->tallies[metric];
-        const struct tally *more = &other->tallies[metric];
+        struct sum *tally = &group->tallies[metric];
+        const struct sum *more = &other->tallies[metric];
         if (more->threads)
             tally->min = tally->threads ? MIN_OF(tally->min, more->min) : more->min;
         tally->max = MAX_OF(tally->max, more->max);

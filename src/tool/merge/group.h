@@ -29,7 +29,7 @@ const char *group_key_name(enum group_key key);
 typedef unsigned __int128 wide_count;
 
 /* One metric over a group's rows. */
-struct tally {
+struct sum {
     wide_count sum;
     uint64_t rows;   /* that measured it; 0 means not measured, which is not a sum of 0 */
     uint64_t cpu_ns; /* of those rows */
@@ -52,11 +52,11 @@ struct group {
         char name[32];
     } heaviest; /* the thread with the most CPU time, or in a region the most wall time */
     int tally_count;
-    struct tally *tallies;
+    struct sum *tallies;
 };
 
 /* Any metric may be asked for, NO_METRIC too. */
-const struct tally *group_tally(const struct group *group, int metric);
+const struct sum *group_tally(const struct group *group, int metric);
 
 /* Whether some rows have the metric and others lack it, so that its sum is only a lower bound. */
 bool group_is_partial(const struct group *group, int metric);
@@ -69,7 +69,7 @@ int group_weight_metric(const struct group *group);
 double group_weight(const struct group *group);
 
 /* The largest thread's count over the mean, or 0 with fewer than two threads. */
-double tally_imbalance(const struct tally *tally);
+double tally_imbalance(const struct sum *tally);
 
 /* A group of one's own starts zeroed. */
 void group_add_row(struct group *group, const struct loaded_row *row);

@@ -36,15 +36,15 @@ bool group_is_estimate(const struct group *group, const struct metrics *metrics,
     if (!(group->notes & NOTE_MULTIPLEXED) || needs_no_counter(metrics, metric))
         return false;
     /* The raw columns tell which of a row's events its note is about. */
-    const struct tally *raw =
+    const struct sum *raw =
         group_tally(group, metrics_find_raw(metrics, metric, RAW_VALUE_SUFFIX));
-    const struct tally *scaled = group_tally(group, metric);
+    const struct sum *scaled = group_tally(group, metric);
     return raw->rows < scaled->rows || raw->sum != scaled->sum;
 }
 
 bool group_falls_short(const struct group *group, int metric)
 {
-    const struct tally *tally = group_tally(group, metric);
+    const struct sum *tally = group_tally(group, metric);
     return group_is_partial(group, metric) &&
            (tally->threads < group->threads ||
             (double)tally->cpu_ns < 0.97 * (double)group_tally(group, METRIC_CPU_NS)->sum);
@@ -86,8 +86,8 @@ size_t ratios_find(const struct metrics *metrics, const struct group *group,
 
 double ratio_value(const struct found_ratio *ratio, const struct group *group)
 {
-    const struct tally *above = group_tally(group, ratio->numerator);
-    const struct tally *below = group_tally(group, ratio->denominator);
+    const struct sum *above = group_tally(group, ratio->numerator);
+    const struct sum *below = group_tally(group, ratio->denominator);
     /* An unattributed row's wall time is no thread's. */
     if (ratio->denominator == METRIC_WALL_NS)
         return below->thread_sum && above->threads == below->threads

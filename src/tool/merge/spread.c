@@ -15,7 +15,7 @@
 
 double group_figure(const struct group *group, int metric)
 {
-    const struct tally *tally = group_tally(group, metric);
+    const struct sum *tally = group_tally(group, metric);
     if (!tally->rows)
         return -1;
     if (metric != METRIC_WALL_NS || group->first->scope == SCOPE_REGION || group->rows == 1)

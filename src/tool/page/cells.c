@@ -184,7 +184,7 @@ json_t *line_of(const struct page_columns *columns, const struct group *group)
     json_t *line = json_pack("{so so so so}", "label", shown_text(group->label ? group->label : ""),
                              "threads", json_count(group->threads), "processes",
                              json_count(group->processes), "cells", cells_of(columns, group));
-    const struct tally *peers = group_tally(group, group_weight_metric(group));
+    const struct sum *peers = group_tally(group, group_weight_metric(group));
     if (tally_imbalance(peers) > 0)
         json_object_set_new(line, "balance",
                             json_pack("{so sf so so}", "min", json_count(peers->min), "mean",

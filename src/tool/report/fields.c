@@ -98,7 +98,7 @@ static void put_sums(const struct walk *walk, const struct metrics *metrics, uns
                      int first, int end)
 {
     for (int metric = first; metric < end; metric++) {
-        const struct tally *tally = group_tally(walk->group, metric);
+        const struct sum *tally = group_tally(walk->group, metric);
         if (is_listed(metrics, metric, keys))
             put_integer(walk, metrics->list[metric].name, "", tally->rows, tally->sum);
     }
@@ -108,7 +108,7 @@ static void put_sums(const struct walk *walk, const struct metrics *metrics, uns
 static void put_span(const struct walk *walk)
 {
     const struct group *group = walk->group;
-    const struct tally *wall = group_tally(group, METRIC_WALL_NS);
+    const struct sum *wall = group_tally(group, METRIC_WALL_NS);
     char storage[32];
     struct text start = TEXT_OVER(storage);
     cell_put_time(&start, group->start_ns);
@@ -158,7 +158,7 @@ static void put_statistics(const struct walk *walk, const struct metrics *metric
         if (!is_listed(metrics, metric, keys) || metrics->list[metric].raw ||
             (metric < METRIC_FIRST_EVENT && metric != weight))
             continue;
-        const struct tally *tally = group_tally(walk->group, metric);
+        const struct sum *tally = group_tally(walk->group, metric);
         const char *name = metrics->list[metric].name;
         uint64_t threads = tally->threads;
         put_integer(walk, name, ".n", true, threads);

@@ -88,7 +88,7 @@ static void write_derived(const struct listing *listing, const struct group *gro
 static void write_event(struct listing *listing, const struct group *group, int metric)
 {
     const struct metrics *metrics = listing->summary->metrics;
-    const struct tally *tally = group_tally(group, metric);
+    const struct sum *tally = group_tally(group, metric);
     const char *name = metrics->list[metric].name;
     const char *unit = metric_is_time(metrics, metric) ? "msec" : "";
     if (listing->keys)

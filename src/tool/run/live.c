@@ -30,7 +30,7 @@ enum { NAME, TID, CPU, FIRST_EVENT };
 static enum { VIEW_NONE, VIEW_PANE, VIEW_LINES } view;
 static uint64_t period_ns, shown_until_ns, due_ns;
 
-static struct figure cpu_share(const struct activity *activity, const struct frame *frame)
+static struct figure cpu_share(const struct activity *activity, const struct live_frame *frame)
 {
     /* A late tick makes a row longer than the frame. */
     uint64_t length_ns = MAX_OF(frame->length_ns, activity->wall_ns);
@@ -42,7 +42,7 @@ static bool has_count(const struct activity *activity, int event)
     return !(activity->unmeasured >> event & 1);
 }
 
-static void put_summary(FILE *out, const struct frame *frame)
+static void put_summary(FILE *out, const struct live_frame *frame)
 {
     fprintf(out, "%s: %.1f s   %s CPU   %zu thread%s", command_prefix,
             (double)frame->end_ns / (double)NS_PER_S, cpu_share(frame->total, frame).text,
@@ -51,7 +51,7 @@ static void put_summary(FILE *out, const struct frame *frame)
         fprintf(out, "   %.1f W (whole machine's packages)", energy_recent_watts());
 }
 
-static void put_line(FILE *out, const struct run *run, const struct frame *frame)
+static void put_line(FILE *out, const struct run *run, const struct live_frame *frame)
 {
     put_summary(out, frame);
     for (int i = 0; i < run->events->count; i++) {
@@ -71,7 +71,7 @@ static void put_line(FILE *out, const struct run *run, const struct frame *frame
     fputc('\n', out);
 }
 
-static void put_pane(FILE *out, const struct run *run, const struct frame *frame, size_t room)
+static void put_pane(FILE *out, const struct run *run, const struct live_frame *frame, size_t room)
 {
     size_t shown = MIN_OF(MIN_OF(frame->count, THREADS_IN_PANE), room - PANE_HEADING_LINES);
     struct grid grid = grid_create(1 + shown, FIRST_EVENT + (size_t)run->events->count);
@@ -100,7 +100,7 @@ static void put_pane(FILE *out, const struct run *run, const struct frame *frame
     grid_destroy(&grid);
 }
 
-static void show(const struct run *run, const struct frame *frame)
+static void show(const struct run *run, const struct live_frame *frame)
 {
     char *text = NULL;
     size_t size = 0, room = view == VIEW_PANE ? live_pane_room() : 0;
@@ -153,7 +153,7 @@ static uint64_t poll(struct run *run)
     if (now_ns < due_ns)
         return clock_delay_until(due_ns);
     uint64_t end_ns = tick_start_ns(now_ns, period_ns);
-    struct frame frame = {.end_ns = growth(run->started_unix_ns, end_ns),
+    struct live_frame frame = {.end_ns = growth(run->started_unix_ns, end_ns),
                           .length_ns = growth(shown_until_ns, end_ns)};
     uint64_t cpu_before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     live_tail_take(run, tick_at(end_ns, run->settings.interval_ns), &frame);

@@ -162,7 +162,7 @@ static int busiest_first(const void *left, const void *right)
     return (a->tid > b->tid) - (a->tid < b->tid);
 }
 
-void live_tail_take(const struct run *run, uint64_t end_tick, struct frame *frame)
+void live_tail_take(const struct run *run, uint64_t end_tick, struct live_frame *frame)
 {
     catch_up(run, end_tick);
     frame->count = 0;
@@ -182,7 +182,7 @@ void live_tail_take(const struct run *run, uint64_t end_tick, struct frame *fram
     in_next_frame = NULL;
 }
 
-void live_frame_free(struct frame *frame)
+void live_frame_free(struct live_frame *frame)
 {
     for (size_t i = 0; i < frame->count; i++)
         free(frame->threads[i]);

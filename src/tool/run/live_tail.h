@@ -13,7 +13,7 @@ struct activity {
     uint64_t counts[];   /* by event */
 };
 
-struct frame {
+struct live_frame {
     uint64_t end_ns; /* since the run began */
     uint64_t length_ns;
     size_t count;
@@ -25,5 +25,5 @@ struct frame {
 void live_tail_start(const struct run *run);
 
 /* Fills in the threads, from the rows of ticks before end_tick that no earlier frame had. */
-void live_tail_take(const struct run *run, uint64_t end_tick, struct frame *frame);
-void live_frame_free(struct frame *frame);
+void live_tail_take(const struct run *run, uint64_t end_tick, struct live_frame *frame);
+void live_frame_free(struct live_frame *frame);

@@ -97,7 +97,7 @@ struct figure share_cell(const struct place *at)
 /* The kernel splits CPU time by sampling at its tick, so a short time's split is mere chance. */
 struct figure system_cell(const struct place *at)
 {
-    const struct tally *system = group_tally(at->line->group, METRIC_SYSTEM_NS);
+    const struct sum *system = group_tally(at->line->group, METRIC_SYSTEM_NS);
     return system->cpu_ns < 100 * NS_PER_MS
                ? blank
                : figure_percent((double)system->sum / (double)system->cpu_ns);
@@ -105,8 +105,8 @@ struct figure system_cell(const struct place *at)
 
 struct figure switches_cell(const struct place *at)
 {
-    const struct tally *voluntary = group_tally(at->line->group, METRIC_VOLUNTARY_SWITCHES);
-    const struct tally *forced = group_tally(at->line->group, METRIC_INVOLUNTARY_SWITCHES);
+    const struct sum *voluntary = group_tally(at->line->group, METRIC_VOLUNTARY_SWITCHES);
+    const struct sum *forced = group_tally(at->line->group, METRIC_INVOLUNTARY_SWITCHES);
     if (!voluntary->rows || !forced->rows)
         return not_measured;
     return figure_marked(figure_count((double)(voluntary->sum + forced->sum)),
@@ -120,33 +120,33 @@ struct figure per_call_cell(const struct place *at)
 }
 
 /* NULL unless the line has several threads that should be alike. */
-static const struct tally *peers_of(const struct sheet_line *line)
+static const struct sum *peers_of(const struct sheet_line *line)
 {
-    const struct tally *tally = group_tally(line->group, group_weight_metric(line->group));
+    const struct sum *tally = group_tally(line->group, group_weight_metric(line->group));
     return !line->is_sum && tally_imbalance(tally) > 0 ? tally : NULL;
 }
 
 struct figure min_cell(const struct place *at)
 {
-    const struct tally *peers = peers_of(at->line);
+    const struct sum *peers = peers_of(at->line);
     return peers ? figure_time((double)peers->min) : blank;
 }
 
 struct figure mean_cell(const struct place *at)
 {
-    const struct tally *peers = peers_of(at->line);
+    const struct sum *peers = peers_of(at->line);
     return peers ? figure_time((double)peers->thread_sum / (double)peers->threads) : blank;
 }
 
 struct figure max_cell(const struct place *at)
 {
-    const struct tally *peers = peers_of(at->line);
+    const struct sum *peers = peers_of(at->line);
     return peers ? figure_time((double)peers->max) : blank;
 }
 
 struct figure imbalance_cell(const struct place *at)
 {
-    const struct tally *peers = peers_of(at->line);
+    const struct sum *peers = peers_of(at->line);
     return peers ? figure_format("%.1fx", tally_imbalance(peers)) : blank;
 }
 
@@ -158,7 +158,7 @@ struct figure rank_imbalance_cell(const struct place *at)
 struct figure heaviest_cell(const struct place *at)
 {
     const struct group *group = at->line->group;
-    const struct tally *peers = peers_of(at->line);
+    const struct sum *peers = peers_of(at->line);
     if (!peers || tally_imbalance(peers) < 1.05)
         return blank;
     if (group->ranks_differ)

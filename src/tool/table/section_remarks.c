@@ -42,7 +42,7 @@ static bool died_unreported(int status)
 static void remark_on_coverage(const struct page *page)
 {
     const struct run_summary *run = page->run;
-    const struct tally *cpu = group_tally(&run->total, METRIC_CPU_NS);
+    const struct sum *cpu = group_tally(&run->total, METRIC_CPU_NS);
     double in_rows = (double)cpu->sum;
     double whole = page->outcome ? MAX_OF((double)page->outcome->cpu_ns, in_rows) : in_rows;
     char storage[REMARK_SIZE];
@@ -89,7 +89,7 @@ struct shortfall {
 static struct shortfall shortfall_of(const struct page *page, const struct group *total,
                                      const struct gap *gaps, int metric)
 {
-    const struct tally *tally = group_tally(total, metric);
+    const struct sum *tally = group_tally(total, metric);
     const struct gap *gap = &gaps[metric];
     struct shortfall shortfall = {total->threads - tally->threads, !tally->rows, gap->not_in_file,
                                   gap_reasons(gap, page->metrics->list[metric].name)};
