@@ -19,6 +19,24 @@ struct thread *live_threads;
 static uint64_t last_serial;
 static pthread_key_t end_key;
 
+/* The descriptors of the thread that ended last. Whoever joins it would wait while it closed them;
+ * the next creator can do that while its new thread is waking up. */
+struct leftovers {
+    int count;
+    struct kept_fd fds[8];
+};
+static struct leftovers leftovers;
+
+static void close_or_leave(struct counters *counters)
+{
+    if (leftovers.count || counters->open_count > (int)COUNT_OF(leftovers.fds)) {
+        counters_close(counters);
+        return;
+    }
+    for (; leftovers.count < counters->open_count; leftovers.count++)
+        leftovers.fds[leftovers.count] = counters->open[leftovers.count].fd;
+}
+
 static struct thread *allocate(int holders)
 {
     size_t size = sizeof(struct thread) + tally_size(&shim.events) + counters_size(&shim.events);
@@ -117,7 +135,11 @@ void thread_created(struct thread *thread, const pthread_t *handle)
             release(thread);
         release(thread);
     }
+    struct leftovers taken = leftovers;
+    leftovers.count = 0;
     shim_unlock();
+    while (taken.count > 0)
+        kept_fd_close(&taken.fds[--taken.count]);
     ticker_start();
 }
 
@@ -157,7 +179,7 @@ static void end_current(void *value)
     if (thread->in_table) {
         flush_ended_thread(thread);
         COLLECTORS_CALL(thread_end, thread);
-        counters_close(thread->counters);
+        close_or_leave(thread->counters);
         HASH_DELETE(hh, live_threads, thread);
     }
     current_thread = NULL;
@@ -183,6 +205,7 @@ struct thread *threads_open_main(enum main_start how, const struct usage *before
 {
     live_threads = NULL;
     last_serial = 0;
+    leftovers.count = 0;
     struct thread *thread = allocate(1);
     if (!thread)
         return NULL;
