@@ -7,6 +7,8 @@
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 
+enum { MOST_SPINS = 400 };
+
 uint64_t signals_block_all(void)
 {
     uint64_t all = UINT64_MAX, previous = 0;
@@ -31,12 +33,28 @@ void futex_wake(uint32_t *word, int waiters)
     sys_call(SYS_futex, word, FUTEX_WAKE_PRIVATE, waiters);
 }
 
+/* The lock is held for microseconds, and waking an idle CPU takes longer than that. */
+static bool take_by_spinning(struct lock *lock)
+{
+    for (int spins = 0; spins < MOST_SPINS; spins++) {
+        uint32_t expected = UNLOCKED;
+        if (__atomic_load_n(&lock->state, __ATOMIC_RELAXED) == UNLOCKED &&
+            __atomic_compare_exchange_n(&lock->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_RELAXED))
+            return true;
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb");
+#endif
+    }
+    return false;
+}
+
 void lock_take(struct lock *lock)
 {
     uint64_t mask = signals_block_all();
-    uint32_t expected = UNLOCKED;
-    if (!__atomic_compare_exchange_n(&lock->state, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED))
+    if (!take_by_spinning(lock))
         while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
             futex_wait(&lock->state, CONTENDED, 0);
     lock->holder_mask = mask;
