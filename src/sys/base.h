@@ -12,6 +12,10 @@
 #define EXPORT __attribute__((visibility("default")))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+/* In place of static for a large buffer. The linker puts these last, so that the small variables
+ * share a page, and each page that start-up touches costs every process a fault. */
+#define LARGE_STATIC __attribute__((common, aligned(4096), visibility("hidden")))
+
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)

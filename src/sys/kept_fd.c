@@ -27,7 +27,7 @@ static struct {
 } band;
 
 /* By descriptor number; 0 where none is kept. Only the pages in use cost memory. */
-static uint64_t identities[NUMBERS];
+LARGE_STATIC uint64_t identities[NUMBERS];
 
 static void place_band(unsigned highest_start)
 {

@@ -12,7 +12,7 @@
 /* A process that ends sooner than this is not worth a warning that it outlived the reader. */
 #define NOTEWORTHY_LIFE_NS NS_PER_S
 
-static struct energy_series series;
+LARGE_STATIC struct energy_series series;
 
 static void explain_failure(void)
 {

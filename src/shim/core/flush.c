@@ -11,8 +11,15 @@
 #define LEAST_UNATTRIBUTED_NS NS_PER_MS
 
 /* Under the lock, and not on the stack, which may be a signal stack or a minimal one. */
-static struct count counts[EVENTS_MAX];
-static struct cell cells[EVENTS_MAX];
+static struct count *counts;
+static struct cell *cells;
+
+bool flush_prepare(void)
+{
+    counts = arena_alloc(&shim.arena, (size_t)shim.events.count * sizeof *counts);
+    cells = arena_alloc(&shim.arena, (size_t)shim.events.count * sizeof *cells);
+    return counts && cells;
+}
 
 void thread_read_usage(const struct thread *thread, struct usage *usage, unsigned wanted)
 {

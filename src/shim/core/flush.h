@@ -3,6 +3,9 @@
 
 #include "shim/core/threads.h"
 
+/* Once the events are known. False if memory has run out. */
+bool flush_prepare(void);
+
 /* Writes a row for every live thread, and one for the CPU time that no row covers. Rows are deltas,
  * so it can run any number of times. Under the lock. */
 void flush(enum row_end end);

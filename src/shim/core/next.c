@@ -19,22 +19,26 @@ void *next_symbol_if_known(enum next which)
     return address == MISSING ? NULL : address;
 }
 
+static void resolve(enum next which)
+{
+    int saved_errno = errno;
+    void *address = dlsym(RTLD_NEXT, names[which]);
+    if (!address)
+        dlerror(); /* or the host's next dlerror would report our failure */
+    __atomic_store_n(&addresses[which], address ? address : MISSING, __ATOMIC_RELAXED);
+    errno = saved_errno;
+}
+
 void *next_symbol(enum next which)
 {
-    if (!__atomic_load_n(&addresses[which], __ATOMIC_RELAXED)) {
-        int saved_errno = errno;
-        void *address = dlsym(RTLD_NEXT, names[which]);
-        if (!address)
-            dlerror(); /* or the host's next dlerror would report our failure */
-        __atomic_store_n(&addresses[which], address ? address : MISSING, __ATOMIC_RELAXED);
-        errno = saved_errno;
-    }
+    if (!__atomic_load_n(&addresses[which], __ATOMIC_RELAXED))
+        resolve(which);
     return next_symbol_if_known(which);
 }
 
 void next_resolve_early(void)
 {
-#define X(name) next_symbol(NEXT_##name);
+#define X(name) resolve(NEXT_##name);
     EARLY_SYMBOLS(X)
 #undef X
 }

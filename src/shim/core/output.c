@@ -23,10 +23,10 @@ static const char *pattern; /* NULL: the report goes to stderr, or nowhere */
 static const char *fallback_stem = "pcshim";
 static bool to_stderr;
 static uint64_t stale_after_ns;
-static char main_queue[QUEUE_SIZE], spare_storage[PATH_SIZE + HEADER_MAX];
+LARGE_STATIC char main_queue[QUEUE_SIZE];
+LARGE_STATIC char spare_storage[PATH_SIZE + HEADER_MAX];
 
-/* Room for a path and then a header. The main queue serves while it is empty, because every page
- * that start-up touches costs each process a fault. */
+/* Room for a path and then a header. The main queue serves while it is empty: one page fewer. */
 static struct text scratch_after(const struct text *earlier, size_t capacity)
 {
     enum { ROOM_TO_GROW = sizeof ".99.csv" };

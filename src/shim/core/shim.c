@@ -3,7 +3,7 @@
 #include "perf/forbidden.h"
 #include "sys/syscall.h"
 
-struct shim shim;
+LARGE_STATIC struct shim shim;
 
 bool shim_lock(void)
 {

@@ -31,7 +31,7 @@ extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), voi
 unsigned collectors_on;
 static THREAD_LOCAL bool is_starter;
 static bool *fork_flag;
-static _Alignas(16) char first_memory[64 * 1024];
+LARGE_STATIC char first_memory[64 * 1024];
 
 static void on_quick_exit(void)
 {
@@ -177,7 +177,8 @@ static enum phase start(char **argv)
     if (seccomp_kills_perf_open())
         shim_forbid_perf();
     /* Registered before the loader's own handler, this one runs after every destructor. */
-    if (!threads_prepare_key() || !watch_for_forks() || on_exit(on_normal_exit, NULL) != 0)
+    if (!flush_prepare() || !threads_prepare_key() || !watch_for_forks() ||
+        on_exit(on_normal_exit, NULL) != 0)
         return give_up();
     __cxa_at_quick_exit(on_quick_exit, NULL);
     output_start();
