@@ -116,10 +116,27 @@ static void reopen_signals(const sigset_t *signals, const sigset_t *mask)
     sigprocmask(SIG_SETMASK, &open, NULL);
 }
 
+/* vfork, because fork costs a tenth of a short run. Not posix_spawn: it cannot restore an ignored
+ * SIGCHLD, and leaves glibc's own signals ignored. pcrun has no handler that could run in the
+ * child. */
+static pid_t spawn(const struct run *run, const sigset_t *mask, const struct sigaction *on_child,
+                   volatile int *exec_error)
+{
+    // NOLINTBEGIN(clang-analyzer-unix.Vfork)
+    pid_t pid = vfork();
+    if (pid == 0) {
+        sigaction(SIGCHLD, on_child, NULL);
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvpe(run->program_path, run->argv, run->environment); /* knows scripts without #! */
+        *exec_error = errno;
+        _exit(EXIT_NOT_EXECUTABLE);
+    }
+    // NOLINTEND(clang-analyzer-unix.Vfork)
+    return pid;
+}
+
 int child_run(struct run *run)
 {
-    int *exec_error =
-        mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sigset_t signals, mask;
     struct sigaction on_child;
     sigfillset(&signals);
@@ -127,17 +144,11 @@ int child_run(struct run *run)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
 
     uint64_t start = sys_clock_ns(CLOCK_MONOTONIC);
-    pid_t pid = exec_error == MAP_FAILED ? -1 : fork();
+    volatile int exec_error = 0;
+    pid_t pid = spawn(run, &mask, &on_child, &exec_error);
     if (pid < 0) {
         complain("cannot start %s: %s", run->argv[0], strerror(errno));
         return EXIT_OWN_FAILURE;
-    }
-    if (pid == 0) {
-        sigaction(SIGCHLD, &on_child, NULL);
-        sigprocmask(SIG_SETMASK, &mask, NULL);
-        execvpe(run->program_path, run->argv, run->environment); /* knows scripts without #! */
-        *exec_error = errno;
-        _exit(EXIT_NOT_EXECUTABLE);
     }
     identity_set_process(&run->process, pid, getpid(), run->started_unix_ns);
     wait_for_end(run, &signals);
@@ -148,7 +159,7 @@ int child_run(struct run *run)
     struct usage usage;
     usage_from_rusage(&usage, &run->usage);
     run->outcome.cpu_ns = usage.cpu_ns;
-    return *exec_error ? explain_failed_exec(run, *exec_error) : 0;
+    return exec_error ? explain_failed_exec(run, exec_error) : 0;
 }
 
 int child_mirror_status(int wait_status)
