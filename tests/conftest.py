@@ -1,11 +1,13 @@
+import functools
 import os
+import subprocess
 import tempfile
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.needs import need_root  # noqa: E402
+from support.needs import machine_lacks, need_root  # noqa: E402
 from support.product import NOBODY, Product, Workplace  # noqa: E402
 
 
@@ -15,21 +17,29 @@ def product():
         yield Product(folder)
 
 
-def workplace(product, uid):
+@functools.cache
+def may_count(product, uid):
+    return subprocess.run(product.subject("may_count.c"), user=uid).returncode == 0
+
+
+def workplace(request, product, uid):
+    """Debian's own kernels and most containers deny perf_event until told otherwise."""
+    if not request.node.get_closest_marker("no_counters") and not may_count(product, uid):
+        machine_lacks("perf_event for this user; 'build/pcshim doctor' gives the cure")
     place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-test."), uid)
     yield place
     place.close()
 
 
 @pytest.fixture
-def here(product):
+def here(request, product):
     """A workplace for the user who runs the tests."""
-    yield from workplace(product, None)
+    yield from workplace(request, product, None)
 
 
 @pytest.fixture
-def unprivileged(product):
-    yield from workplace(product, NOBODY if os.geteuid() == 0 else None)
+def unprivileged(request, product):
+    yield from workplace(request, product, NOBODY if os.geteuid() == 0 else None)
 
 
 @pytest.fixture(params=["root", "unprivileged"])

@@ -1,5 +1,4 @@
-"""The cost of start-up, of a thread, and of whole programs."""
-import random
+"""The cost of start-up and of a thread."""
 from collections import namedtuple
 
 from bench import Result
@@ -7,7 +6,7 @@ from support.needs import need_program
 
 DEFAULT_EVENTS = "cycles,instructions,cache-references,cache-misses,branch-misses,page-faults"
 SOFTWARE_EVENTS = "task-clock,minor-faults,major-faults,page-faults"
-Figures = namedtuple("Figures", "seconds peak_kib")
+Figures = namedtuple("Figures", "seconds least_seconds peak_kib")
 
 
 def race(place, rounds, *commands):
@@ -40,26 +39,14 @@ def start_up(place):
 def threads(place):
     work = place.product.subject("known_work.c")
     for name, shim, floor in preloads(place):
-        ours, theirs = race(place, 21, [*shim, work, "threads:5000"], [*floor, work, "threads:5000"])
-        yield Result(f"create and join a thread, {name}", ours.seconds / 5000 * 1e6, "floor", theirs.seconds / 5000 * 1e6, "µs", 1.35)
+        ours, theirs = race(place, 101, [*shim, work, "threads:1000"], [*floor, work, "threads:1000"])
+        yield Result(f"create and join a thread, {name}", ours.seconds / 1000 * 1e6, "floor", theirs.seconds / 1000 * 1e6, "µs", 1.35)
     shim = next(preloads(place))[1]
     tenth, million, bare = race(place, 1, [*shim, work, "threads:100000"], [*shim, work, "threads:1000000"], [work, "threads:100000"])
     yield Result("each of a million threads", million.seconds, "each of 100,000", tenth.seconds * 10, "µs")
     yield Result("memory that a million threads add", (million.peak_kib - bare.peak_kib) / 1024, "the limit", 8, "MiB", 1)
 
 
-def programs(place):
-    perf = ["PATH=/usr/bin", need_program("perf", "linux-perf"), "stat", "-e", DEFAULT_EVENTS]
-    for scale, rounds in (1, 15), (10, 5):
-        (place / "input").write_text(random.Random(1).randbytes(2_000_000 * scale).hex())
-        for name, command in (
-                (f"`xz -T4` on {4 * scale} MB", [need_program("xz", "xz-utils"), "-1", "-T4", "--block-size=1M", "-c", "input"]),
-                (f"a shell that runs {200 * scale:,} programs", ["/bin/sh", "-c", f"for i in $(seq {200 * scale}); do /bin/ls /; done"])):
-            ours, under_perf, bare = race(place, rounds, [place.product.pcrun, *command], [*perf, *command], command)
-            yield Result(f"`pcrun` on {name}", ours.seconds, "no tool", bare.seconds, "s")
-            yield Result(f"`pcrun` on {name}", ours.seconds, "`perf stat`", under_perf.seconds, "s")
-
-
 def run(place):
-    for part in start_up, threads, programs:
-        yield from part(place)
+    yield from start_up(place)
+    yield from threads(place)

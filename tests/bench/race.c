@@ -1,5 +1,5 @@
 // usage: race ROUNDS [NAME=VALUE...] /PROGRAM ARG... [';' [NAME=VALUE...] /PROGRAM ARG...]...
-// Runs the commands in turn, and prints each one's median wall seconds and highest peak KiB.
+// Runs the commands in turn, and prints each one's median and least seconds, and its peak KiB.
 // It is in C so that a launcher's own time does not water the ratios down.
 #include "../hosts/host.h"
 #include <spawn.h>
@@ -59,7 +59,8 @@ int main(int argc, char **argv)
             run(&commands[(i + round) % count], round);
     for (long i = 0; i < count; i++) {
         qsort(commands[i].seconds, (size_t)rounds, sizeof(double), ascending);
-        fprintf(results, "%.9f %ld\n", commands[i].seconds[rounds / 2], commands[i].peak_kib);
+        fprintf(results, "%.9f %.9f %ld\n", commands[i].seconds[rounds / 2], commands[i].seconds[0],
+                commands[i].peak_kib);
     }
     return 0;
 }
