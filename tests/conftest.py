@@ -1,13 +1,11 @@
-import functools
 import os
-import subprocess
 import tempfile
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.needs import machine_lacks, need_root  # noqa: E402
+from support.needs import need_counters, need_root  # noqa: E402
 from support.product import NOBODY, Product, Workplace  # noqa: E402
 
 
@@ -17,15 +15,9 @@ def product():
         yield Product(folder)
 
 
-@functools.cache
-def may_count(product, uid):
-    return subprocess.run(product.subject("may_count.c"), user=uid).returncode == 0
-
-
 def workplace(request, product, uid):
-    """Debian's own kernels and most containers deny perf_event until told otherwise."""
-    if not request.node.get_closest_marker("no_counters") and not may_count(product, uid):
-        machine_lacks("perf_event for this user; 'build/pcshim doctor' gives the cure")
+    if not request.node.get_closest_marker("no_counters"):
+        need_counters(product, uid)
     place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-test."), uid)
     yield place
     place.close()

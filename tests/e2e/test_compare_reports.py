@@ -10,6 +10,8 @@ from support.needs import lacks_package, need_program
 from support.reports import MS, S, save, thread, unattributed
 from support.verdicts import compare, gates
 
+pytestmark = pytest.mark.no_counters
+
 BOTH = ["--reports", "old.csv", "new.csv"]
 
 

@@ -7,6 +7,8 @@ import pytest
 from support.machines import write_sysfs
 from support.needs import machine_lacks, need_file, need_program
 
+pytestmark = pytest.mark.no_counters
+
 FIELDS = ("type", "config", "config1", "config2", "exclude_user", "exclude_kernel", "exclude_hv",
           "exclude_idle", "exclude_host", "pinned", "exclusive", "bp_type")
 

@@ -183,6 +183,7 @@ def test_no_memory(here):
     assert all(len(result.stderr.splitlines()) <= 1 for result in loaded)
 
 
+@pytest.mark.no_counters
 @pytest.mark.parametrize("verdict", [errno.EPERM, "kill", "trap"])
 def test_seccomp_denial_leaves_the_times(anyone, work, verdict):
     confined = [anyone.product.subject("events-filter.c"), verdict]

@@ -2,6 +2,7 @@
 import csv
 import io
 import os
+import re
 import signal
 import statistics
 import time
@@ -22,6 +23,14 @@ def intervals(place):
 def report(place, *arguments):
     return list(csv.DictReader(io.StringIO(
         place.pcshim("report", "--format", "csv", "--by", "name", *arguments, "r.csv").stdout)))
+
+
+def test_the_descriptor_table_grows_before_the_ticker_starts(here):
+    """Growing it later would stall the host's first pthread_create for many milliseconds."""
+    def table_size(*command, **settings):
+        return re.search(r"FDSize:\s*(\d+)", here.run(*command, env=here.shim_env(**settings)).stdout)[1]
+    threaded = "import threading; threading.Thread().start(); print(open('/proc/self/status').read())"
+    assert table_size("cat", "/proc/self/status", interval="1s") == table_size("/usr/bin/python3", "-c", threaded)
 
 
 def test_phases_show_in_their_intervals_which_add_up(anyone):

@@ -5,6 +5,7 @@ import tempfile
 import pytest
 
 from support.cluster import Cluster, by_run, check_job, mpi_subject
+from support.needs import need_counters
 from support.product import Workplace
 from support.reports import merged
 
@@ -13,6 +14,7 @@ TWO_HOSTS = {"openmpi": ["--host", "alpha:2,beta:2"], "mpich": ["-hosts", "alpha
 
 @pytest.fixture(scope="module")
 def cluster(product):
+    need_counters(product)
     place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-cluster."))
     try:
         yield Cluster(place)

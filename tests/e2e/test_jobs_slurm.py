@@ -5,11 +5,13 @@ import tempfile
 import pytest
 
 from support.cluster import Cluster, by_run, check_job, mpi_subject, wait_until
+from support.needs import need_counters
 from support.product import Workplace
 
 
 @pytest.fixture(scope="module")
 def slurm(product):
+    need_counters(product)
     place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-slurm."))
     try:
         cluster = Cluster(place)

@@ -7,6 +7,8 @@ from support.browser import browser  # noqa: F401
 from support.needs import machine_lacks
 from support.reports import MS, S, energy, interval, region, save, thread, unattributed
 
+pytestmark = pytest.mark.no_counters
+
 HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "<!--<script>",
            "{{data}} ${x} `", "a\"b'c\\d&amp;", "=1+1", "__proto__", "\u202eevil", "日本語 🙂",
            "</pre><b>x", "two  spaces"]

@@ -6,6 +6,8 @@ import pytest
 
 from support.reports import S, as_text, merged, table_of, thread
 
+pytestmark = pytest.mark.no_counters
+
 ROWS = [thread(name, 1234567 * n, {"cycles": "", "page-faults": 1001 * n, "mine": n}, tid=100 + n,
                command='sh -c "a;b, c"', note="unsupported", counted_pct=99.5)
         for n, name in enumerate(["main", "wörker-1", "=sum", "two\nlines"], 1)]

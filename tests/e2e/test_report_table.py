@@ -6,6 +6,8 @@ import pytest
 
 from support.reports import MS, S, energy, region, save, thread, unattributed
 
+pytestmark = pytest.mark.no_counters
+
 DEFAULT = ["cycles", "instructions", "cache-references", "cache-misses", "branch-misses",
            "page-faults"]
 

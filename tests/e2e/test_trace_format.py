@@ -3,7 +3,11 @@ import json
 from collections import defaultdict
 from decimal import Decimal
 
+import pytest
+
 from support.reports import MS, S, energy, interval, region, save, thread, unattributed
+
+pytestmark = pytest.mark.no_counters
 
 
 def trace_of(place, *arguments):

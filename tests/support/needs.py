@@ -1,6 +1,8 @@
 """The two reasons for a skip. CI installs every package, so there only the second may occur."""
+import functools
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -30,3 +32,14 @@ def need_file(path, package):
 def need_root():
     if os.geteuid() != 0:
         machine_lacks("root for the tests")
+
+
+@functools.cache
+def may_count(product, uid):
+    return subprocess.run(product.subject("may_count.c"), user=uid).returncode == 0
+
+
+def need_counters(product, uid=None):
+    """Debian's own kernels and most containers deny perf_event until told otherwise."""
+    if not may_count(product, uid):
+        machine_lacks("perf_event for this user; 'build/pcshim doctor' gives the cure")

@@ -105,6 +105,11 @@ void ticker_start(void)
     if (!is_needed() || __atomic_load_n(&ticker.state, __ATOMIC_RELAXED) != STOPPED ||
         !shim_owns_process() || !change_state(STOPPED, STARTING))
         return;
+    if (shim_lock()) {
+        kept_band_grow(); /* the last chance to do it with one thread */
+        shim_unlock();
+    }
+    next_resolve_all();
     int error = NEXT(pthread_create) ? create_thread() : ENOSYS;
     change_state(STARTING, error ? FAILED : RUNNING);
     if (error)
