@@ -25,7 +25,7 @@ static void run(struct command *command, long round)
     pid_t child;
     int status;
     struct rusage usage;
-    MUST(command->argv);
+    MUST(command->argv && command->argv[0]);
     double begun = now();
     MUST(posix_spawn(&child, command->argv[0], NULL, NULL, command->argv, command->variables) == 0);
     MUST(wait4(child, &status, 0, &usage) == child && status == 0);

@@ -43,7 +43,7 @@ START_TEST(the_interval_holds_the_truth_as_often_as_it_says)
     int misses = 0;
     for (int round = 0; round < 4000; round++) {
         struct measurements old = draw(&seed, 6, 1e6, 0.1, false),
-                      new = draw(&seed, 12, 13e5, 0.02, false);
+                            new = draw(&seed, 12, 13e5, 0.02, false);
         struct interval change = relative_change(&old, &new, 0.95);
         misses += change.low > 0.3 || change.high < 0.3;
     }

@@ -80,8 +80,8 @@ static void add_unnamed_quantities(struct judgement *judgement, const struct sid
     quantities_get(quantities, WALL_TIME);
 }
 
-static bool is_worrying(const struct measurements *unseen, const struct measurements *other, double cpu_ns,
-                        double confidence)
+static bool is_worrying(const struct measurements *unseen, const struct measurements *other,
+                        double cpu_ns, double confidence)
 {
     struct interval excess = absolute_change(other, unseen, confidence);
     return unseen->mean > fmax(MUCH_UNSEEN_NS, MUCH_UNSEEN_SHARE * cpu_ns) ||
@@ -136,7 +136,7 @@ static uint64_t runs_to_decide(const struct finding *finding, double confidence)
         for (int side = 0; side < SIDE_COUNT; side++) {
             double deviation = sample_deviation(&finding->sides[side]);
             longer[side] = (struct measurements){runs, finding->sides[side].mean,
-                                           deviation * deviation * (double)(runs - 1)};
+                                                 deviation * deviation * (double)(runs - 1)};
         }
         struct interval change = relative_change(&longer[OLD], &longer[NEW], confidence);
         if (verdict_of(change, finding->quantity.limit) != VERDICT_CANNOT_TELL)

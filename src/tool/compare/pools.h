@@ -7,7 +7,7 @@
 struct pool_change {
     char *label;
     struct measurements sides[SIDE_COUNT]; /* a run without the pool counts as 0 */
-    bool partial[SIDE_COUNT];        /* the figure is a lower bound, so the change is unknown */
+    bool partial[SIDE_COUNT]; /* the figure is a lower bound, so the change is unknown */
     struct interval change;
 };
 

@@ -23,10 +23,10 @@ const char *side_mode(const struct side *side);
 struct reading {
     struct measurements total; /* over the runs that have the quantity */
     struct measurements cpu_ns;
-    struct measurements unseen_ns;    /* the CPU time of work that the total leaves out */
-    struct measurements unpooled_ns;  /* the same for the pools, which lack the kernel's remainder */
-    char *hole;                 /* to be freed: why the total is only a lower bound, or NULL */
-    size_t runs_with_remainder; /* that is part of the total */
+    struct measurements unseen_ns;   /* the CPU time of work that the total leaves out */
+    struct measurements unpooled_ns; /* the same for the pools, which lack the kernel's remainder */
+    char *hole;                      /* to be freed: why the total is only a lower bound, or NULL */
+    size_t runs_with_remainder;      /* that is part of the total */
     bool multiplexed;
 };
 

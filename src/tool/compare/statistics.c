@@ -50,7 +50,8 @@ static double variance_of_mean(const struct measurements *sample)
 }
 
 /* For the error of new - weight * old. */
-static double welch_degrees(const struct measurements *old, const struct measurements *new, double weight)
+static double welch_degrees(const struct measurements *old, const struct measurements *new,
+                            double weight)
 {
     double from_old = weight * weight * variance_of_mean(old), from_new = variance_of_mean(new);
     return (from_old + from_new) * (from_old + from_new) /

@@ -36,8 +36,7 @@ bool group_is_estimate(const struct group *group, const struct metrics *metrics,
     if (!(group->notes & NOTE_MULTIPLEXED) || needs_no_counter(metrics, metric))
         return false;
     /* The raw columns tell which of a row's events its note is about. */
-    const struct sum *raw =
-        group_tally(group, metrics_find_raw(metrics, metric, RAW_VALUE_SUFFIX));
+    const struct sum *raw = group_tally(group, metrics_find_raw(metrics, metric, RAW_VALUE_SUFFIX));
     const struct sum *scaled = group_tally(group, metric);
     return raw->rows < scaled->rows || raw->sum != scaled->sum;
 }

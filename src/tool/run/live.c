@@ -154,7 +154,7 @@ static uint64_t poll(struct run *run)
         return clock_delay_until(due_ns);
     uint64_t end_ns = tick_start_ns(now_ns, period_ns);
     struct live_frame frame = {.end_ns = growth(run->started_unix_ns, end_ns),
-                          .length_ns = growth(shown_until_ns, end_ns)};
+                               .length_ns = growth(shown_until_ns, end_ns)};
     uint64_t cpu_before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     live_tail_take(run, tick_at(end_ns, run->settings.interval_ns), &frame);
     uint64_t work_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
