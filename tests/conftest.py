@@ -1,5 +1,6 @@
 import os
 import tempfile
+from collections import Counter
 
 import pytest
 
@@ -40,3 +41,11 @@ def anyone(request):
     if request.param == "root":
         need_root()
     return request.getfixturevalue("here" if request.param == "root" else "unprivileged")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason, where pytest's own list has one for each test."""
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ")
+                      for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in sorted(reasons.items()):
+        terminalreporter.write_line(f"SKIPPED {count}: {reason}")

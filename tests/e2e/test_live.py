@@ -38,7 +38,7 @@ class Terminal:
 
     def __init__(self, place):
         self.place, self.tmux = place, [need_program("tmux"), "-f", "/dev/null", "-S", place / "tmux"]
-        self.ask("new-session", "-d", "-x", "100", "-y", "20", "bash --norc")
+        self.ask("new-session", "-d", "-x", "100", "-y", "20", "bash", "--norc")
 
     def ask(self, *arguments):
         return self.place.run(*self.tmux, *arguments).stdout
