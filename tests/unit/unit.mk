@@ -19,7 +19,7 @@ $(BUILD)/unit/test_%: tests/unit/test_%.c $(BUILD)/unit/sources.a
 # The sanitizer forgets a thread in the last round of key destructors, so here the core ends sooner.
 THREAD_TABLE_SOURCES = tests/unit/thread_table.c $(COMMON_SOURCES) src/shim/collectors/intervals.c \
 	$(filter-out %/string.c,$(filter src/shim/core/%,$(SHIM_SOURCES)))
-THREAD_TABLE_FLAGS := -fsanitize=thread -DEND_ROUND=2
+THREAD_TABLE_FLAGS := -fsanitize=thread -DEND_ROUND=2 -Wno-tsan -Wno-unknown-warning-option
 
 $(BUILD)/unit/tsan/%.o: %.c
 	@mkdir -p $(@D)
