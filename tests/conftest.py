@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from collections import Counter
 
@@ -8,6 +9,14 @@ pytest.register_assert_rewrite("support")
 
 from support.needs import need_counters, need_root  # noqa: E402
 from support.product import NOBODY, Product, Workplace  # noqa: E402
+
+
+def pytest_configure():
+    """Under nohup or in a script's background job, the programs would inherit ignored signals.
+    A handler that does nothing ignores them here, and exec turns it into the default."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
 #include "shim/core/handover.h"
 #include "sys/env.h"
@@ -69,10 +70,14 @@ int exec_with_flush(const struct exec_call *call, char *const *environment)
     }
     if (handover.sealed || shim_phase() == PHASE_EXCLUDED)
         return run_with_handover(call, environment, &handover, false);
-    if (!shim_owns_process() || !shim_lock())
+    bool counting = shim_owns_process() && shim_lock();
+    if (counting) {
+        handover = flush_for_handover();
+        shim_unlock();
+    }
+    fatal_signal_finish(); /* exec would end the thread that is about to die of it */
+    if (!counting)
         return call->run(call, environment);
-    handover = flush_for_handover();
-    shim_unlock();
 
     int result = run_with_handover(call, environment, &handover, true);
     if (shim_lock()) {

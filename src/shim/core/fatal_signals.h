@@ -23,5 +23,6 @@ int fatal_signal_action(int number, const struct sigaction *action, struct sigac
 /* The signal that some thread is flushing for, or 0. */
 int fatal_signal_under_way(void);
 
-/* Dies of that signal, if there is one, so that a racing exit cannot change the exit status. */
+/* Dies of that signal, if there is one, so that a racing exit or exec cannot change the exit
+ * status. */
 void fatal_signal_finish(void);
