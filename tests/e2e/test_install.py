@@ -39,6 +39,14 @@ def test_the_installed_tree_can_be_moved(unprivileged, installed):
     assert unprivileged.rows("o.regions.csv")
 
 
+def test_the_adapters_that_the_bare_shim_names_can_be_preloaded(unprivileged, installed):
+    program = unprivileged.product.subject("../hosts/openmp.c", "-fopenmp")
+    env = {"LD_LIBRARY_PATH": installed / "lib", "LD_PRELOAD": "libpcshim.so", "PCSHIM_REGIONS": "omp,mpi"}
+    env["LD_PRELOAD"] += ":" + re.search(r"needs (\S+) in", unprivileged.run(program, env=env).stderr)[1]
+    assert unprivileged.run(program, env=env).stderr == ""
+    assert any(row["region"].startswith("omp:") for row in unprivileged.rows("pcshim.*.regions.csv"))
+
+
 def test_uninstall_leaves_no_file(here):
     for target in "install", "uninstall":
         make("-s", target, f"BUILD={BUILD}", f"DESTDIR={here / 'a root'}")

@@ -165,7 +165,12 @@ def test_the_bare_shim_says_what_to_preload(here):
     env = here.shim_env(regions="omp,mpi")
     env["LD_PRELOAD"] = f"{here.product.shim} {here.product.shim.parent}/libpcshim-mpi.so"
     [line] = here.run("sh", "-c", "/bin/true; /bin/true", env=env).stderr.splitlines()
-    assert "libpcshim-omp.so in LD_PRELOAD" in line and "mpi" not in line
+    assert f"needs {here.product.shim.parent}/libpcshim-omp.so in LD_PRELOAD" in line
+
+
+def test_a_shim_with_no_adapters_near_it_gives_their_names(here):
+    env = {**here.shim_env(regions="omp,mpi"), "LD_PRELOAD": shutil.copy(here.product.shim, here.folder)}
+    assert "needs libpcshim-omp.so:libpcshim-mpi.so in" in here.run("true", env=env).stderr
 
 
 def test_a_real_openmp_program_gives_the_same_output(here):

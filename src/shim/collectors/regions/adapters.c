@@ -2,32 +2,62 @@
  * can load it. By the time the shim runs, that is too late. */
 #include <link.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "format/adapters.h"
 #include "shim/collectors/regions/state.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"
+#include "sys/syscall.h"
 
-static int strike_loaded(struct dl_phdr_info *info, size_t size, void *missing)
+struct survey {
+    unsigned missing;
+    const char *shim_path;
+};
+
+static int survey_module(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
+    struct survey *survey = context;
+    const char *name = base_name(info->dlpi_name);
+    if (after_prefix(name, "libpcshim.so"))
+        survey->shim_path = info->dlpi_name;
     for (size_t i = 0; i < COUNT_OF(adapter_libraries); i++)
-        if (after_prefix(base_name(info->dlpi_name), adapter_libraries[i]))
-            *(unsigned *)missing &= ~(1U << i);
+        if (after_prefix(name, adapter_libraries[i]))
+            survey->missing &= ~(1U << i);
     return 0;
+}
+
+/* Beside the shim in a build, and in a folder of their own once installed. The loader searches
+ * neither. Where it is in neither, or the path is too long for a message, the name has to do. */
+static void put_path(struct text *list, const char *shim_path, const char *name)
+{
+    static const char places[][8] = {"", "pcshim/"};
+    size_t start = list->length;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        text_format(list, "%.*s%s%s", (int)(base_name(shim_path) - shim_path), shim_path, places[i],
+                    name);
+        if (!list->overflowed && sys_call(SYS_faccessat, AT_FDCWD, list->data + start, F_OK) == 0)
+            return;
+        text_cut(list, start);
+    }
+    text_put(list, name);
 }
 
 void adapters_check(void)
 {
-    unsigned missing = shim.settings.regions;
-    dl_iterate_phdr(strike_loaded, &missing);
-    if (!missing || !output_is_first())
+    struct survey survey = {.missing = shim.settings.regions, .shim_path = ""};
+    dl_iterate_phdr(survey_module, &survey);
+    if (!survey.missing || !output_is_first())
         return;
-    char storage[sizeof adapter_libraries + 16];
+    char storage[400];
     struct text list = TEXT_OVER(storage);
-    for (size_t i = 0; i < COUNT_OF(adapter_libraries); i++)
-        if (missing & 1U << i)
-            text_format(&list, "%s%s", list.length ? " and " : "", adapter_libraries[i]);
+    for (size_t i = 0; i < COUNT_OF(adapter_libraries); i++) {
+        if (survey.missing & 1U << i) {
+            text_put(&list, list.length ? ":" : "");
+            put_path(&list, survey.shim_path, adapter_libraries[i]);
+        }
+    }
     log_warn("PCSHIM_REGIONS needs %s in LD_PRELOAD too; 'pcrun --regions' sees to that",
              list.data);
 }
