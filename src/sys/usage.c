@@ -110,38 +110,54 @@ static bool field_at(const char *line, int position, uint64_t *value)
     return scan_unsigned(&line, 10, value);
 }
 
-static bool labelled_number(const char *text, const char *label, uint64_t *value)
+struct status_field {
+    const char *label;
+    unsigned base;
+    uint64_t *value;
+};
+
+static bool find_field(const char *text, const struct status_field *field)
 {
     for (; *text; text++) {
-        const char *number = after_prefix(text, label);
+        const char *number = after_prefix(text, field->label);
         if (number)
-            return scan_unsigned(&number, 10, value);
+            return scan_unsigned(&number, field->base, field->value) && *number == '\n';
     }
     return false;
 }
 
-/* status can be many kilobytes long and the stack small, so it is read in overlapping pieces. */
-static void add_switches(struct usage *usage, const struct task *task)
+/* Two fields that stand close together. status can be many kilobytes long and the stack small, so
+ * it is read in overlapping pieces. */
+static bool read_status(const struct task *task, struct status_field one, struct status_field other)
 {
     enum { OVERLAP = 128 };
     char window[640];
     int fd = open_file(task, USAGE_FILE_STATUS);
     if (fd < 0)
-        return;
+        return false;
+    bool found = false;
     size_t kept = 0;
-    for (long at = 0, got;
-         (got = sys_call(SYS_pread64, fd, window + kept, sizeof window - 1 - kept, at)) > 0;
-         at += got) {
+    for (long at = 0; !found;) {
+        long got = sys_call(SYS_pread64, fd, window + kept, sizeof window - 1 - kept, at);
+        if (got <= 0)
+            break;
+        at += got;
         size_t length = kept + (size_t)got;
         window[length] = '\0';
-        if (labelled_number(window, "\nvoluntary_ctxt_switches:\t", &usage->voluntary_switches) &&
-            labelled_number(window, "\nnonvoluntary_ctxt_switches:\t",
-                            &usage->involuntary_switches))
-            usage->known |= USAGE_SWITCHES;
+        found = find_field(window, &one) && find_field(window, &other);
         kept = MIN_OF(length, (size_t)OVERLAP);
         memmove(window, window + length - kept, kept);
     }
     close_file(task, USAGE_FILE_STATUS, fd);
+    return found;
+}
+
+static void add_switches(struct usage *usage, const struct task *task)
+{
+    struct status_field voluntary = {"\nvoluntary_ctxt_switches:\t", 10, &usage->voluntary_switches};
+    struct status_field forced = {"\nnonvoluntary_ctxt_switches:\t", 10, &usage->involuntary_switches};
+    if (read_status(task, voluntary, forced))
+        usage->known |= USAGE_SWITCHES;
 }
 
 static void add_stat(struct usage *usage, const struct task *task)
@@ -277,4 +293,10 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
     memcpy(name, line, THREAD_NAME_SIZE - 1);
     name[THREAD_NAME_SIZE - 1] = '\0';
     return true;
+}
+
+bool thread_signals_from_proc(pid_t tid, uint64_t *pending, uint64_t *blocked)
+{
+    return read_status(&(struct task){.tid = tid}, (struct status_field){"\nSigPnd:\t", 16, pending},
+                       (struct status_field){"\nSigBlk:\t", 16, blocked});
 }

@@ -70,7 +70,10 @@ int exec_with_flush(const struct exec_call *call, char *const *environment)
     }
     if (handover.sealed || shim_phase() == PHASE_EXCLUDED)
         return run_with_handover(call, environment, &handover, false);
-    bool counting = shim_owns_process() && shim_lock();
+    bool owns_process = shim_owns_process();
+    if (owns_process)
+        fatal_signal_await();
+    bool counting = owns_process && shim_lock();
     if (counting) {
         handover = flush_for_handover();
         shim_unlock();

@@ -4,6 +4,8 @@
 #include "shim/core/next.h"
 #include "sys/syscall.h"
 
+enum { MOST_NAPS = 250 };
+
 static const int watched[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
 /* What the host believes is in place, wherever the kernel has one of our two handlers. */
@@ -56,8 +58,58 @@ static void flush_and_die(int number, siginfo_t *info, void *context)
         under_way_in = pid;
         __atomic_store_n(&under_way, number, __ATOMIC_RELEASE);
     }
-    flush_for_good(END_SIGNAL);
+    flush_for_signal();
     die_of(number);
+}
+
+/* Whether the thread is yet to enter flush_and_die, for a signal that was sent to it alone. */
+static bool has_signal_coming(pid_t tid)
+{
+    uint64_t pending, blocked;
+    if (!thread_signals_from_proc(tid, &pending, &blocked))
+        return false;
+    /* A host cannot block glibc's own signals: libc or the shim did, and only for a moment. */
+    bool blocked_by_host = !(blocked >> (__SIGRTMIN - 1) & 1);
+    if (blocked_by_host)
+        pending &= ~blocked;
+    for (size_t i = 0; i < COUNT_OF(watched); i++) {
+        struct sigaction real;
+        if (pending >> (watched[i] - 1) & 1 && NEXT(sigaction)(watched[i], NULL, &real) == 0 &&
+            real.sa_sigaction == flush_and_die)
+            return true;
+    }
+    return false;
+}
+
+/* Spares most programs the lock. A thread that the caller has signalled is in the table by now. */
+static bool is_only_thread(void)
+{
+    return current_thread && __atomic_load_n(&live_threads, __ATOMIC_RELAXED) == current_thread &&
+           !__atomic_load_n(&current_thread->hh.next, __ATOMIC_RELAXED);
+}
+
+static pid_t find_signalled_sibling(void)
+{
+    if (is_only_thread() || !shim_lock())
+        return 0;
+    pid_t found = 0;
+    FOR_EACH_THREAD(thread)
+        if (!found && thread != current_thread && has_signal_coming(thread->identity.tid))
+            found = thread->identity.tid;
+    shim_unlock();
+    return found;
+}
+
+/* It waits, and does not die on the thread's behalf: /proc looks the same if sigwait is to take
+ * the signal. The last nap covers the way from the kernel into the handler. */
+void fatal_signal_await(void)
+{
+    pid_t tid = find_signalled_sibling();
+    for (int naps = 0; tid && naps < MOST_NAPS && !fatal_signal_under_way(); naps++) {
+        if (!has_signal_coming(tid))
+            tid = 0;
+        sys_sleep_ns(NS_PER_MS);
+    }
 }
 
 /* With SA_RESETHAND the kernel would restore the true default, behind our back. */

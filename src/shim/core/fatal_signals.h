@@ -23,6 +23,10 @@ int fatal_signal_action(int number, const struct sigaction *action, struct sigac
 /* The signal that some thread is flushing for, or 0. */
 int fatal_signal_under_way(void);
 
-/* Dies of that signal, if there is one, so that a racing exit or exec cannot change the exit
- * status. */
+/* Before an exit or exec, without the lock. pthread_kill with a default action ends the process at
+ * once, but our handler starts only when its thread next runs. This gives it the time. */
+void fatal_signal_await(void);
+
+/* Dies of the signal under way, if there is one, so that a racing exit or exec cannot change the
+ * exit status. */
 void fatal_signal_finish(void);

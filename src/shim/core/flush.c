@@ -103,6 +103,8 @@ static void add_unattributed_row(enum row_end end)
 
 void flush(enum row_end end)
 {
+    if (fatal_signal_under_way())
+        end = END_SIGNAL;
     /* The caller's own row comes last, and so holds the time spent on the others. */
     FOR_EACH_THREAD(thread)
         if (thread != current_thread)
@@ -122,13 +124,26 @@ void flush_and_go_on(enum row_end end)
     shim_unlock();
 }
 
-void flush_for_good(enum row_end end)
+static void flush_for_good(enum row_end end)
 {
-    if (!shim_owns_process())
+    if (!shim_lock())
         return;
-    if (shim_lock()) {
-        flush(fatal_signal_under_way() ? END_SIGNAL : end);
-        __atomic_store_n(&shim.phase, PHASE_OFF, __ATOMIC_RELEASE);
-        shim_unlock();
+    flush(end);
+    __atomic_store_n(&shim.phase, PHASE_OFF, __ATOMIC_RELEASE);
+    shim_unlock();
+}
+
+void flush_for_signal(void)
+{
+    if (shim_owns_process())
+        flush_for_good(END_SIGNAL);
+}
+
+void flush_for_exit(void)
+{
+    if (shim_owns_process()) {
+        fatal_signal_await();
+        flush_for_good(END_EXIT);
     }
+    fatal_signal_finish();
 }

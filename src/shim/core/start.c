@@ -33,16 +33,10 @@ static THREAD_LOCAL bool is_starter;
 static bool *fork_flag;
 LARGE_STATIC char first_memory[64 * 1024];
 
-static void on_quick_exit(void)
-{
-    flush_for_good(END_EXIT);
-    fatal_signal_finish();
-}
-
 static void on_normal_exit(int status, void *unused)
 {
     (void)status, (void)unused;
-    on_quick_exit();
+    flush_for_exit();
 }
 
 /* Hosts clear or overwrite their environment, so the strings are copied. */
@@ -180,7 +174,7 @@ static enum phase start(char **argv)
     if (!flush_prepare() || !threads_prepare_key() || !watch_for_forks() ||
         on_exit(on_normal_exit, NULL) != 0)
         return give_up();
-    __cxa_at_quick_exit(on_quick_exit, NULL);
+    __cxa_at_quick_exit(flush_for_exit, NULL);
     output_start();
 
     struct thread *main_thread = threads_open_main(MAIN_AFTER_EXEC, &before);

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
 #include "shim/core/next.h"
 #include "sys/syscall.h"
@@ -18,8 +17,7 @@ EXPORT void exit(int status)
 
 EXPORT void _exit(int status)
 {
-    flush_for_good(END_EXIT);
-    fatal_signal_finish();
+    flush_for_exit();
     if (NEXT_IF_KNOWN(_exit))
         NEXT_IF_KNOWN(_exit)(status);
     for (;;)

@@ -67,7 +67,7 @@ static long dispatch(long number, const long *a)
                        (int)a[0] == SECCOMP_SET_MODE_FILTER, a[2]);
         return pass_on(number, a);
     case SYS_exit_group:
-        flush_for_good(END_EXIT);
+        flush_for_exit();
         return pass_on(number, a);
     default:
         return pass_on(number, a);
