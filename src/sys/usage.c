@@ -154,8 +154,10 @@ static bool read_status(const struct task *task, struct status_field one, struct
 
 static void add_switches(struct usage *usage, const struct task *task)
 {
-    struct status_field voluntary = {"\nvoluntary_ctxt_switches:\t", 10, &usage->voluntary_switches};
-    struct status_field forced = {"\nnonvoluntary_ctxt_switches:\t", 10, &usage->involuntary_switches};
+    struct status_field voluntary = {"\nvoluntary_ctxt_switches:\t", 10,
+                                     &usage->voluntary_switches};
+    struct status_field forced = {"\nnonvoluntary_ctxt_switches:\t", 10,
+                                  &usage->involuntary_switches};
     if (read_status(task, voluntary, forced))
         usage->known |= USAGE_SWITCHES;
 }
@@ -297,6 +299,7 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
 
 bool thread_signals_from_proc(pid_t tid, uint64_t *pending, uint64_t *blocked)
 {
-    return read_status(&(struct task){.tid = tid}, (struct status_field){"\nSigPnd:\t", 16, pending},
+    return read_status(&(struct task){.tid = tid},
+                       (struct status_field){"\nSigPnd:\t", 16, pending},
                        (struct status_field){"\nSigBlk:\t", 16, blocked});
 }

@@ -46,7 +46,7 @@ static void race(enum target target, enum way way)
     pass_gate(&ready);
     snprintf(name, sizeof name, "w-%d-%d", target, way);
     work(name, PAGES);
-    usleep(1000);               // for a fresh time slice
+    usleep(1000);                  // for a fresh time slice
     pthread_kill(thread, SIGTERM); // NOLINT(bugprone-bad-signal-to-kill-thread): that is the case
     if (way == RAW_EXIT)
         _exit(0);
