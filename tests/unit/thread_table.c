@@ -41,7 +41,7 @@ START_TEST(racing_threads_each_get_one_last_row)
         ck_assert_int_eq(pthread_create(&creators[i], NULL, create_many, NULL), 0);
     for (int i = 0; i < CREATORS; i++)
         pthread_join(creators[i], NULL);
-    flush_for_good(END_EXIT);
+    flush_for_exit();
     ck_assert_uint_eq(HASH_COUNT(live_threads), 1);
 
     FILE *report = fopen(shim.settings.output, "r");
