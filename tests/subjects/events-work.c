@@ -14,21 +14,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "known_loop.h"
+
 enum { MOST_PAGES = 8192 };
 
 static volatile char *pages;
 static volatile long *watched;
-
-static void loop(long rounds)
-{
-#if defined(__aarch64__)
-    __asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(rounds) : : "cc");
-#elif defined(__riscv)
-    __asm__ volatile("1: addi %0, %0, -1; bnez %0, 1b" : "+r"(rounds));
-#else
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
-#endif
-}
 
 static void *work(void *argument)
 {
@@ -36,7 +27,7 @@ static void *work(void *argument)
     long count = strtol(strchr(job, '-') + 1, NULL, 10), page_size = getpagesize();
     prctl(PR_SET_NAME, job);
     if (*job == 'l')
-        loop(count * 500000);
+        run_instructions(count * 1000000);
     for (long i = 0; *job != 'l' && i < count; i++) {
         if (*job == 'p')
             (void)pages[i % MOST_PAGES * page_size];

@@ -10,21 +10,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "known_loop.h"
 #include "regions_work.h"
 
 enum { PAIRS = 2000 };
-
-static inline void run_instructions(long count)
-{
-    long rounds = count / 2;
-#if defined(__aarch64__)
-    __asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(rounds) : : "cc");
-#elif defined(__riscv)
-    __asm__ volatile("1: addi %0, %0, -1; bnez %0, 1b" : "+r"(rounds));
-#else
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
-#endif
-}
 
 static void regions_of(const char *name, long calls, long instructions)
 {
