@@ -9,7 +9,7 @@
 #include "sys/env.h"
 #include "sys/syscall.h"
 
-enum { MOST_ON_STACK = 400 };
+enum { MOST_ON_STACK = 400, MOST_NAPS = 1000 };
 
 bool exec_finds_nothing(const char *path)
 {
@@ -48,6 +48,19 @@ static int run_with_handover(const struct exec_call *call, char *const *environm
     return errno == E2BIG ? call->run(call, environment) : result;
 }
 
+/* shim_lock, once no other exec is under way: one that succeeds would cut our write short. The wait
+ * is bounded, since a signal handler may have interrupted or jumped out of that exec. */
+static bool lock_in_turn(void)
+{
+    for (int naps = 0; shim_lock(); naps++) {
+        if (!shim.execs_under_way || naps == MOST_NAPS)
+            return true;
+        shim_unlock();
+        sys_sleep_ns(NS_PER_MS);
+    }
+    return false;
+}
+
 static struct handover flush_for_handover(void)
 {
     struct handover handover = {0};
@@ -73,7 +86,7 @@ int exec_with_flush(const struct exec_call *call, char *const *environment)
     bool owns_process = shim_owns_process();
     if (owns_process)
         fatal_signal_await();
-    bool counting = owns_process && shim_lock();
+    bool counting = owns_process && lock_in_turn();
     if (counting) {
         handover = flush_for_handover();
         shim_unlock();

@@ -33,8 +33,10 @@ int fatal_signal_under_way(void)
     return number && under_way_in == sys_getpid() ? number : 0;
 }
 
+/* Whichever thread gets here first ends the others, so each must see to the rows. */
 static void die_of(int number)
 {
+    flush_for_signal();
     uint64_t default_action[4] = {0}; /* the kernel's struct, all zeros on every architecture */
     sys_call(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
     sys_call(SYS_tgkill, sys_getpid(), sys_gettid(), number);
@@ -58,7 +60,6 @@ static void flush_and_die(int number, siginfo_t *info, void *context)
         under_way_in = pid;
         __atomic_store_n(&under_way, number, __ATOMIC_RELEASE);
     }
-    flush_for_signal();
     die_of(number);
 }
 
