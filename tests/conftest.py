@@ -1,6 +1,7 @@
 import os
 import signal
 import tempfile
+import time
 from collections import Counter
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.needs import need_counters, need_root  # noqa: E402
-from support.product import NOBODY, Product, Workplace  # noqa: E402
+from support.product import BUILD, NOBODY, Product, Workplace  # noqa: E402
 
 
 def pytest_configure():
@@ -17,6 +18,14 @@ def pytest_configure():
     for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """On the disk before the test starts, so that it is known even if it takes the machine down."""
+    with open(BUILD / "tests-started.log", "a") as log:
+        print(time.strftime("%FT%T"), item.nodeid, file=log, flush=True)
+        os.fsync(log.fileno())
 
 
 @pytest.fixture(scope="session")

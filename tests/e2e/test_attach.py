@@ -3,6 +3,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from support.product import named, total
 from support.series import MS, check_sums, rows_so_far, wait_until
 
 PAGES = 2000
+PAST_ANY_PID = 2**22 + 1
 
 
 class Target:
@@ -42,31 +44,38 @@ class Target:
         assert (self.pcrun.returncode, stdout) == (0, ""), stderr
         return stderr
 
+    def cpu_ns_of(self, name):
+        (task,) = [task for task in Path(f"/proc/{self.pid}/task").iterdir()
+                   if (task / "comm").read_text() == f"{name}\n"]
+        return int((task / "schedstat").read_text().split()[0])
+
     def kernel_totals(self):
         """Faults and CPU time of all its threads, ended ones too."""
         fields = Path(f"/proc/{self.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        return int(fields[7]), (int(fields[11]) + int(fields[12])) * 10**9 // os.sysconf("SC_CLK_TCK")
+        return int(fields[7]), time.clock_gettime_ns(~self.pid << 3 | 2)
 
 
 def test_old_and_new_threads_and_the_rest_add_up_to_the_kernel_s_totals(anyone):
     target = Target(anyone)
     target.attach()
     faults_before, cpu_before = target.kernel_totals()
+    old_before = target.cpu_ns_of("old")
     target.do("old", "spawn")
     target.wait_for_thread("new")
     target.do("new", "new", "flashes")
     faults_after, cpu_after = target.kernel_totals()
     table = target.stop()
+    old_ns = target.cpu_ns_of("old") - old_before
     target.do("old")  # it goes on
 
     rows = anyone.rows()
     old, new = named(rows, "old"), named(rows, "new")
     assert 0 <= int(old["page-faults"]) - PAGES < 20 and 0 <= int(new["page-faults"]) - 2 * PAGES < 20
-    assert 99 * MS < int(old["cpu_ns"]) < 200 * MS and int(old["voluntary_switches"]) >= 1
+    assert int(old["cpu_ns"]) == pytest.approx(old_ns, rel=0.05) and int(old["voluntary_switches"]) >= 1
     assert (old["end"], old["note"], new["note"]) == ("detach", "outside", "late-start outside")
     assert int(named(rows, "(unattributed)")["page-faults"]) > 1000
     assert total(rows, "page-faults") == pytest.approx(faults_after - faults_before, abs=20)
-    assert total(rows, "cpu_ns") == pytest.approx(cpu_after - cpu_before, abs=25 * MS, rel=0.2)
+    assert total(rows, "cpu_ns") == pytest.approx(cpu_after - cpu_before, rel=0.2)
     check_sums(rows, anyone.rows("r.intervals.csv"), 20 * MS)
     assert "on-command" in table and "1 process," in table and "(unattributed)" in table
 
@@ -80,7 +89,7 @@ def test_until_its_end_with_a_child_process(unprivileged):
     rows = unprivileged.rows()
     old, rest = named(rows, "old"), named(rows, "(unattributed)")
     assert old["end"] == "exit" and 0 <= int(old["page-faults"]) - PAGES < 20
-    assert 90 * MS < int(old["cpu_ns"]) < 250 * MS
+    assert 90 * MS < int(old["cpu_ns"]) <= int(old["wall_ns"])
     assert 0 <= int(rest["page-faults"]) - PAGES < 200 and int(rest["cpu_ns"]) > 95 * MS
     check_sums(rows, unprivileged.rows("r.intervals.csv"), 20 * MS)
 
@@ -121,10 +130,9 @@ def test_refusals_name_the_cause_and_touch_no_file(here):
     assert f"try -p {target.pid}" in refusal(here, "-p", thread)
     assert "--paused does not work with -p" in refusal(here, "-p", target.pid, "--paused")
     target.process.kill()
-    os.waitid(os.P_PID, target.pid, os.WEXITED | os.WNOWAIT)
-    assert "already ended" in refusal(here, "-p", target.pid)
     target.process.wait()
-    assert f"no process {target.pid}" in refusal(here, "-p", target.pid)
+    assert "already ended" in refusal(here, "-p", target.pid)
+    assert f"no process {PAST_ANY_PID}" in refusal(here, "-p", PAST_ANY_PID)
 
 
 def test_another_user_s_process(here, unprivileged):

@@ -4,6 +4,7 @@ import pty
 import shutil
 import signal
 import statistics
+from pathlib import Path
 
 import pytest
 
@@ -36,12 +37,13 @@ def test_a_command_passes_against_itself_and_against_a_dearer_one(anyone, costly
 
 
 def test_totals_are_the_kernel_s(here, costly):
-    def faults_by_wait4():
+    def faults_by_the_kernel():
         process = here.start(costly, 5000, 0, env=here.shim_env())
-        return os.wait4(process.pid, 0)[2].ru_minflt
+        assert process.wait() == 0
+        return int(Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[7])
 
     result = compare(here, *FAULTS, *QUICK, f"{costly} 5000 0", "true")
-    truth = statistics.mean(faults_by_wait4() for _ in range(3))
+    truth = statistics.mean(faults_by_the_kernel() for _ in range(3))
     assert result["events"]["page-faults"]["old"]["mean"] == pytest.approx(truth, rel=0.01)
 
 
@@ -174,7 +176,9 @@ def test_a_signal_ends_the_command_and_leaves_nothing(here):
     process = here.start(here.product.pcshim, "compare", "echo $$ >pid; exec sleep 60", "true",
                          env={"TMPDIR": here.folder})
     wait_until(lambda: (here / "pid").exists() and (here / "pid").read_text(), lambda: "a start")
+    command = os.open(f"/proc/{int((here / 'pid').read_text())}", os.O_RDONLY)  # no later process's
     process.terminate()
     assert process.wait(30) == -signal.SIGTERM
-    assert not os.path.exists(f"/proc/{int((here / 'pid').read_text())}")
+    assert not os.access("stat", os.F_OK, dir_fd=command)
+    os.close(command)
     assert [path.name for path in here.folder.iterdir()] == ["pid"]

@@ -1,4 +1,5 @@
 """The rows hold the right numbers: those of a known workload, the kernel's and perf's."""
+import itertools
 import os
 import re
 import time
@@ -18,11 +19,12 @@ def work(product):
     return product.subject("known_work.c")
 
 
-def kernel_cpu_ns(place, *command, env):
-    process = place.start(*command, env=env, stdout=None, stderr=None)
-    usage = os.wait4(process.pid, 0)[2]
-    process.returncode = 0
-    return (usage.ru_utime + usage.ru_stime) * 1e9
+def own_and_kernel_cpu_ns(place, *command, env):
+    """What its threads read from their own clocks, and its whole time, which a zombie's clock holds."""
+    process = place.start(*command, env=env)
+    told = [int(line) for line in process.communicate()[0].split()]
+    assert process.returncode == 0
+    return told, time.clock_gettime_ns(~process.pid << 3 | 2)
 
 
 def test_a_thread_shows_the_pages_that_it_touches(anyone, work):
@@ -44,36 +46,36 @@ def test_faults_agree_with_perf(here, work):
 
 
 def test_cpu_time_adds_up_to_the_kernels_figure(anyone, work):
-    kernel = kernel_cpu_ns(anyone, work, "spin:a:300", "spin:b:100", "main:200", env=anyone.shim_env())
+    told, kernel = own_and_kernel_cpu_ns(anyone, work, "tell", "spin:a:300", "spin:b:100", "main:200", env=anyone.shim_env())
     rows = anyone.rows(scope="thread")
     assert total(rows, "cpu_ns") == pytest.approx(kernel, rel=0.01)
-    assert 300 * MS <= int(named(rows, "a")["cpu_ns"]) <= 315 * MS
+    assert 300 * MS <= told[0] <= int(named(rows, "a")["cpu_ns"]) <= 1.05 * told[0]
     for row in rows:
         assert int(row["user_ns"]) + int(row["system_ns"]) == int(row["cpu_ns"])
         assert int(row["wall_ns"]) >= 0.99 * int(row["cpu_ns"])
 
 
 def test_time_is_reported_once_across_exec(here, work):
-    kernel = kernel_cpu_ns(here, work, "spin:a:150", "main:30", "exec", "main:20", "unseen:100",
-                           "exec", "main:200", env=here.shim_env())
+    told, kernel = own_and_kernel_cpu_ns(here, work, "spin:a:150", "tell", "main:100", "exec", "unseen:100", "tell",
+                                         "main:150", "exec", "tell", "main:200", env=here.shim_env())
     rows = here.rows()
     assert total(rows, "cpu_ns") == pytest.approx(kernel, rel=0.01)
     mains = [row for row in rows if row["entry"] == "main"]
     assert [row["end"] for row in mains] == ["exec", "exec", "exit"]
-    assert [int(row["cpu_ns"]) / MS for row in mains] == pytest.approx([37, 27, 207], abs=9)
+    assert list(itertools.accumulate(int(row["cpu_ns"]) for row in mains)) == pytest.approx(told, rel=0.05)
     assert len({row["process_id"] for row in mains}) == 3 and len({row["pid"] for row in rows}) == 1
 
 
 def test_an_uncounted_predecessors_time_is_not_the_main_threads(here, work):
     here.run("sh", "-c", 'i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done; '
              f'LD_PRELOAD={here.product.shim} PCSHIM_OUTPUT=r.csv exec {work}')
-    assert total(here.rows(scope="thread"), "cpu_ns") < 20 * MS < total(here.rows(), "cpu_ns")
+    assert total(here.rows(scope="thread"), "cpu_ns") < total(here.rows(), "cpu_ns") / 5
 
 
 def test_threads_that_no_hook_sees_are_unattributed(anyone, work):
-    anyone.run(work, "unseen:200", env=anyone.shim_env(events="page-faults"))
+    told = int(anyone.run(work, "tell", "unseen:200", env=anyone.shim_env(events="page-faults")).stdout)
     (row,) = anyone.rows(scope="unattributed")
-    assert 200 * MS <= int(row["cpu_ns"]) <= 215 * MS
+    assert 200 * MS <= told <= int(row["cpu_ns"]) <= 1.05 * told
     assert (row["tid"], row["page-faults"], row["note"]) == ("0", "", "no-thread")
     assert all(row[column] for column in WHO)
 
@@ -117,10 +119,10 @@ def test_every_one_of_many_threads_has_a_row(here, work):
 
 
 def test_only_narrows_a_tree(here, work):
-    here.pcrun("--only", "cc1*, known_w?rk", "-o", "r.csv", "sh", "-c",
-               f"i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; /bin/true; exec {work} pages:a:100")
+    told = here.pcrun("--only", "cc1*, known_w?rk", "-o", "r.csv", "sh", "-c",
+                      f"i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; /bin/true; exec {work} tell spin:a:100").stdout
     assert {row["program"] for row in here.rows()} == {"known_work"}
-    assert total(here.rows(), "cpu_ns") < 15 * MS
+    assert total(here.rows(), "cpu_ns") == pytest.approx(int(told), rel=0.15)
 
 
 @pytest.mark.parametrize("host, ends", [

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.machines import pmu, write_sysfs
-from support.needs import machine_lacks, need_file, need_program
+from support.needs import FULL, machine_lacks, need_file, need_program
 from support.product import named
 
 
@@ -117,8 +117,10 @@ def test_a_scale_from_sysfs_applies(anyone):
     assert int(row["memory/bytes/"]) == 4096 * int(row["page-faults"]) > 0
 
 
-def test_a_breakpoint_counts_each_threads_stores(anyone):
-    rows, _ = count(anyone, "mem:0x10000000/8:w", "store-1000", "store-7", "call-5")
+@pytest.mark.parametrize("user", ["unprivileged", "here"] if FULL else ["unprivileged"])
+def test_a_breakpoint_counts_each_threads_stores(request, user):
+    """Root's breakpoints also fire inside the kernel."""
+    rows, _ = count(request.getfixturevalue(user), "mem:0x10000000/8:w", "store-1000", "store-7", "call-5")
     if "unsupported" in rows[0]["note"]:
         machine_lacks("hardware breakpoints")
     assert [named(rows, name)["mem:0x10000000/8:w"] for name in ("store-1000", "store-7", "call-5")] == \

@@ -14,6 +14,9 @@ HOSTS = sorted((ROOT / "tests/hosts").glob("*.c*"))
 USUAL_BUILD = '$CC -O1 -pthread "$SRC" -o "$OUT" -ldl'
 CANNOT_SET_UP = 99
 START_UP_FAULTS = 400
+# All that the shim may add to a host's stderr.
+WARNINGS = {"sandboxed": "seccomp", "errno-kept": "not sampled.* no descriptor",
+            "thread-crowd": "not sampled.* no descriptor"}
 
 
 @functools.cache
@@ -35,6 +38,9 @@ def check_host(place, source, preloads=(), **settings):
     env["LD_PRELOAD"] = " ".join([str(env["LD_PRELOAD"]), *preloads])
     counted = place.run(program, status=bare.returncode, env=env)
     assert Counter(counted.stdout.splitlines()) == Counter(bare.stdout.splitlines())
+    warning = WARNINGS.get(source.stem)
+    said = re.sub(rf"^pcshim: .*({warning}).*\n", "", counted.stderr, flags=re.M) if warning else counted.stderr
+    assert said == bare.stderr
 
     rows = place.rows("r.*[0-9].csv", scope="thread")
     for name, pages in re.findall(r"^expect (.*) (\d+)$", counted.stdout, re.M):

@@ -4,7 +4,6 @@ import io
 import os
 import re
 import signal
-import statistics
 import time
 from pathlib import Path
 
@@ -42,17 +41,18 @@ def test_phases_show_in_their_intervals_which_add_up(anyone):
     assert len(brief) == 3 and all(500 <= int(row["page-faults"]) < 550 for row in brief)
 
     main = [row for row in intervals(anyone) if row["entry"] == "main"]
-    spans = {name: (int(start), int(end)) for name, start, end in map(str.split, output.splitlines())}
+    phases = {name: tuple(map(int, figures)) for name, *figures in map(str.split, output.splitlines())}
     during = {name: [row for row in main if end_ns(row) > start and start_ns(row) < end]
-              for name, (start, end) in spans.items()}
+              for name, (start, end, _) in phases.items()}
+    spun_ns = phases["spin"][2]
     assert 5000 <= total(during["fault"], "page-faults") < 5100
-    assert 200 * MS <= total(during["spin"], "cpu_ns") < 220 * MS
+    assert 200 * MS <= spun_ns <= total(during["spin"], "cpu_ns") < 1.1 * spun_ns
     assert total(during["spin"], "page-faults") < 50
-    assert total(during["rest"], "cpu_ns") < 5 * MS and len(during["rest"]) >= 3
+    assert total(during["rest"], "cpu_ns") < spun_ns / 10 and len(during["rest"]) >= 3
 
     window = ["--from", during["spin"][0]["start"], "--to", main[main.index(during["spin"][-1]) + 1]["start"]]
     (cut,) = [row for row in report(anyone, *window) if row["name"] == "phases"]
-    assert abs(int(cut["cpu_ns"]) - 200 * MS) < 20 * MS and int(cut["page-faults"]) < 50
+    assert int(cut["cpu_ns"]) == total(during["spin"], "cpu_ns") and int(cut["page-faults"]) < 50
 
 
 def test_ticks_do_not_drift(here):
@@ -60,9 +60,10 @@ def test_ticks_do_not_drift(here):
     rows = intervals(here)
     ticks = [int(row["tick"]) for row in rows]
     assert ticks == sorted(set(ticks)) and len(ticks) > 40
-    # Ticks that drift would be late by any share of the interval alike.
+    # However busy the machine is, a tick that drifts is later than the last until it wraps around.
+    # One that keeps to the grid is as often less late.
     lateness = [start_ns(row) % (5 * MS) for row in rows]
-    assert statistics.quantiles(lateness, n=4)[0] < 0.6 * MS
+    assert sum(after <= before for before, after in zip(lateness, lateness[1:])) > len(rows) / 4
 
 
 @pytest.mark.parametrize("step", ["fork", "daemon", "exec"])
@@ -162,7 +163,7 @@ def test_redis_under_load_leaves_a_whole_series(here, stop):
         check_unbroken(series, 100 * MS)
         assert end_ns(series[-1]) > idle_ns - 100 * MS
     main = [row for row in intervals(here) if row["entry"] == "main"]
-    assert kernel_ns > 50 * MS and abs(total(main, "cpu_ns") - kernel_ns) < 20 * MS
+    assert total(main, "cpu_ns") == pytest.approx(kernel_ns, rel=0.05) and kernel_ns > 0
     if stop == signal.SIGTERM:
         check_sums(here.rows(), intervals(here), 100 * MS)
     else:

@@ -1,4 +1,5 @@
-"""pcshim list and pcshim doctor on this machine. tests/vm has the causes that need a kernel."""
+"""pcshim list and pcshim doctor on this machine. tests/vm has the causes that need a kernel, and
+the doctor as root, whose trial of a breakpoint is kept away from this machine's kernel."""
 import errno
 import re
 
@@ -44,14 +45,14 @@ def test_list_narrows_by_a_pattern(here):
 
 
 @pytest.mark.parametrize("answer", ["kill", "trap", errno.EPERM, errno.EACCES, errno.ENOSYS])
-def test_both_survive_and_name_a_seccomp_filter(anyone, answer):
-    filtered = anyone.product.subject("events-filter.c"), answer, anyone.product.pcshim
-    doctor = anyone.run(*filtered, "doctor")
+def test_both_survive_and_name_a_seccomp_filter(unprivileged, answer):
+    filtered = unprivileged.product.subject("events-filter.c"), answer, unprivileged.product.pcshim
+    doctor = unprivileged.run(*filtered, "doctor")
     assert findings(doctor)["perf_event"].startswith("no a seccomp filter")
     assert "paranoid" not in doctor.stdout
     for event in "page-faults", "cpu-migrations":
         assert re.search(rf"{event} +no \(1\).*\(1\) a seccomp filter",
-                         anyone.run(*filtered, "list", event).stdout, re.S)
+                         unprivileged.run(*filtered, "list", event).stdout, re.S)
 
 
 def test_a_filter_that_allows_the_call_is_not_blamed(unprivileged):
@@ -60,17 +61,17 @@ def test_a_filter_that_allows_the_call_is_not_blamed(unprivileged):
     assert findings(doctor)["perf_event"].startswith("yes") and "seccomp" not in doctor.stdout
 
 
-def test_the_doctor_names_a_dead_pmu(here):
-    doctor = here.run(here.product.subject("events-dead-pmu.c"), here.product.pcshim, "doctor",
-                      "--sysfs", write_sysfs(here / "sys", "amd"))
+def test_the_doctor_names_a_dead_pmu(unprivileged):
+    doctor = unprivileged.run(unprivileged.product.subject("events-dead-pmu.c"), unprivileged.product.pcshim, "doctor",
+                      "--sysfs", write_sysfs(unprivileged / "sys", "amd"))
     assert "counters stay at 0" in findings(doctor)["hardware events"]
 
 
-def test_the_doctor_shows_each_core_type(here):
-    output = here.pcshim("doctor", env={"PCSHIM_SYSFS": write_sysfs(here / "sys", "hybrid")}).stdout
+def test_the_doctor_shows_each_core_type(unprivileged):
+    output = unprivileged.pcshim("doctor", env={"PCSHIM_SYSFS": write_sysfs(unprivileged / "sys", "hybrid")}).stdout
     assert re.findall(r"core PMU +(\w+), type (\d+), CPUs ([\d-]+)", output) == \
         [("cpu_core", "4", "0-11"), ("cpu_atom", "10", "12-19")]
-    assert "cannot be read" in findings(here.pcshim("doctor", "--sysfs", "/nowhere"))["PMUs"]
+    assert "cannot be read" in findings(unprivileged.pcshim("doctor", "--sysfs", "/nowhere"))["PMUs"]
 
 
 def test_the_doctor_tries_energy_and_trace(unprivileged):

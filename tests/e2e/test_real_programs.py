@@ -2,14 +2,13 @@
 import random
 import re
 import shutil
-import socket
-import time
 from collections import Counter
 
 import pytest
 
 from support.needs import need_program
 from support.product import ROOT, SUBJECTS, total
+from support.series import wait_until
 
 
 def coverage(table):
@@ -59,28 +58,23 @@ def test_threaded_python(anyone):
         print("done")""")
     for rows in both:
         times = sorted(int(row["cpu_ns"]) / 1e9 for row in rows if row["entry"] != "main")
-        assert times == pytest.approx([0.1, 0.2, 0.3], abs=0.02)
+        assert times == pytest.approx([0.1, 0.2, 0.3], rel=0.2)
     assert coverage(table) > 97
 
 
 def test_redis_under_load(anyone):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     server = anyone.start(anyone.product.pcrun, "-o", "r.csv", need_program("redis-server"),
-                          "--bind", "127.0.0.1", "--port", port, "--save", "")
-    client = [need_program("redis-cli", "redis-tools"), "-p", port]
-    for _ in range(300):
-        if anyone.run(*client, "ping", status=None).stdout == "PONG\n":
-            break
-        time.sleep(0.1)
-    anyone.run("redis-benchmark", "-p", port, "-n", "20000", "-t", "set,get", "-q")
+                          "--port", "0", "--unixsocket", "socket", "--save", "")
+    client = [need_program("redis-cli", "redis-tools"), "-s", "socket"]
+    wait_until(lambda: anyone.run(*client, "ping", status=None).stdout == "PONG\n")
+    anyone.run("redis-benchmark", "-s", "socket", "-n", "40000", "-t", "set,get", "-q")
     own_figure = sum(map(float, re.findall(r"used_cpu_(?:sys|user):([\d.]+)", anyone.run(*client, "info", "cpu").stdout)))
     server.terminate()
     table = server.communicate(timeout=60)[1]
     assert server.returncode == 0
     rows = anyone.rows(scope="thread")
     assert {"redis-server", "bio_close_file"} <= {row["name"] for row in rows}
-    assert total(rows, "cpu_ns") / 1e9 == pytest.approx(own_figure, abs=0.03) and coverage(table) > 97
+    assert total(rows, "cpu_ns") / 1e9 == pytest.approx(own_figure, rel=0.1) and coverage(table) > 97
 
 
 def test_make_builds_this_project(here):

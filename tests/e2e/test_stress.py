@@ -1,18 +1,18 @@
 """Other projects' tests, and a seeded race of threads, forks, execs, signals and exits."""
-import os
 import re
 from collections import Counter
 
 import pytest
 
-from support.needs import need_file, need_program
+from support.needs import FULL, machine_lacks, need_file, need_program
 
-FULL = bool(os.environ.get("PCSHIM_TEST_FULL"))  # the long forms take several minutes
 ROUNDS = 10_000 if FULL else 400
 CPYTHON = (["test_thread", "test_threading", "test_threadsignals", "test_signal", "test_subprocess", "test_os"] if FULL
            else ["test_thread", "test_threadsignals", "test_os", "test_subprocess -m *_fds*"])
-STRESSORS = ["pthread", "fork", "vfork", "clone", "daemon", "exec", "spawn", "kill", "sigpipe", "wait", "zombie",
-             "session", "exit-group", "close", "dup"]
+STRESSORS = ["pthread", "fork", "vfork", "exec", "spawn", "kill", "sigpipe", "wait", "zombie", "session", "exit-group",
+             "close", "dup", *(["clone", "daemon"] if FULL else [])]
+# stress-ng signals -1 and pids that it guesses to be free. The shell keeps it from being process 1.
+OWN_PIDS = ["unshare", "--map-current-user", "--pid", "--mount-proc", "--kill-child", "sh", "-c", '"$@"; exit', "sh"]
 
 
 def test_mayhem_loses_no_row(unprivileged):
@@ -43,8 +43,12 @@ def test_cpython_gives_the_same_results(unprivileged, module):
 @pytest.mark.parametrize("stressor", STRESSORS)
 def test_stress_ng_gives_the_same_results(unprivileged, stressor):
     command = [need_program("stress-ng"), f"--{stressor}", "1", f"--{stressor}-ops", "2000" if FULL else "40",
-               "--timeout", "20" if FULL else "2", "--verify"]
-    bare = unprivileged.run(*command, status=None)
-    counted = unprivileged.run(*command, status=bare.returncode, env=unprivileged.shim_env(log="quiet"))
-    assert ("fail:" in counted.stdout + counted.stderr) == ("fail:" in bare.stdout + bare.stderr)
-    assert unprivileged.rows()
+               "--timeout", "20" if FULL else "5", "--verify", "--metrics-brief"]
+    if unprivileged.run(*OWN_PIDS, "true", status=None).returncode:
+        machine_lacks("pid namespaces for an unprivileged user")
+    for env in {}, unprivileged.shim_env():
+        result = unprivileged.run(*OWN_PIDS, "env", *(f"{name}={value}" for name, value in env.items()), *command)
+        said = result.stdout + result.stderr
+        assert int(re.search(rf"\] {stressor} +(\d+) ", said)[1]) > 0, said
+        assert not re.search("fail:|error:|pcshim:", said), said
+    assert len({row["process_id"] for row in unprivileged.rows()}) > 1

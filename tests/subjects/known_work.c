@@ -3,6 +3,7 @@
 //   unseen:MS      a thread that no hook sees does     naps:NAME:N    a thread sleeps N times
 //   threads:N      N empty threads, one at a time      main:MS        this thread uses CPU time
 //   say:TEXT  signal:N  exit:N  shell:COMMAND  exec (with the steps that follow)  wait (for stdin)
+//   tell           from here on, print each thread's CPU time in ns after it has spun
 #include "../hosts/host.h"
 #include <stdbool.h>
 #include <time.h>
@@ -10,6 +11,7 @@
 static char name[16];
 static int amount;
 static gate finished;
+static bool telling;
 
 static void spin(int ms)
 {
@@ -21,6 +23,8 @@ static void spin(int ms)
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     } while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <
              ms * 1000000L);
+    if (telling)
+        say("%ld", now.tv_sec * 1000000000L + now.tv_nsec);
 }
 
 static void *named_thread(void *step)
@@ -81,6 +85,8 @@ int main(int argc, char **argv)
             MUST(system(rest + 1) == 0);
         } else if (is(step, "signal")) {
             raise(amount);
+        } else if (is(step, "tell")) {
+            telling = true;
         } else if (is(step, "wait")) {
             getchar();
         } else if (is(step, "exec")) {

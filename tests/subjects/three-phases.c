@@ -1,5 +1,5 @@
-/* Touches pages, then spins, then sleeps, and prints "PHASE START END" in Unix nanoseconds for
- * each. Short threads start and end between ticks meanwhile. */
+/* Touches pages, then spins, then sleeps, and prints "PHASE START END CPU" in nanoseconds for each.
+ * Short threads start and end between ticks meanwhile. */
 #include "../hosts/host.h"
 #include <time.h>
 
@@ -40,9 +40,10 @@ static void phase(const char *name, void (*work_of_phase)(void))
 {
     join(start(brief, "brief"));
     usleep(150000);
-    long long began = now_ns(CLOCK_REALTIME);
+    long long began = now_ns(CLOCK_REALTIME), cpu_before = now_ns(CLOCK_THREAD_CPUTIME_ID);
     work_of_phase();
-    say("%s %lld %lld", name, began, now_ns(CLOCK_REALTIME));
+    long long cpu = now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    say("%s %lld %lld %lld", name, began, now_ns(CLOCK_REALTIME), cpu);
     usleep(150000);
 }
 

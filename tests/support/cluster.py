@@ -1,7 +1,8 @@
 """Test hosts in namespaces of their own, and the launchers that run on them.
 
 A cluster has no route to any network but the link between its own hosts. It has its own /etc/hosts,
-/run and /dev/shm, and its own pid namespace, so that ending it ends every daemon in it.
+/run and /dev/shm, and its own pid namespace, so that ending it ends every daemon in it. The
+machine's cgroups are hidden from it, since slurmd would otherwise make and move some.
 """
 import os
 import shlex
@@ -19,6 +20,7 @@ hostname alpha
 mount --bind "$1/hosts" /etc/hosts
 mount -t tmpfs none /run
 mount -t tmpfs none /dev/shm
+[ ! -d /sys/fs/cgroup ] || mount -t tmpfs -o ro none /sys/fs/cgroup
 ip link set lo up
 unshare --net --uts sh -ec 'hostname beta; ip link set lo up; echo $$ >"$0"; exec sleep $1' \
     "$1/beta.pid" {lifetime} &
@@ -132,6 +134,8 @@ class Cluster:
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
         (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder))
+        # Left to choose, slurmd needs a mounted hierarchy. Nothing in SLURM_CONF uses this plugin.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         (folder / "spool").mkdir()
         self.env["SLURM_CONF"] = folder / "slurm.conf"
         self.start(self.place, "munged", "--foreground", f"--socket={folder}/munge.socket",

@@ -6,6 +6,9 @@ import subprocess
 
 import pytest
 
+# The long forms take minutes, and some provoke the kernel: run them on a machine that may go down.
+FULL = bool(os.environ.get("PCSHIM_TEST_FULL"))
+
 
 def lacks_package(package):
     message = f"needs the Debian package {package}"

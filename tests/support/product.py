@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -44,6 +45,41 @@ class Product:
         return self._built[key]
 
 
+class Process(subprocess.Popen):
+    """Leads a session of its own, and stays unreaped until end().
+
+    Even as a zombie it holds on to its number. So a signal to its pid or its group can never reach
+    a stranger who was given that number later.
+    """
+
+    def _look(self, flags):
+        ended = self.returncode is None and os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT | flags)
+        if ended:
+            self.returncode = ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+        return self.returncode
+
+    def poll(self):
+        return self._look(os.WNOHANG)
+
+    def wait(self, timeout=None):
+        if timeout is None:
+            return self._look(0)
+        deadline = time.monotonic() + timeout
+        while self.poll() is None:
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            time.sleep(0.001)
+        return self.returncode
+
+    def end(self):
+        """Kills its group, and only then gives up its number."""
+        self.returncode = None
+        self.poll()  # raises, before any signal, if something else has reaped it
+        os.killpg(self.pid, signal.SIGKILL)
+        self.wait()
+        os.waitpid(self.pid, 0)
+
+
 class Workplace:
     """Runs commands in a fresh folder, as one user, with a clean environment."""
 
@@ -56,16 +92,16 @@ class Workplace:
         return self.folder / name
 
     def start(self, *command, env=None, **options):
-        """A Popen in a session of its own, which is killed when the test ends."""
+        """A Process, which is killed with its group when the test ends."""
         if self.uid is not None:
             options.update(user=self.uid, group=self.uid, extra_groups=[])
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-                   "text": True, "cwd": self.folder, "start_new_session": True, **options}
+                   "text": True, "cwd": self.folder, **options}
         if options["text"]:
             options.setdefault("errors", "replace")
         variables = {**CLEAN_ENV, "HOME": self.folder, **(env or {})}
-        process = subprocess.Popen([str(word) for word in command],
-                                   env={k: str(v) for k, v in variables.items()}, **options)
+        process = Process([str(word) for word in command], start_new_session=True,
+                          env={k: str(v) for k, v in variables.items()}, **options)
         self._started.append(process)
         return process
 
@@ -96,12 +132,8 @@ class Workplace:
         return [row for row in rows if scope in (None, row["scope"])]
 
     def close(self):
-        for process in self._started:
-            try:
-                os.killpg(process.pid, signal.SIGKILL)
-            except (ProcessLookupError, PermissionError):
-                process.kill()
-            process.wait()
+        while self._started:
+            self._started.pop().end()
         shutil.rmtree(self.folder, ignore_errors=True)
 
 

@@ -31,7 +31,10 @@ $(BUILD)/unit/thread_table: $(THREAD_TABLE_SOURCES:%.c=$(BUILD)/unit/tsan/%.o)
 # Older sanitizers cannot cope with a newer kernel's address randomisation.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
+# As the other tests do, so that one which takes the machine down is known.
+log_start = echo "$$(date +%FT%T) $(1)" >>$(BUILD)/tests-started.log && sync $(BUILD)/tests-started.log
+
 unit: $(UNIT_PROGRAMS) $(BUILD)/unit/thread_table
-	@set -e; for program in $(UNIT_PROGRAMS); do $(FIXED_ADDRESSES) $$program; done
-	@rm -f $(BUILD)/unit/threads.csv
+	@set -e; for program in $(UNIT_PROGRAMS); do $(call log_start,$$program); $(FIXED_ADDRESSES) $$program; done
+	@rm -f $(BUILD)/unit/threads.csv; $(call log_start,$(BUILD)/unit/thread_table)
 	@CK_FORK=no PCSHIM_OUTPUT=$(BUILD)/unit/threads.csv $(FIXED_ADDRESSES) $(BUILD)/unit/thread_table
