@@ -22,7 +22,7 @@ sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 have_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -xc /dev/null >/dev/null 2>&1 && echo yes)
 
-COMMON_SOURCES := $(call sources_in,src/sys src/events src/perf src/format)
+COMMON_SOURCES := $(call sources_in,src/sys src/events src/perf src/job src/format src/record)
 SHIM_SOURCES := $(call sources_in,src/shim)
 TOOL_SOURCES := $(call sources_in,src/tool)
 

@@ -37,7 +37,8 @@ def product():
 def workplace(request, product, uid):
     if not request.node.get_closest_marker("no_counters"):
         need_counters(product, uid)
-    place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-test."), uid)
+    place = Workplace(product, tempfile.mkdtemp(prefix="pcshim-test."), uid,
+                      sanitized=bool(request.node.get_closest_marker("sanitized")))
     yield place
     place.close()
 

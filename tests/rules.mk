@@ -4,7 +4,7 @@ PYTEST_FLAGS ?= -n auto --maxprocesses 8 --dist loadfile
 
 include tests/unit/unit.mk
 
-e2e: all
+e2e: all $(BUILD)/pcshim-sanitized
 	PCSHIM_TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -c tests/pytest.ini tests $(PYTEST_FLAGS)
 
 bench: all

@@ -143,8 +143,10 @@ struct event_set {
 
 /* Fills a zeroed set from list (NULL: the default events), with sysfs mounted at the given path.
  * Returns 0, or -EINVAL with one line in error. The set is usable even then: an unknown name keeps
- * its column with FAULT_UNKNOWN_NAME, and a list that cannot be read at all gives no events. */
-int events_parse(struct event_set *set, const char *list, const char *sysfs, struct text *error);
+ * its column with FAULT_UNKNOWN_NAME, and a list that cannot be read at all gives no events.
+ * is_taken, unless NULL, tells which names no event may have. */
+int events_parse(struct event_set *set, const char *list, const char *sysfs,
+                 bool (*is_taken)(const char *name), struct text *error);
 
 /* Consults sysfs on the core PMUs: gives generic and raw events a part for each core type, and a
  * fault to those that the PMU does not implement. Returns whether any event changed.

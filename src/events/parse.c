@@ -18,17 +18,12 @@ struct parser {
     struct list_item item;
     uint64_t brought; /* a bit for each event that only a named set has asked for */
     bool too_many;
+    bool (*is_taken)(const char *name);
 };
 
-/* The report's own columns, which name= must not take. A unit test holds this to their table. */
-static bool is_reserved(const char *name)
+static bool is_reserved(const struct parser *parser, const char *name)
 {
-    return list_has_match(
-        "scope,run,host,rank,ranks,process_id,thread_id,pid,ppid,tid,program,command,name,entry,"
-        "region,parent,depth,calls,tick,socket,domain,source,start,wall_ns,cpu_ns,user_ns,"
-        "system_ns,voluntary_switches,involuntary_switches,energy_uj,end,mode,counted_pct,note,"
-        "*.raw,*.enabled_ns,*.running_ns",
-        name);
+    return parser->is_taken && parser->is_taken(name);
 }
 
 static int index_of_column(const struct event_set *set, const char *name)
@@ -71,7 +66,7 @@ static enum outcome resolve_event(struct parser *parser, const struct modifiers 
         modifiers_write(&resolver->modifiers, column);
     } else if (resolver->given_name.length) {
         text_put_bytes(column, resolver->given_name.start, resolver->given_name.length);
-        if (is_reserved(column->data))
+        if (is_reserved(parser, column->data))
             return reject(resolver, resolver->given_name.start, "the report has such a column");
     } else {
         text_put(column, resolver->text);
@@ -115,7 +110,7 @@ static void add_event(struct parser *parser, const char *text, const struct modi
         *event = (struct event){.fault = FAULT_UNKNOWN_NAME};
         column = TEXT_OVER(storage);
         text_put(&column, text);
-        is_taken = is_reserved(column.data);
+        is_taken = is_reserved(parser, column.data);
     }
     /* A named set brings only what the list does not have, before or after it. */
     int twin = index_of_column(set, column.data);
@@ -298,9 +293,11 @@ static int add_items(struct parser *parser)
     return resolver->failed ? -EINVAL : 0;
 }
 
-int events_parse(struct event_set *set, const char *list, const char *sysfs, struct text *error)
+int events_parse(struct event_set *set, const char *list, const char *sysfs,
+                 bool (*is_taken)(const char *name), struct text *error)
 {
-    struct parser parser = {.resolver = {.set = set, .error = error, .cores.count = -1},
+    struct parser parser = {.is_taken = is_taken,
+                            .resolver = {.set = set, .error = error, .cores.count = -1},
                             .list = list ? list : DEFAULT_EVENTS};
     set->is_default = !list;
     set->sysfs = sysfs ? sysfs : "/sys";

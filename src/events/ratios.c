@@ -21,7 +21,6 @@ const struct ratio ratio_table[] = {
     {"front stall", "stalled-cycles-frontend", "cycles", RATIO_PERCENT},
     {"back stall", "stalled-cycles-backend", "cycles", RATIO_PERCENT},
     {"stalled", "stalled-cycles", "cycles", RATIO_PERCENT},
-    {"waiting", "runqueue-wait", "wall_ns", RATIO_PERCENT},
 };
 
 const size_t ratio_count = COUNT_OF(ratio_table);

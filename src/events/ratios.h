@@ -11,7 +11,7 @@ enum ratio_form {
 };
 
 /* The names carry no modifier. Two event columns form a ratio if the same text follows both names:
- * nothing, or modifiers such as ":u". A denominator may also be the column wall_ns. */
+ * nothing, or modifiers such as ":u". */
 struct ratio {
     char title[16];
     char numerator[24], denominator[24];

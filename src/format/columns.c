@@ -1,5 +1,7 @@
 #include "format/columns.h"
 
+#include <string.h>
+
 #include "sys/text.h"
 
 const struct scope_info scope_table[SCOPE_COUNT] = {
@@ -11,15 +13,33 @@ const struct scope_info scope_table[SCOPE_COUNT] = {
 };
 
 const struct column_info column_table[COLUMN_COUNT] = {
-#define X(identifier, name, scopes) {name, scopes},
-    COLUMNS(X)
-#undef X
+#define LABEL(identifier, name, scopes, unit, owner) {name, scopes, unit, ADDS_NEVER, owner},
+#define AMOUNT(identifier, name, scopes, unit, adding) {name, scopes, unit, adding, OF_ROW},
+    COLUMNS(LABEL, AMOUNT)
+#undef LABEL
+#undef AMOUNT
 };
 
-enum column column_named(const char *name, size_t length)
+enum fixed_column fixed_column_named(const char *name, size_t length)
 {
-    enum column column = 0;
+    enum fixed_column column = 0;
     while (column < COLUMN_COUNT && !word_is(name, length, column_table[column].name))
         column++;
     return column;
+}
+
+static bool ends_with(const char *name, const char *suffix)
+{
+    return strcmp(name + growth(strlen(suffix), strlen(name)), suffix) == 0;
+}
+
+bool column_is_raw(const char *name)
+{
+    return ends_with(name, RAW_VALUE_SUFFIX) || ends_with(name, RAW_ENABLED_SUFFIX) ||
+           ends_with(name, RAW_RUNNING_SUFFIX);
+}
+
+bool column_name_is_taken(const char *name)
+{
+    return fixed_column_named(name, strlen(name)) != COLUMN_COUNT || column_is_raw(name);
 }

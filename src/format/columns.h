@@ -1,4 +1,4 @@
-/* columns.h: the kinds of rows, and the fixed columns of each. Event columns follow these. */
+/* columns.h: the kinds of rows, and the one table of their fixed columns. */
 #pragma once
 
 #include "sys/base.h"
@@ -28,53 +28,95 @@ enum {
     IN_ALL = IN_COUNTED | IN_ENERGY,
 };
 
-/* X(identifier, name, the files that have it), in the order in which they are written. */
-#define COLUMNS(X)                                           \
-    X(SCOPE, "scope", IN_ALL)                                \
-    X(RUN, "run", IN_ALL)                                    \
-    X(HOST, "host", IN_ALL)                                  \
-    X(RANK, "rank", IN_ALL)                                  \
-    X(RANKS, "ranks", IN_ALL)                                \
-    X(PROCESS_ID, "process_id", IN_ALL)                      \
-    X(THREAD_ID, "thread_id", IN_COUNTED)                    \
-    X(PID, "pid", IN_ALL)                                    \
-    X(PPID, "ppid", IN_ALL)                                  \
-    X(TID, "tid", IN_COUNTED)                                \
-    X(PROGRAM, "program", IN_ALL)                            \
-    X(COMMAND, "command", IN_ALL)                            \
-    X(NAME, "name", IN_COUNTED)                              \
-    X(ENTRY, "entry", IN_COUNTED)                            \
-    X(REGION, "region", IN_REGIONS)                          \
-    X(PARENT, "parent", IN_REGIONS)                          \
-    X(DEPTH, "depth", IN_REGIONS)                            \
-    X(CALLS, "calls", IN_REGIONS)                            \
-    X(TICK, "tick", IN_INTERVALS | IN_ENERGY)                \
-    X(SOCKET, "socket", IN_ENERGY)                           \
-    X(DOMAIN, "domain", IN_ENERGY)                           \
-    X(SOURCE, "source", IN_ENERGY)                           \
-    X(START, "start", IN_MAIN | IN_INTERVALS | IN_ENERGY)    \
-    X(WALL_NS, "wall_ns", IN_ALL)                            \
-    X(CPU_NS, "cpu_ns", IN_MAIN | IN_INTERVALS)              \
-    X(USER_NS, "user_ns", IN_MAIN)                           \
-    X(SYSTEM_NS, "system_ns", IN_MAIN)                       \
-    X(VOLUNTARY_SWITCHES, "voluntary_switches", IN_MAIN)     \
-    X(INVOLUNTARY_SWITCHES, "involuntary_switches", IN_MAIN) \
-    X(ENERGY_UJ, "energy_uj", IN_ENERGY)                     \
-    X(END, "end", IN_MAIN)                                   \
-    X(MODE, "mode", IN_COUNTED)                              \
-    X(COUNTED_PCT, "counted_pct", IN_COUNTED)                \
-    X(NOTE, "note", IN_ALL)
+enum unit {
+    UNIT_NONE,
+    UNIT_TEXT,
+    UNIT_ID, /* a number that names something, such as a pid */
+    UNIT_COUNT,
+    UNIT_NS,
+    UNIT_BYTES,
+    UNIT_MICROJOULES,
+    UNIT_SHARE, /* a fraction, which people see as a percentage */
+    UNIT_RATIO,
+    UNIT_FACTOR,
+    UNIT_PERCENT, /* from 0 to 100 */
+};
 
-enum column {
+/* What a column holds for several rows together. */
+enum adding {
+    ADDS_NEVER,
+    ADDS_SUM,
+    ADDS_LARGEST,
+    ADDS_LATEST,
+    ADDS_SPAN, /* threads run side by side: from the first start to the last end */
+};
+
+/* What a label describes. Rows that share that thing share the label. */
+enum owner {
+    OF_RUN,
+    OF_HOST,
+    OF_RANK,
+    OF_PROGRAM,
+    OF_PROCESS,
+    OF_NAME,
+    OF_POOL,
+    OF_THREAD,
+    OF_REGION,
+    OF_ROW,
+};
+
+/* In the order in which they are written; event columns follow. A label says who, where or how, and
+ * never adds up. An amount does. The tool reads, merges and shows a column by its entry alone.
+ *
+ *     LABEL(identifier, name, the files that have it, unit, owner)
+ *     AMOUNT(identifier, name, the files that have it, unit, adding)
+ */
+#define COLUMNS(LABEL, AMOUNT)                                                          \
+    LABEL(SCOPE, "scope", IN_ALL, UNIT_TEXT, OF_ROW)                                    \
+    LABEL(RUN, "run", IN_ALL, UNIT_TEXT, OF_RUN)                                        \
+    LABEL(HOST, "host", IN_ALL, UNIT_TEXT, OF_HOST)                                     \
+    LABEL(RANK, "rank", IN_ALL, UNIT_ID, OF_RANK)                                       \
+    LABEL(RANKS, "ranks", IN_ALL, UNIT_ID, OF_RANK)                                     \
+    LABEL(PROCESS_ID, "process_id", IN_ALL, UNIT_TEXT, OF_PROCESS)                      \
+    LABEL(THREAD_ID, "thread_id", IN_COUNTED, UNIT_TEXT, OF_THREAD)                     \
+    LABEL(PID, "pid", IN_ALL, UNIT_ID, OF_PROCESS)                                      \
+    LABEL(PPID, "ppid", IN_ALL, UNIT_ID, OF_PROCESS)                                    \
+    LABEL(TID, "tid", IN_COUNTED, UNIT_ID, OF_THREAD)                                   \
+    LABEL(PROGRAM, "program", IN_ALL, UNIT_TEXT, OF_PROGRAM)                            \
+    LABEL(COMMAND, "command", IN_ALL, UNIT_TEXT, OF_PROCESS)                            \
+    LABEL(NAME, "name", IN_COUNTED, UNIT_TEXT, OF_NAME)                                 \
+    LABEL(ENTRY, "entry", IN_COUNTED, UNIT_TEXT, OF_POOL)                               \
+    LABEL(REGION, "region", IN_REGIONS, UNIT_TEXT, OF_REGION)                           \
+    LABEL(PARENT, "parent", IN_REGIONS, UNIT_TEXT, OF_REGION)                           \
+    LABEL(DEPTH, "depth", IN_REGIONS, UNIT_ID, OF_REGION)                               \
+    AMOUNT(CALLS, "calls", IN_REGIONS, UNIT_COUNT, ADDS_SUM)                            \
+    LABEL(TICK, "tick", IN_INTERVALS | IN_ENERGY, UNIT_ID, OF_ROW)                      \
+    LABEL(SOCKET, "socket", IN_ENERGY, UNIT_TEXT, OF_ROW)                               \
+    LABEL(DOMAIN, "domain", IN_ENERGY, UNIT_TEXT, OF_ROW)                               \
+    LABEL(SOURCE, "source", IN_ENERGY, UNIT_TEXT, OF_ROW)                               \
+    LABEL(START, "start", IN_MAIN | IN_INTERVALS | IN_ENERGY, UNIT_TEXT, OF_ROW)        \
+    AMOUNT(WALL_NS, "wall_ns", IN_ALL, UNIT_NS, ADDS_SPAN)                              \
+    AMOUNT(CPU_NS, "cpu_ns", IN_MAIN | IN_INTERVALS, UNIT_NS, ADDS_SUM)                 \
+    AMOUNT(USER_NS, "user_ns", IN_MAIN, UNIT_NS, ADDS_SUM)                              \
+    AMOUNT(SYSTEM_NS, "system_ns", IN_MAIN, UNIT_NS, ADDS_SUM)                          \
+    AMOUNT(VOLUNTARY_SWITCHES, "voluntary_switches", IN_MAIN, UNIT_COUNT, ADDS_SUM)     \
+    AMOUNT(INVOLUNTARY_SWITCHES, "involuntary_switches", IN_MAIN, UNIT_COUNT, ADDS_SUM) \
+    AMOUNT(ENERGY_UJ, "energy_uj", IN_ENERGY, UNIT_MICROJOULES, ADDS_SUM)               \
+    LABEL(END, "end", IN_MAIN, UNIT_TEXT, OF_THREAD)                                    \
+    LABEL(MODE, "mode", IN_COUNTED, UNIT_TEXT, OF_ROW)                                  \
+    LABEL(COUNTED_PCT, "counted_pct", IN_COUNTED, UNIT_PERCENT, OF_ROW)                 \
+    LABEL(NOTE, "note", IN_ALL, UNIT_TEXT, OF_ROW)
+
+enum fixed_column {
 #define X(identifier, ...) COLUMN_##identifier,
-    COLUMNS(X)
+    COLUMNS(X, X)
 #undef X
         COLUMN_COUNT
 };
 
 struct column_info {
-    char name[23];
-    uint8_t scopes;
+    char name[24];
+    uint8_t scopes, unit, adding, owner;
 };
 
 extern const struct column_info column_table[COLUMN_COUNT];
@@ -85,4 +127,9 @@ extern const struct column_info column_table[COLUMN_COUNT];
 #define RAW_RUNNING_SUFFIX ".running_ns"
 
 /* The fixed column with this name, or COLUMN_COUNT. */
-enum column column_named(const char *name, size_t length);
+enum fixed_column fixed_column_named(const char *name, size_t length);
+
+bool column_is_raw(const char *name);
+
+/* Whether no event may have this name, because the report uses it. */
+bool column_name_is_taken(const char *name);

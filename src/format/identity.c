@@ -6,8 +6,10 @@
 #include "sys/file.h"
 #include "sys/syscall.h"
 
-const struct thread_identity unattributed_identity = {.name = "(unattributed)",
-                                                      .entry = "(unattributed)"};
+const struct thread_identity unattributed_identity = {.name = UNATTRIBUTED_NAME,
+                                                      .entry = UNATTRIBUTED_NAME};
+const struct thread_identity remainder_identity = {
+    .serial = UINT64_MAX, .name = UNATTRIBUTED_NAME, .entry = REMAINDER_ENTRY};
 
 void identity_set_place(struct process_identity *process, const char *run)
 {

@@ -1,8 +1,8 @@
 /* identity.h: the columns that say who. None of them is ever empty. */
 #pragma once
 
-#include "format/launcher.h"
 #include "format/settings.h"
+#include "job/launcher.h"
 #include "sys/usage.h"
 
 enum { COMMAND_MAX = 256, ENTRY_SIZE = 80 };
@@ -25,7 +25,11 @@ struct thread_identity {
     char entry[ENTRY_SIZE];
 };
 
-extern const struct thread_identity unattributed_identity;
+#define UNATTRIBUTED_NAME "(unattributed)"
+#define REMAINDER_ENTRY "(remainder)"
+
+/* For what no thread row covers: in one process, and in pcrun's whole tree. */
+extern const struct thread_identity unattributed_identity, remainder_identity;
 
 /* Fills host, placement and run. run is the setting, or NULL. */
 void identity_set_place(struct process_identity *process, const char *run);

@@ -33,7 +33,8 @@ uint32_t notes_parse(const char *cell, size_t length)
 {
     uint32_t notes = 0;
     for (size_t start = 0, end; start < length; start = end + 1) {
-        for (end = start; end < length && cell[end] != ' ';)
+        /* An editor may have made the spaces into tabs, or into ones beyond ASCII. */
+        for (end = start; end < length && (signed char)cell[end] > ' ';)
             end++;
         for (unsigned index = 0; index < NOTE_COUNT; index++)
             if (word_is(cell + start, end - start, note_table[index].code))

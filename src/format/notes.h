@@ -30,7 +30,8 @@
     X(REGION_OPEN, "region-open", false, "a region was still open, and is counted up to here")     \
     X(REGION_UNMATCHED, "region-unmatched", false, "a region was ended that had not begun")        \
     X(REGION_LIMIT, "region-limit", false, "regions past a limit were not counted")                \
-    X(REGION_FORKED, "region-forked", false, "a region began before fork, and counts from there")
+    X(REGION_FORKED, "region-forked", false, "a region began before fork, and counts from there")  \
+    X(LEFT_RUNNING, "left-running", false, "processes still ran when pcrun ended")
 
 enum note_index {
 #define X(identifier, ...) NOTE_INDEX_##identifier,

@@ -6,6 +6,11 @@
 #define DEFAULT_OUTPUT "pcshim.%p.csv"
 #define OUTPUT_TO_STDERR "stderr"
 
+/* Beside NAME.csv lie the files of scope_table, NAME.run.json, and NAME.PID with these endings. */
+#define OUTCOME_ENDING ".run.json"
+#define SAMPLES_ENDING ".perf"
+#define TRACE_ENDING ".trace.perf"
+
 enum { PATH_SIZE = 4096 };
 
 /* A pattern is an absolute path with marks for what differs between processes. What depends on the

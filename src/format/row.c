@@ -24,7 +24,7 @@ static void put_event_column(struct text *out, const char *event, const char *su
 
 void row_write_header(struct text *out, enum scope scope, const struct layout *layout)
 {
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+    for (enum fixed_column column = 0; column < COLUMN_COUNT; column++) {
         if (!scope_has(scope, column_table[column].scopes))
             continue;
         if (column != COLUMN_SCOPE)
@@ -73,7 +73,7 @@ static void put_counted_share(struct text *out, const struct timespan *span, int
         text_format(out, "%lu.%02lu", lowest / 100, lowest % 100);
 }
 
-static void put_who(struct text *out, const struct row *row, enum column column)
+static void put_who(struct text *out, const struct row *row, enum fixed_column column)
 {
     const struct process_identity *process = row->process;
     switch (column) {
@@ -108,7 +108,23 @@ static void put_who(struct text *out, const struct row *row, enum column column)
     }
 }
 
-static void put_what(struct text *out, const struct row *row, enum column column,
+/* The columns that show one of the kernel's figures as it is. */
+static const struct {
+    uint8_t part, offset;
+} usage_cells[COLUMN_COUNT] = {
+    [COLUMN_CPU_NS] = {USAGE_CPU, offsetof(struct usage, cpu_ns)},
+    [COLUMN_USER_NS] = {USAGE_SPLIT, offsetof(struct usage, user_ns)},
+    [COLUMN_VOLUNTARY_SWITCHES] = {USAGE_SWITCHES, offsetof(struct usage, voluntary_switches)},
+    [COLUMN_INVOLUNTARY_SWITCHES] = {USAGE_SWITCHES, offsetof(struct usage, involuntary_switches)},
+};
+
+uint64_t *usage_cell(const struct usage *usage, enum fixed_column column)
+{
+    return usage_cells[column].part ? (uint64_t *)((const char *)usage + usage_cells[column].offset)
+                                    : NULL;
+}
+
+static void put_what(struct text *out, const struct row *row, enum fixed_column column,
                      const struct layout *layout)
 {
     static const char ends[][16] = {
@@ -117,6 +133,9 @@ static void put_what(struct text *out, const struct row *row, enum column column
         [END_DAEMON] = "daemon", [END_SECCOMP] = "seccomp", [END_DETACH] = "detach",
     };
     const struct usage *usage = &row->span->usage;
+    if (usage_cells[column].part)
+        return put_number_if(out, usage->known & usage_cells[column].part,
+                             *usage_cell(usage, column));
     switch (column) {
     case COLUMN_REGION:
         return put_name(out, row->region);
@@ -138,16 +157,9 @@ static void put_what(struct text *out, const struct row *row, enum column column
         return cell_put_time(out, row->span->start_ns);
     case COLUMN_WALL_NS:
         return text_put_unsigned(out, row->span->wall_ns);
-    case COLUMN_CPU_NS:
-        return put_number_if(out, usage->known & USAGE_CPU, usage->cpu_ns);
-    case COLUMN_USER_NS:
-        return put_number_if(out, usage->known & USAGE_SPLIT, usage->user_ns);
     case COLUMN_SYSTEM_NS:
         return put_number_if(out, usage->known & USAGE_SPLIT, usage->cpu_ns - usage->user_ns);
-    case COLUMN_VOLUNTARY_SWITCHES:
-        return put_number_if(out, usage->known & USAGE_SWITCHES, usage->voluntary_switches);
-    case COLUMN_INVOLUNTARY_SWITCHES:
-        return put_number_if(out, usage->known & USAGE_SWITCHES, usage->involuntary_switches);
+
     case COLUMN_ENERGY_UJ:
         return put_number_if(out, !row->energy_missing, row->energy_uj);
     case COLUMN_END:
@@ -177,7 +189,7 @@ static void put_event(struct text *out, const struct cell *cell, bool raw)
 void row_write(struct text *out, const struct row *row, const struct layout *layout)
 {
     static const struct cell empty;
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+    for (enum fixed_column column = 0; column < COLUMN_COUNT; column++) {
         if (!scope_has(row->scope, column_table[column].scopes))
             continue;
         if (column != COLUMN_SCOPE)

@@ -3,7 +3,7 @@
 
 #include "format/columns.h"
 #include "format/identity.h"
-#include "format/tally.h"
+#include "format/span.h"
 
 enum {
     REGION_TEXT_MAX = 4096, /* bytes in a row's region and parent together */
@@ -47,6 +47,9 @@ struct row {
     const char *domain, *source;
     bool energy_missing;
 };
+
+/* The member that a column shows, or NULL. */
+uint64_t *usage_cell(const struct usage *usage, enum fixed_column column);
 
 void row_write_header(struct text *out, enum scope scope, const struct layout *layout);
 void row_write(struct text *out, const struct row *row, const struct layout *layout);

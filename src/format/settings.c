@@ -46,23 +46,29 @@ static int choice_of(const char *word, size_t length, const char *choices)
 
 bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns)
 {
-    static const uint64_t units[] = {
-        1, NS_PER_US, NS_PER_MS, NS_PER_S, 60 * NS_PER_S, 60 * NS_PER_S, 3600 * NS_PER_S};
+    static const uint64_t units[] = {1,
+                                     NS_PER_US,
+                                     NS_PER_MS,
+                                     NS_PER_S,
+                                     60 * NS_PER_S,
+                                     60 * NS_PER_S,
+                                     3600 * NS_PER_S,
+                                     86400 * NS_PER_S};
     uint64_t digits = 0, divisor = 1;
     if (!scan_unsigned(&string, 10, &digits) &&
         !(string[0] == '.' && string[1] >= '0' && string[1] <= '9'))
         return false;
     if (*string == '.') {
         for (string++; *string >= '0' && *string <= '9'; string++) {
-            if (digits >= UINT64_MAX / 10 || divisor > NS_PER_S)
-                return false;
+            if (digits >= UINT64_MAX / 10 || divisor >= UINT64_MAX / 10)
+                continue; /* far below a nanosecond */
             digits = digits * 10 + (uint64_t)(*string - '0');
             divisor *= 10;
         }
     }
     while (*string == ' ')
         string++;
-    int unit = choice_of(string, strlen(string), "ns,us,ms,s,m,min,h");
+    int unit = choice_of(string, strlen(string), "ns,us,ms,s,m,min,h,d");
     if (unit < 0 && *string)
         return false;
     *ns = scale_by(digits, unit < 0 ? bare_unit_ns : units[unit], divisor);

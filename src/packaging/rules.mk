@@ -11,8 +11,8 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 relative_path = $(shell realpath -ms --relative-to='$(1)' '$(2)')
 LIBDIR_FROM_BINDIR := $(call relative_path,$(BINDIR),$(LIBDIR))
 
-$(BUILD)/obj/src/tool/run/environment.o: PROJECT_FLAGS += -DLIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
-$(BUILD)/obj/src/tool/run/environment.o: $(BUILD)/obj/libdir
+$(BUILD)/obj/src/tool/cmd/run/environment.o: PROJECT_FLAGS += -DLIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
+$(BUILD)/obj/src/tool/cmd/run/environment.o: $(BUILD)/obj/libdir
 $(BUILD)/obj/libdir: FORCE
 	@mkdir -p $(@D); [ "$$(cat $@ 2>/dev/null)" = '$(LIBDIR_FROM_BINDIR)' ] || echo '$(LIBDIR_FROM_BINDIR)' >$@
 

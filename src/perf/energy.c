@@ -1,6 +1,7 @@
 #include "perf/access.h"
 #include "perf/counter_open.h"
 #include "perf/energy_source.h"
+#include "perf/forbidden.h"
 #include "sys/file.h"
 
 const char *energy_domain_name(enum energy_domain domain)
@@ -60,6 +61,7 @@ bool energy_open(struct energy_meter *meter, const char *sysfs, bool may_use_per
     meter->sysfs = sysfs;
     meter->is_amd = is_amd(sysfs);
     meter->source = ENERGY_FROM_PMU;
+    meter->perf_forbidden = !may_use_perf;
     meter->pmu_error = may_use_perf ? energy_pmu_open(meter) : EPERM;
     if (meter->counter_count)
         return true;
@@ -101,7 +103,9 @@ static void explain_absence(const char *sysfs, struct text *out)
 
 void energy_explain(const struct energy_meter *meter, struct text *out)
 {
-    if (is_denial(meter->pmu_error)) {
+    if (meter->perf_forbidden) {
+        text_put(out, PERF_FORBIDDEN_CAUSE);
+    } else if (is_denial(meter->pmu_error)) {
         struct access access;
         access_read(&access);
         explain_denial(&access, 0, out);

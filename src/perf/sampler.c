@@ -138,7 +138,7 @@ enum sampler_verdict sampler_prepare(struct sampler *sampler, const struct sampl
 {
     struct event_set *set = &sampler->set;
     bool is_named = spec->event[0];
-    if (events_parse(set, is_named ? spec->event : "cycles,cpu-clock", sysfs, why) < 0)
+    if (events_parse(set, is_named ? spec->event : "cycles,cpu-clock", sysfs, NULL, why) < 0)
         return SAMPLER_BAD_REQUEST;
     if (is_named && set->count != 1) {
         text_format(why, "'%s' is not one event, and only one can be sampled", spec->event);

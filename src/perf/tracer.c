@@ -154,3 +154,13 @@ void trace_source_close(struct trace_source *source)
     ring_unmap(&source->ring);
     kept_fd_close(&source->fd);
 }
+
+bool tracer_try(const struct tracer *tracer, struct text *why)
+{
+    struct trace_source source;
+    int result = trace_source_open(&source, tracer, 0);
+    trace_source_close(&source);
+    if (result < 0)
+        tracer_explain(result, why);
+    return result == 0;
+}

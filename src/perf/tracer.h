@@ -41,6 +41,9 @@ struct trace_source {
 int trace_source_open(struct trace_source *source, const struct tracer *tracer, pid_t tid);
 void tracer_explain(int error, struct text *why);
 
+/* Whether it opens for the calling thread. If not, appends why. */
+bool tracer_try(const struct tracer *tracer, struct text *why);
+
 /* False if the host has closed the descriptor. */
 bool trace_source_set_paused(const struct trace_source *source, bool paused);
 void trace_source_close(struct trace_source *source);

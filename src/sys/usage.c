@@ -261,30 +261,20 @@ void usage_of_process(struct usage *usage)
 
 struct usage usage_since(const struct usage *earlier, const struct usage *later)
 {
-    uint64_t cpu_ns = growth(earlier->cpu_ns, later->cpu_ns);
-    uint64_t user_ns = growth(earlier->user_ns, later->user_ns);
-    return (struct usage){
-        .known = later->known,
-        .cpu_ns = cpu_ns,
-        .user_ns = MIN_OF(user_ns, cpu_ns),
-        .voluntary_switches = growth(earlier->voluntary_switches, later->voluntary_switches),
-        .involuntary_switches = growth(earlier->involuntary_switches, later->involuntary_switches),
-        .minor_faults = growth(earlier->minor_faults, later->minor_faults),
-        .major_faults = growth(earlier->major_faults, later->major_faults),
-        .runqueue_ns = growth(earlier->runqueue_ns, later->runqueue_ns),
-    };
+    struct usage since = *later;
+#define X(total) since.total = growth(earlier->total, later->total);
+    USAGE_TOTALS(X)
+#undef X
+    since.user_ns = MIN_OF(since.user_ns, since.cpu_ns);
+    return since;
 }
 
 void usage_add(struct usage *sum, const struct usage *more)
 {
     sum->known |= more->known;
-    sum->cpu_ns += more->cpu_ns;
-    sum->user_ns += more->user_ns;
-    sum->voluntary_switches += more->voluntary_switches;
-    sum->involuntary_switches += more->involuntary_switches;
-    sum->minor_faults += more->minor_faults;
-    sum->major_faults += more->major_faults;
-    sum->runqueue_ns += more->runqueue_ns;
+#define X(total) sum->total += more->total;
+    USAGE_TOTALS(X)
+#undef X
 }
 
 bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)

@@ -16,13 +16,19 @@ enum usage_part {
     USAGE_RUNQUEUE = 16,
 };
 
-/* Totals since the thread began. System time is cpu_ns - user_ns. */
+/* Totals since the thread began, which only grow. System time is cpu_ns - user_ns. */
+// clang-format off
+#define USAGE_TOTALS(X)                               \
+    X(cpu_ns) X(user_ns)                              \
+    X(voluntary_switches) X(involuntary_switches)     \
+    X(minor_faults) X(major_faults) X(runqueue_ns)
+// clang-format on
+
 struct usage {
     unsigned known; /* the usage_parts that were read */
-    uint64_t cpu_ns, user_ns;
-    uint64_t voluntary_switches, involuntary_switches;
-    uint64_t minor_faults, major_faults;
-    uint64_t runqueue_ns;
+#define X(total) uint64_t total;
+    USAGE_TOTALS(X)
+#undef X
 };
 
 /* wanted is a set of usage_parts; more may be read where they come for free. */

@@ -122,9 +122,9 @@ def test_runs_alternate_after_a_warm_up_and_prepare_is_not_counted(here, costly)
     a, b = "old:a", "new:b"
     assert (here / "log").read_text().split() == [a, b, a, b, b, a, a, b]
     assert result["events"]["page-faults"]["old"]["mean"] < 1000
-    assert len({row["run"] for row in here.rows("100%/old/*")}) == 3
+    assert len({row["run"] for row in here.rows("100%/old/*.csv")}) == 3
     again = here.pcshim("compare", "--save=100%", "true", "true", status=2)
-    assert "holds files already" in again.stderr and len(list(here.folder.glob("100%/*/*"))) == 6
+    assert "holds files already" in again.stderr and len(list(here.folder.glob("100%/*/*.csv"))) == 6
 
 
 @pytest.mark.parametrize("arguments, through_shell", [
@@ -136,7 +136,7 @@ def test_words_reach_the_program_as_a_shell_would_pass_them(here, arguments, thr
                          "true", status=None)
     assert result.stderr == 2 * here.run("sh", "-c", command).stdout
     for side in ("old", "new"):
-        assert ("sh" in {row["program"] for row in here.rows(f"runs/{side}/*")}) == through_shell
+        assert ("sh" in {row["program"] for row in here.rows(f"runs/{side}/*.csv")}) == through_shell
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -10,7 +10,7 @@ from support.needs import lacks_package, need_program
 from support.reports import MS, S, save, thread, unattributed
 from support.verdicts import compare, gates
 
-pytestmark = pytest.mark.no_counters
+pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
 BOTH = ["--reports", "old.csv", "new.csv"]
 

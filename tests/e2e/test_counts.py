@@ -89,6 +89,20 @@ def test_switches_are_right_with_or_without_the_kernel(anyone, work):
     assert ("from-rusage" in row["note"]) == (row["mode"] == "user")
 
 
+@pytest.mark.parametrize("steps", [["shell:for n in 1 2 3 4 5 6 7 8 9; do /bin/true; (:); done"], ["threads:30"],
+                                   ["exec", "exec", "exec", "main:1"]], ids=["processes", "threads", "execs"])
+def test_running_and_waiting_fit_into_a_rows_span(anyone, work, steps):
+    """On a crowded CPU, what is short spends most of its life waiting for its first turn."""
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    for _ in range(3):
+        anyone.start(*one_cpu, work, "main:60000")
+    anyone.run(*one_cpu, anyone.product.pcrun, "-q", "-e", "runqueue-wait", "-o", "r.csv", work, *steps)
+    rows = anyone.rows(scope="thread")
+    assert total(rows, "runqueue-wait") > 0
+    for row in rows:
+        assert int(row["cpu_ns"]) + int(row["runqueue-wait"]) <= int(row["wall_ns"]), row
+
+
 def test_columns_say_who_and_when(here, work):
     before = time.time()
     process = here.start(work, "pages:a:1", "pages:a:1", "say:x, \"y\"", env=here.shim_env())

@@ -71,5 +71,5 @@ def test_the_reference_has_every_setting_column_and_note():
         return re.findall(pattern, (ROOT / "src/format" / header).read_text())
     names = [f"PCSHIM_{name}" for name in table("settings.h", r"X\(([A-Z_]+),")]
     names += table("notes.h", r'X\([A-Z_]+, "([^"]+)"')
-    names += table("columns.h", r'X\([A-Z_]+, "([^"]+)", IN_(?:ALL|COUNTED|MAIN)')
+    names += table("columns.h", r'(?:LABEL|AMOUNT)\([A-Z_]+, "([^"]+)", IN_(?:ALL|COUNTED|MAIN)')
     assert len(names) > 50 and [name for name in names if f"`{name}`" not in reference] == []

@@ -33,7 +33,7 @@ def simulating_shim(product):
     if platform.machine() != "x86_64":
         machine_lacks("an x86-64 CPU")
     objects = [BUILD / "obj" / source.relative_to(ROOT).with_suffix(".o")
-               for layer in ("shim", "sys", "events", "perf", "format")
+               for layer in ("shim", "sys", "events", "perf", "job", "format", "record")
                for source in sorted((ROOT / "src" / layer).rglob("*.c"))]
     library = product.folder / "subjects/libpcshim-simulated.so"
     subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-iquote{ROOT}/src", *objects,

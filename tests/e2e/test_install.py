@@ -85,8 +85,9 @@ def test_completion(here, installed, line, offers):
 
     script = f"""zmodload zsh/zpty; zpty shell zsh -f -i
         zpty -w shell 'fpath=({installed}/share/zsh/site-functions $fpath); autoload compinit; compinit -uD'
-        zpty -w shell 'show() {{ print -r "<$BUFFER>"$((6*7)); exit }}; zle -N show; bindkey "^T" show; echo ready$((1+1))'
-        zpty -r shell out '*ready2*'; zpty -wn shell $'{line}\\t\\C-T'; zpty -r shell out '*>42*'; print -r $out"""
+        zpty -w shell 'show() {{ print -r "<$BUFFER>"$((6*7)) }}; zle -N show; bindkey "^T" show; echo ready$((1+1))'
+        zpty -r shell out '*ready2*'; zpty -wn shell $'{line}\\t\\C-T'; zpty -r shell out '*>42*'; print -r $out
+        zpty -d shell"""
     assert re.search(f"<[^<]* {offers}.?>42", here.run(need_program("zsh"), "-fc", script, env=env).stdout)
 
 
@@ -159,12 +160,25 @@ def test_plain_make_names_what_is_missing_and_installs_nothing(here):
     assert "libcsv-dev" in result.stderr and "installing" not in result.stderr
 
 
-def test_includes_point_one_way():
-    below = ["sys", "events", "perf", "format"]
-    allowed = {layer: set(below[:at + 1]) for at, layer in enumerate(below)}
-    allowed.update(shim={*below, "shim"}, tool={*below, "tool"}, adapters={"adapters", "sys"})
+COMMON = ["sys", "events", "perf", "job", "format", "record"]
+LAYERS = [COMMON + ["shim/core", "shim/collectors", "shim/hooks"], ["sys", "adapters"],
+          COMMON + [f"tool/{name}" for name in ("base", "read", "profile", "model", "watch", "view", "cmd")]]
+
+
+def layer_of(path):
+    layer, = {name for layers in LAYERS for name in layers if path.startswith(f"{name}/")}
+    return layer
+
+
+def test_each_folder_includes_only_those_below_it():
     for path in (ROOT / "src").rglob("*.[ch]"):
-        used = set(re.findall(r'^#include "(\w+)/', path.read_text(), re.M))
-        assert used <= allowed[path.relative_to(ROOT).parts[1]], path
-    for path in (ROOT / "src/shim/core").iterdir():
-        assert not re.search(r'#include "shim/(hooks|collectors)', path.read_text()), path
+        own = layer_of(str(path.relative_to(ROOT / "src")))
+        layers = next(layers for layers in LAYERS if own in layers)
+        used = {layer_of(name) for name in re.findall(r'^#include "(.*/.*)"', path.read_text(), re.M)}
+        assert used <= set(layers[:layers.index(own) + 1]), path
+
+
+def test_the_record_layer_keeps_no_state():
+    """So the shim and pcrun can both use it, for any number of threads and processes."""
+    symbols = subprocess.run(["nm", *(BUILD / "obj/src/record").glob("*.o")], check=True, text=True, capture_output=True)
+    assert " T tally_start" in symbols.stdout and not re.findall(r" [bBC] .*", symbols.stdout)

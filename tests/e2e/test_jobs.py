@@ -37,10 +37,10 @@ def test_each_rank_writes_its_own_file_and_the_slow_one_is_named(cluster, here, 
     mpirun, app = mpi_subject(here.product, flavour)
     job = cluster.run(here, mpirun, "-n", 4, here.product.pcrun, "-o", "out/job.csv", "--", app, 2)
     assert sorted(path.name for path in (here / "out").iterdir()) == [
-        f"job.r{rank}.csv" for rank in range(4)]
+        f"job.r{rank}.{ending}" for rank in range(4) for ending in ("csv", "run.json")]
     for rank in range(4):
         assert {row["rank"] for row in here.rows(f"out/job.r{rank}.csv")} == {str(rank)}
-    check_job(here.rows("out/*"), job.stdout, 4)
+    check_job(here.rows("out/*.csv"), job.stdout, 4)
     assert "CPU time" not in job.stderr and job.stderr.count("pcshim report") == 1
 
     for line in merged(here, "--by=rank", "out/"):
@@ -50,11 +50,20 @@ def test_each_rank_writes_its_own_file_and_the_slow_one_is_named(cluster, here, 
     assert re.search(r"(?i)(outlier|stands? out).*rank 2|rank 2.*(outlier|stands? out)", table), table
 
 
+def test_pcrun_around_the_launcher_saves_the_ranks_that_it_showed(cluster, here, flavour):
+    mpirun, app = mpi_subject(here.product, flavour)
+    job = cluster.run(here, here.product.pcrun, "-o", "job.csv", "--", mpirun, "-n", 2, app)
+    saved = here.pcshim("report", "job.csv").stdout
+    assert "2 ranks" in saved and saved in job.stderr
+    solvers = [line for line in merged(here, "job.csv") if line["name"] == "solver"]
+    assert sorted(int(line["page-faults"]) for line in solvers) == pytest.approx([1000, 2000], abs=50)
+
+
 def test_a_job_across_two_hosts(cluster, here, flavour):
     mpirun, app = mpi_subject(here.product, flavour)
     job = cluster.run(here, mpirun, "-n", 4, *TWO_HOSTS[flavour], here.product.pcrun, "-o", "out/",
                       "--", app)
-    check_job(here.rows("out/*"), job.stdout, 4)
+    check_job(here.rows("out/*.csv"), job.stdout, 4)
     faults = {line["host"]: int(line["page-faults"])
               for line in merged(here, "--by=host,name", "out/") if line["name"] == "solver"}
     assert faults == {"alpha": pytest.approx(3000, abs=100), "beta": pytest.approx(7000, abs=100)}
@@ -91,7 +100,7 @@ def test_reruns_into_one_folder_stay_apart(cluster, here, flavour, hosts):
         cluster.run(here, mpirun, "-n", 4, *(TWO_HOSTS[flavour] if hosts == 2 else []),
                     *exported(flavour, here.shim_env(output=f"{here.folder}/out/")),
                     "sh", "-c", "(/bin/true; :); :")
-    runs = by_run(here.rows("out/*"))
+    runs = by_run(here.rows("out/*.csv"))
     assert [{row["rank"] for row in rows} for rows in runs.values()] == [set("0123")] * 3
     last = max(runs, key=lambda run: runs[run][0]["start"])
     assert [line["run"] for line in merged(here, "--by=run", "--run=latest", "out/")] == [last]
@@ -116,7 +125,7 @@ def test_an_orphan_of_an_mpich_rank_stays_in_its_run(cluster, here):
 def test_mpich_over_a_pmi_port(cluster, here):
     mpirun, app = mpi_subject(here.product, "mpich")
     job = cluster.run(here, mpirun, "-pmi-port", "-n", 2, here.product.pcrun, "-o", "out/", app)
-    check_job(here.rows("out/*"), job.stdout, 2)
+    check_job(here.rows("out/*.csv"), job.stdout, 2)
 
 
 def test_compare_takes_a_whole_job_as_one_run(cluster, here):

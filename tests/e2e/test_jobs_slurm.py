@@ -52,7 +52,7 @@ def test_srun_without_mpi(slurm, here):
 def test_srun_starts_mpi_ranks(slurm, here, flavour, protocol):
     _, app = mpi_subject(here.product, flavour)
     job = slurm.run(here, "srun", "-n3", f"--mpi={protocol}", here.product.pcrun, "-o", "out/", app)
-    assert check_job(here.rows("out/*"), job.stdout, 3).startswith("slurm-")
+    assert check_job(here.rows("out/*.csv"), job.stdout, 3).startswith("slurm-")
 
 
 @pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
@@ -60,7 +60,7 @@ def test_two_mpiruns_in_one_batch_job_are_two_runs(slurm, here, flavour):
     mpirun, app = mpi_subject(here.product, flavour)
     launch = f"{mpirun} -n 2 {here.product.pcrun} -o out/ {app}"
     batch(slurm, here, f"{launch} >first; {launch} >second", "-n2")
-    runs = sorted(by_run(here.rows("out/*")).values(), key=lambda rows: rows[0]["start"])
+    runs = sorted(by_run(here.rows("out/*.csv")).values(), key=lambda rows: rows[0]["start"])
     assert len(runs) == 2
     for rows, output in zip(runs, ["first", "second"]):
         check_job(rows, (here / output).read_text(), 2)
@@ -71,7 +71,7 @@ def test_the_tasks_and_steps_of_an_array_stay_apart(slurm, here):
     step = f"srun {here.product.pcrun} -o out/ true"
     job = batch(slurm, here, f"{step}; {step}; env {preload} true", "-n2", "--array=1-3", tasks=3)
     places = {run: sorted((row["rank"], row["ranks"]) for row in rows)
-              for run, rows in by_run(here.rows("out/*", "thread")).items()}
+              for run, rows in by_run(here.rows("out/*.csv", "thread")).items()}
     expected = {f"slurm-{job}_{task}": [("0", "1")] for task in (1, 2, 3)}
     expected |= {f"{run}.{number}": [("0", "2"), ("1", "2")] for run in expected for number in (0, 1)}
     assert places == expected

@@ -79,16 +79,17 @@ def test_the_doctor_tries_energy_and_trace(unprivileged):
     def examine(name, pmus, energy_mode=None):
         sysfs = write_sysfs(unprivileged / name, pmus)
         if energy_mode is not None:
-            write_files(sysfs, {"class/powercap/intel-rapl:0/energy_uj": 5})
+            write_files(sysfs, {f"class/powercap/intel-rapl:0/{file}": value for file, value in
+                                [("name", "package-0"), ("energy_uj", 5), ("max_energy_range_uj", 10**9)]})
             (sysfs / "class/powercap/intel-rapl:0/energy_uj").chmod(energy_mode)
         return findings(unprivileged.pcshim("doctor", "--sysfs", sysfs))
 
     bare = examine("bare", {})
-    assert bare["energy"].startswith("no there are no RAPL") and "no intel_pt" in bare["trace"]
+    assert "has no RAPL" in bare["energy"] and "no intel_pt" in bare["trace"]
     assert examine("open", {}, 0o444)["energy"] == "yes through powercap"
-    assert examine("closed", {}, 0)["energy"].startswith("no powercap cannot be read")
+    assert examine("closed", {}, 0)["energy"].startswith("no powercap is closed to this user")
     both = examine("pmus", {"intel_pt": pmu(1), "power": pmu(1, None, {"energy-pkg": "config=0"}, cpumask=0)})
-    assert both["trace"].startswith("yes")
+    assert both["trace"] == "no the PMU offers no trace buffer"  # it opens, as far as a stand-in can
     if both["energy"].startswith("yes"):
         machine_lacks("a perf_event_paranoid above 0")
     assert both["energy"].endswith("sudo sysctl kernel.perf_event_paranoid=0")

@@ -83,18 +83,18 @@ def test_the_answer_and_the_pools(here, browser):
     show(here, browser)
     assert browser.driver.title == "./app -x – pcshim"
     assert answer(browser) == ["worker-* (3 threads) used 90.0% of the CPU time.",
-                               "Work is uneven in worker-*: worker-10 used 6.00 s, 2.0× the mean."]
+                               "Work is uneven in worker-*: worker-10 used 6.00 s, 2.00x the mean."]
     tiles = dict(zip(browser.texts(".tile dt"), browser.texts(".tile dd")))
     assert (tiles["CPU time"], tiles["cores in use"], tiles["IPC"]) == ("10.00 s", "1.00", "2.30")
     workers, main = table(browser, "pools")
-    assert [workers[name] for name in ("pool", "threads", "CPU time", "share", "max / mean", "IPC")] \
+    assert [workers[name] for name in ("pool", "threads", "CPU time", "share", "max/mean", "IPC")] \
         == ["worker-*", "3", "9.00 s", "90.0%", "2.0×", "2.50"]
-    assert (main["IPC"], main["max / mean"]) == ("0.50", "")
+    assert (main["IPC"], main["max/mean"]) == ("0.50", "")
     assert table(browser, "pools", "tfoot")[0]["instructions"] == "23,000"
     long, short = (bar.size["width"] for bar in browser.find_all("#pools td:not(.balance) .fill"))
     assert short == pytest.approx(long / 9, abs=1)
     assert [each.get_attribute("id") for each in browser.find_all("section")] == \
-        ["answer", "pools", "timeline", "threads", "remarks"]
+        ["answer", "pools", "timeline", "threads"]
 
 
 def test_tables_sort_by_value_and_filter(here, browser):
@@ -121,14 +121,13 @@ def test_an_empty_cell_is_not_measured_and_says_why(here, browser):
         thread("none", 1 * S, {"cycles": "", "page-faults": 0}, note="unsupported"),
         unattributed(500 * MS, {"cycles": "", "page-faults": ""})])
     show(here, browser)
-    assert browser.texts(".unmeasured") == [
-        "Not measured: cycles (this CPU, hypervisor or kernel does not offer the event)."]
+    assert "Not counted: cycles (this CPU, hypervisor or kernel does not offer the event)" in browser.find("#answer").text
     assert column(browser, "threads", "page-faults") == ["7", "not measured", "0"]
     assert browser.find("#threads td.empty").get_attribute("title") == \
         "Not measured: the program closed the counter's descriptor."
     assert column(browser, "pools", "page-faults") == ["≥7", "0", "not measured"]
     assert "no counter was open" in browser.find("#pools td.empty").get_attribute("title")
-    assert "in 1 of 3 threads: page-faults" in browser.find("#remarks").text
+    assert "in 1 of 3 threads: page-faults" in browser.find("#answer").text
 
 
 def test_files_with_other_events_and_estimates(here, browser):
@@ -185,9 +184,9 @@ def test_ranks_name_the_slow_one_and_the_missing(here, browser):
             region("step", 9 * S, **who),
             region("solve", 6 * S if rank == 6 else 2 * S, parent="step", calls=4, **who)])
     show(here, browser)
-    assert answer(browser)[:2] == ["Rank 5 on node1 took 8.00 s of CPU time, 2.0× the median.",
-                                   "Rank 6 on node1 spent 6.00 s in step/solve, 3.0× the median."]
-    assert "1 of 8 ranks is missing: 3." in answer(browser)
+    assert answer(browser)[1:] == [
+        "1 of 8 ranks is missing: 3.", "Outlier in CPU time (median 4.00 s): rank 5 on node1, 8.00 s (2.00x).",
+        "Outlier in the time in step/solve (median 2.00 s): rank 6 on node1, 6.00 s (3.00x)."]
     assert column(browser, "hosts", "CPU time") == ["20.00 s", "12.00 s"]
     slow, usual, missing = (ink_at(browser, "ranks", (rank + 0.5) / 8, 160) for rank in (5, 4, 3))
     assert slow[0] > slow[2] and usual[0] < usual[2] and missing[3] == 0
@@ -195,7 +194,7 @@ def test_ranks_name_the_slow_one_and_the_missing(here, browser):
     assert tip_at(browser, "ranks", 6.5 / 8, 100) == \
         ("rank 6 on node1", {"step/solve": "6.00 s", "of the median": "3.0×"})
     solve = table(browser, "regions")[1]
-    assert [solve[name] for name in ("region", "wall time", "calls", "max / mean", "slowest")] == \
+    assert [solve[name] for name in ("region", "wall time", "calls", "max/mean", "slowest")] == \
         ["step/solve", "18.00 s", "28", "2.3×", "rank 6"]
 
 
@@ -232,7 +231,7 @@ def test_intervals_and_energy_over_time(here, browser):
 def test_a_program_counted_from_outside_is_not_one_thread(here, browser):
     save(here / "r.csv", [unattributed(30 * S, {"page-faults": 4}, note="outside")])
     show(here, browser)
-    assert [(row["thread"], row["on a CPU"]) for row in table(browser, "threads")] == \
+    assert [(row["thread"], row["busy"]) for row in table(browser, "threads")] == \
         [("app (all threads)", "300.0%")]
 
 
@@ -317,7 +316,7 @@ def test_pcrun_writes_a_page_for_a_killed_program(here, browser):
     here.pcrun("-q", "--html", "p.html", "sh", "-c", "kill -KILL $$", status=-9)
     browser.open(here / "p.html")
     assert browser.find("header .alert").text == "killed by SIGKILL"
-    assert "killed before it could report" in browser.find("#remarks").text
+    assert "killed before it could report" in browser.find("#answer").text
 
 
 @pytest.mark.parametrize("path, cause", [

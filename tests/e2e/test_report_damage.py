@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from support.reports import S, as_text, merged, table_of, thread
+from support.reports import S, as_text, merged, save_outcome, table_of, thread
 
-pytestmark = pytest.mark.no_counters
+pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
 ROWS = [thread(name, 1234567 * n, {"cycles": "", "page-faults": 1001 * n, "mine": n}, tid=100 + n,
                command='sh -c "a;b, c"', note="unsupported", counted_pct=99.5)
@@ -81,6 +81,34 @@ def test_an_unclear_number_is_refused_with_its_place(here, column, cell, cause):
     assert cause in result.stderr and result.stdout == ""
 
 
+@pytest.mark.parametrize("delimiter, cells", [
+    (",", ["1.250", "2.125", "1.250", "2.125"]), (";", ["1,250", "2,125", "3", "4"]),
+    (",", ["", "", "7", "12.500"]), (",", ["1.000", "2.000", "3.000", "4.000"])])
+def test_a_users_column_of_decimals_never_becomes_thousands(here, delimiter, cells):
+    put(here, as_text([line + [cell] for line, cell in zip(TABLE, ["speedup", *cells])], delimiter=delimiter))
+    total, = merged(here, "--by", "run", "r.csv")
+    assert "speedup" not in total and total["page-faults"] == "10010"
+
+
+def test_a_decimal_far_down_a_column_of_whole_numbers_is_refused(here):
+    table = table_of([thread(events={"mine": 1}) for _ in range(200)])
+    table[-1][-1] = "1.250"
+    put(here, as_text(table))
+    assert "r.csv:201: column mine holds '1.250', whose mark may" in here.pcshim("report", "r.csv", status=1).stderr
+
+
+def test_a_users_column_has_thousands_where_the_whole_file_does(here):
+    put(here, as_text([line + [cell] for line, cell in zip(
+        csv.reader(RESAVED["thousands"].splitlines(True)), ["items", "1,250", "2", "3", "4"])]))
+    assert merged(here, "--by", "run", "r.csv")[0]["items"] == "1259"
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\t", "\n"])
+def test_notes_survive_other_spaces(here, space):
+    put(here, as_text(table_of([thread(note=f"paused{space}multiplexed")])))
+    assert merged(here, "r.csv")[0]["note"] == "paused multiplexed"
+
+
 def test_two_columns_of_one_name_are_refused(here):
     put(here, with_column("cpu_ns", range(4), 99))
     assert "r.csv:1: two columns are named 'cpu_ns'" in here.pcshim("report", ".", status=1).stderr
@@ -127,15 +155,29 @@ def test_holes_and_endless_lines_are_got_past(here):
     assert [line["name"] for line in merged(here, "r.csv")] == ["a", "b"]
 
 
-def test_random_damage_never_crashes_it(here):
-    chance = random.Random(2)
-    for _ in range(60):
-        data = bytearray(CLEAN.encode())
-        for _ in range(chance.randrange(1, 6)):
-            at = chance.randrange(len(data))
-            data[at:at + chance.randrange(4)] = chance.choice(
-                [b"", b'"', b",", b"\n", b"\xff", b"9" * 19])
-        put(here, bytes(data))
-        result = here.pcshim("report", "--format", chance.choice(["table", "csv", "json", "perf"]),
+def damaged(chance, clean):
+    data = bytearray(clean)
+    for _ in range(chance.randrange(1, 6)):
+        at = chance.randrange(len(data))
+        data[at:at + chance.randrange(4)] = chance.choice([b"", b'"', b",", b"\n", b"\xff", b"-", b"9" * 19])
+    return bytes(data)
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.run.json"])
+def test_random_damage_never_crashes_it(here, name):
+    put(here, CLEAN)
+    save_outcome(here / "r.run.json", bytes={"r.csv": len(CLEAN)})
+    chance, clean = random.Random(2), (here / name).read_bytes()
+    for _ in range(90):
+        (here / name).write_bytes(damaged(chance, clean))
+        result = here.pcshim("report", "--format", chance.choice(["table", "csv", "json", "perf", "html", "trace"]),
                              "r.csv", status=None)
-        assert result.returncode == 0 or (result.returncode == 1 and "pcshim: " in result.stderr)
+        assert result.returncode == 0 or (result.returncode == 1 and name == "r.csv" and "pcshim: " in result.stderr)
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"run": "one"}', "\0"])
+def test_a_bad_outcome_costs_a_warning_and_no_row(here, content):
+    put(here, CLEAN)
+    (here / "r.run.json").write_text(content)
+    result = here.pcshim("report", "r.csv")
+    assert "r.run.json: warning: left out" in result.stderr and "4 threads" in result.stdout

@@ -16,7 +16,7 @@ from support.needs import machine_lacks, need_program
 from support.reports import (MS, S, as_text, energy, interval, merged, region, save, stamp,
                              table_of, thread, unattributed)
 
-pytestmark = pytest.mark.no_counters
+pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
 KEY_COLUMNS = {"thread": "thread_id", "process": "process_id", "name": "name", "rank": "rank",
                "program": "program", "host": "host", "run": "run"}

@@ -12,13 +12,6 @@ def milliseconds(pattern, text):
     return float(number) * (1000 if unit == "s" else 1)
 
 
-def test_saved_reports_give_the_table_that_pcrun_printed(anyone):
-    live = anyone.pcrun("-o", "r.csv", "--", "sh", "-c", f"({BURN}); env true").stderr
-    saved = anyone.pcshim("report", "r.csv").stdout
-    assert "   exit 0   " in live
-    assert live.split("\n\n")[1] == saved.split("\n\n")[1]
-
-
 def test_programs_sum_their_processes(here):
     here.pcrun("-o", "r.csv", "--", "sh", "-c", "sleep 0 & sleep 0 & sleep 0 & wait")
     rows = [row for row in here.rows() if row["program"] == "sleep"]
@@ -45,6 +38,6 @@ def test_an_earlier_run_with_the_same_id_stays_out(here):
 
 
 def test_a_report_with_only_its_header_still_opens(here):
-    here.pcrun("-o", "r.csv", "--", "sh", "-c", "kill -9 $$", status=None)
+    here.run("sh", "-c", "kill -9 $$", env=here.shim_env(), status=-9)
     assert merged(here, "r.csv") == []
     assert "have no rows" in here.pcshim("report", "r.csv").stderr

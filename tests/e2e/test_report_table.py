@@ -6,7 +6,7 @@ import pytest
 
 from support.reports import MS, S, energy, region, save, thread, unattributed
 
-pytestmark = pytest.mark.no_counters
+pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
 DEFAULT = ["cycles", "instructions", "cache-references", "cache-misses", "branch-misses",
            "page-faults"]

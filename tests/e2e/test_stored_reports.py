@@ -8,7 +8,8 @@ import pytest
 from support.product import ROOT, read_rows, total
 
 RELEASES = sorted(path for path in (ROOT / "tests/fixtures").iterdir() if path.is_dir())
-pytestmark = [pytest.mark.no_counters, pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)]
+pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized,
+              pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)]
 
 
 def merged(place, *arguments):

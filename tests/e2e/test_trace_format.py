@@ -76,7 +76,7 @@ def test_exec_stays_on_its_track(anyone):
     assert [(event["name"], event["pid"], event["tid"]) for event in slices] == \
         [(name, pid, pid) for name in ("sh", "env", "sleep")]
     assert slices[2]["dur"] >= 50000
-    assert names(phases, "process_name", "pid") == {pid: "sleep"}
+    assert names(phases, "process_name", "pid") == {pid: "sleep", 10**7: "(remainder)"}
 
 
 def test_intervals_energy_and_regions(here):

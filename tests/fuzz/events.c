@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     memset(&set, 0, sizeof set);
     assert(!events_read_plan(&set, NULL, sysfs, list));
-    int status = events_parse(&set, list, sysfs, &error);
+    int status = events_parse(&set, list, sysfs, NULL, &error);
     assert((status < 0) == (error.length > 0) && !strchr(error.data, '\n'));
     assert(set.count <= EVENTS_MAX && (status < 0 || set.count > 0));
     for (int i = 0; i < set.count; i++)

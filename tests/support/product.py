@@ -1,5 +1,6 @@
 """A copy of the built product that any user can run, and a folder to run it in."""
 import csv
+import functools
 import os
 import shutil
 import signal
@@ -31,6 +32,14 @@ class Product:
         self.pcshim = self.folder / "build/pcshim"
         self.pcrun = self.folder / "wrappers/pcrun"
         self._built = {}
+
+    @functools.cache
+    def sanitized_pcshim(self):
+        """A fault must not pass for the tool's own status 1. Older sanitizers cannot cope with a newer
+        kernel's address randomisation."""
+        fixed = ["setarch", "-R"] if subprocess.run(["setarch", "-R", "true"]).returncode == 0 else []
+        return ["env", "ASAN_OPTIONS=exitcode=99:detect_leaks=0", "UBSAN_OPTIONS=exitcode=99", *fixed,
+                self.folder / "build/pcshim-sanitized"]
 
     def subject(self, source, *flags, compiler="cc"):
         """Builds a file of tests/subjects (or any path) once, and returns the program."""
@@ -83,8 +92,9 @@ class Process(subprocess.Popen):
 class Workplace:
     """Runs commands in a fresh folder, as one user, with a clean environment."""
 
-    def __init__(self, product, folder, uid=None):
+    def __init__(self, product, folder, uid=None, sanitized=False):
         self.product, self.folder, self.uid = product, Path(folder), uid
+        self._tool = product.sanitized_pcshim() if sanitized else [product.pcshim]
         self.folder.chmod(0o777)
         self._started = []
 
@@ -119,7 +129,7 @@ class Workplace:
         return self.run(self.product.pcrun, *arguments, **options)
 
     def pcshim(self, *arguments, **options):
-        return self.run(self.product.pcshim, *arguments, **options)
+        return self.run(*self._tool, *arguments, **options)
 
     def shim_env(self, **settings):
         """shim_env(events="cycles") sets PCSHIM_EVENTS. The report is r.csv unless told."""

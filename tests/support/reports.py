@@ -2,6 +2,7 @@
 import csv
 import io
 import itertools
+import json
 from datetime import datetime, timedelta, timezone
 
 MS = 10**6
@@ -46,6 +47,10 @@ def unattributed(cpu_ns, events=None, note="no-thread", **cells):
                   **cells)
 
 
+def remainder(cpu_ns, **cells):
+    return {**unattributed(cpu_ns, **cells), "entry": "(remainder)", "process_id": "pcrun", "thread_id": "rest"}
+
+
 def region(name, wall_ns, tid, parent="", calls=1, **cells):
     return thread(scope="region", region=name, parent=parent, calls=calls, wall_ns=wall_ns, tid=tid,
                   depth=len(parent.split("/")) if parent else 0, **cells)
@@ -81,6 +86,20 @@ def as_text(table, **dialect):
 def save(path, rows):
     path.parent.mkdir(exist_ok=True, parents=True)
     path.write_bytes(as_text(table_of(rows)).encode())
+
+
+def save_outcome(path, **cells):
+    """NAME.run.json, for the rows above."""
+    path.write_text(json.dumps({"run": "one", "command": "./app -x", "exit_status": 0, "start": stamp(0),
+                                "wall_ns": 10 * S, "cpu_ns": S, **cells}))
+
+
+def as_json(place, *arguments):
+    return json.loads(place.pcshim("report", "--format", "json", *arguments).stdout)
+
+
+def unwrapped(text):
+    return " ".join(text.split())
 
 
 def merged(place, *arguments, **options):

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tool/compare/plan.h"
-#include "tool/compare/statistics.h"
-#include "tool/compare/words.h"
+#include "tool/cmd/compare/plan.h"
+#include "tool/cmd/compare/words.h"
+#include "tool/model/compare/statistics.h"
 #include "unit.h"
 
 /* With one and two degrees of freedom the distribution has a closed form. */

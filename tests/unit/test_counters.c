@@ -15,7 +15,7 @@ static void prepare(const char *list)
 {
     char storage[256];
     struct text error = TEXT_OVER(storage);
-    ck_assert_int_eq(events_parse(&set, list, "/sys", &error), 0);
+    ck_assert_int_eq(events_parse(&set, list, "/sys", NULL, &error), 0);
     counters = calloc(1, counters_size(&set) + 4 * sizeof(struct counter));
 }
 

@@ -38,7 +38,7 @@ static int parse(const char *list)
 {
     struct text error = TEXT_OVER(error_storage);
     memset(&set, 0, sizeof set);
-    return events_parse(&set, list, NO_SYSFS, &error);
+    return events_parse(&set, list, NO_SYSFS, column_name_is_taken, &error);
 }
 
 static int column_index(const char *name)
@@ -118,17 +118,16 @@ START_TEST(ratios_and_sets_use_the_names_of_columns)
     for (size_t i = 0; i < ratio_count; i++) {
         const char *sides[] = {ratio_table[i].numerator, ratio_table[i].denominator};
         for (size_t side = 0; side < 2; side++)
-            ck_assert_msg(strcmp(sides[side], "wall_ns") == 0 ||
-                              (parse(sides[side]) == 0 && column_index(sides[side]) == 0),
-                          "%s", sides[side]);
+            ck_assert_msg(parse(sides[side]) == 0 && column_index(sides[side]) == 0, "%s",
+                          sides[side]);
     }
     for (size_t i = 0; i < named_set_count; i++) {
         ck_assert_int_eq(parse(named_set_table[i].name), 0);
         int ratios = 0;
         for (const struct ratio *ratio = ratio_table; ratio < ratio_table + ratio_count; ratio++)
-            ratios += column_index(ratio->numerator) >= 0 &&
-                      (column_index(ratio->denominator) >= 0 || *ratio->denominator == 'w');
-        ck_assert_msg(ratios > 0, "%s", named_set_table[i].name);
+            ratios += column_index(ratio->numerator) >= 0 && column_index(ratio->denominator) >= 0;
+        ck_assert_msg(ratios > 0 || column_index("runqueue-wait") >= 0, "%s",
+                      named_set_table[i].name);
     }
     ck_assert(ratio_joins(ratio_table, "instructions:u", "cycles:u"));
     ck_assert(!ratio_joins(ratio_table, "instructions:u", "cycles"));

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "format/launcher.h"
 #include "format/settings.h"
+#include "job/launcher.h"
 #include "unit.h"
 
 struct answer {

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "format/cell.h"
-#include "tool/load/records.h"
-#include "tool/load/values.h"
-#include "tool/merge/pool.h"
-#include "tool/table/figure.h"
-#include "tool/table/grid.h"
+#include "tool/base/figure.h"
+#include "tool/base/grid.h"
+#include "tool/read/pool.h"
+#include "tool/read/records.h"
+#include "tool/read/values.h"
 #include "unit.h"
 
 START_TEST(counts_are_exact_or_refused)

@@ -1,10 +1,10 @@
 /* The ring and AUX readers, against a model of the kernel's side. */
 #include <string.h>
 
-#include "format/perf_sample.h"
 #include "perf/aux.h"
 #include "perf/sampler.h"
 #include "perf/tsc.h"
+#include "record/perf_sample.h"
 #include "unit.h"
 
 enum { WORD = sizeof(uint64_t) };

@@ -1,8 +1,8 @@
 /* A sample file of this very program, read whole, cut short and damaged. */
 #include <string.h>
 
-#include "format/perf_mappings.h"
 #include "perf/sampler.h"
+#include "record/perf_mappings.h"
 #include "tool/profile/unwind.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "format/tally.h"
+#include "record/tally.h"
 #include "unit.h"
 
 enum { CYCLES, MISSES, SWITCHES, EVENTS };

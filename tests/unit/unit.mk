@@ -4,7 +4,7 @@ UNIT_SANITIZERS := -fsanitize=address,undefined
 UNIT_LIBS = $(shell pkg-config --libs check) $(TOOL_LIBS)
 UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/unit/obj/%.o,$(COMMON_SOURCES) \
-	$(filter-out src/tool/main.c,$(TOOL_SOURCES)))
+	$(filter-out src/tool/cmd/main.c,$(TOOL_SOURCES)))
 
 $(BUILD)/unit/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -12,6 +12,10 @@ $(BUILD)/unit/obj/%.o: %.c
 
 $(BUILD)/unit/sources.a: $(UNIT_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
+
+# For the end-to-end tests that feed the tool files.
+$(BUILD)/pcshim-sanitized: $(UNIT_OBJECTS) $(BUILD)/unit/obj/src/tool/cmd/main.o
+	$(CC) $(UNIT_SANITIZERS) $^ -o $@ $(LDFLAGS) $(TOOL_LIBS)
 
 $(BUILD)/unit/test_%: tests/unit/test_%.c $(BUILD)/unit/sources.a
 	$(CC) $(UNIT_FLAGS) $(UNIT_SANITIZERS) $(filter %.c %.a,$^) -o $@ $(LDFLAGS) $(UNIT_LIBS)

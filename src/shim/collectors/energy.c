@@ -4,7 +4,7 @@
  * that record intervals: these take over when the reader ends. The rest get no thread.
  * All that they need is open beforehand: a file opened on the ticker would take the host's lowest
  * free descriptor, just when a daemon relies on getting it. */
-#include "format/energy_series.h"
+#include "record/energy_series.h"
 #include "shim/core/collector.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"

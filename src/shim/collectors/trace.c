@@ -2,12 +2,12 @@
  * stored with the thread's row. Nothing runs in between. */
 #include <errno.h>
 
-#include "format/perf_sample.h"
-#include "format/perf_trace.h"
 #include "format/sample_setting.h"
 #include "format/trace_setting.h"
 #include "perf/forbidden.h"
-#include "shim/collectors/sampling/perf_file.h"
+#include "record/perf_sample.h"
+#include "record/perf_trace.h"
+#include "shim/collectors/perf_file.h"
 #include "shim/core/collector.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"
@@ -40,7 +40,7 @@ static void start_file(const struct trace_source *source)
     struct perf_writer *writer = &state->file.writer;
     state->has_file = true;
     state->buffers_stored = 0;
-    if (!perf_file_create(&state->file, ".trace.perf"))
+    if (!perf_file_create(&state->file, TRACE_ENDING))
         return;
     size_t start_size = sizeof(struct trace_file_start);
     memset(perf_writer_extend(writer, start_size), 0, start_size);

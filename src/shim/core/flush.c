@@ -52,8 +52,10 @@ static struct observation take_span(struct thread *thread, bool ends_row)
     unsigned wanted = tally_usage_needed(&shim.events, now.faults);
     thread_read_usage(thread, &now.usage, wanted | (ends_row ? USAGE_SPLIT | USAGE_SWITCHES : 0));
     now.unix_ns = shim_now_ns();
-    if (ends_row)
+    if (ends_row) {
+        tally_fit_end(thread->tally, &now);
         refresh_name(thread);
+    }
 
     struct timespan span = {.cells = cells};
     tally_take_span(thread->tally, &shim.events, &now, ends_row, &span);

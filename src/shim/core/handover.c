@@ -8,13 +8,13 @@
 #define VARIABLE "PCSHIM_HANDOVER"
 #define SEALED "sealed"
 
-#define FIGURES(usage)                                                                             \
-    &(usage).cpu_ns, &(usage).user_ns, &(usage).voluntary_switches, &(usage).involuntary_switches, \
-        &(usage).minor_faults, &(usage).major_faults, &(usage).runqueue_ns
+#define PROCESS_TOTAL(total) &handover->process.total,
+#define THREAD_TOTAL(total) &handover->thread.total,
+#define FIGURES USAGE_TOTALS(PROCESS_TOTAL) USAGE_TOTALS(THREAD_TOTAL)
 
 void handover_write(struct text *entry, const struct handover *handover)
 {
-    const uint64_t *figures[] = {FIGURES(handover->process), FIGURES(handover->thread)};
+    const uint64_t *figures[] = {FIGURES};
     text_put(entry, VARIABLE "=");
     if (handover->sealed) {
         text_put(entry, SEALED);
@@ -37,13 +37,14 @@ bool handover_take(struct handover *handover)
         environ++;
     handover->sealed = after_prefix(value, SEALED) != NULL;
 
-    struct handover read = {0};
-    uint64_t pid, *figures[] = {FIGURES(read.process), FIGURES(read.thread)};
+    uint64_t pid, *figures[] = {FIGURES};
     if (handover->sealed || !scan_unsigned(&value, 16, &pid) || pid != (uint64_t)sys_getpid())
         return handover->sealed;
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        if (*value++ != ',' || !scan_unsigned(&value, 16, figures[i]))
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (*value++ != ',' || !scan_unsigned(&value, 16, figures[i])) {
+            *handover = (struct handover){0};
             return false;
-    *handover = read;
+        }
+    }
     return true;
 }

@@ -78,7 +78,7 @@ static bool resolve_events(struct text *error)
     if (settings->plan &&
         events_read_plan(&shim.events, settings->events, settings->sysfs, settings->plan))
         return true;
-    events_parse(&shim.events, settings->events, settings->sysfs, error);
+    events_parse(&shim.events, settings->events, settings->sysfs, column_name_is_taken, error);
     return false;
 }
 
@@ -109,25 +109,27 @@ static void describe_events(struct text *line)
     }
 }
 
-static void start_clock_and_identity(void)
+/* The main thread ran and waited before the shim came. Its row includes that, and so its span must.
+ * Returns the usage that is not the row's. */
+static struct usage start_clock_and_identity(struct usage before, uint64_t longest_load_ns)
 {
-    uint64_t now = sys_clock_ns(CLOCK_REALTIME);
-    shim.monotonic_to_unix_ns = now - sys_clock_ns(CLOCK_MONOTONIC);
-    shim.started_ns = now;
-    identity_set_process(&shim.process, sys_getpid(), (pid_t)sys_call(SYS_getppid), now);
-}
-
-/* The main thread's times include the loading that came before the shim, and so does its span. */
-static struct usage settle_time_before_start(const struct handover *handover)
-{
-    struct usage now, before = handover->thread;
-    shim.reported = handover->process;
-    usage_of_sibling(&now, shim.process.pid, USAGE_CPU);
-    uint64_t loading_ns = growth(before.cpu_ns, now.cpu_ns);
-    if (loading_ns > LONGEST_LOAD_NS)
-        usage_of_sibling(&before, shim.process.pid, ~0U);
-    else
-        shim.started_ns -= loading_ns;
+    pid_t pid = sys_getpid();
+    unsigned wanted = USAGE_CPU;
+    for (int i = 0; i < shim.events.count; i++)
+        if (shim.events.events[i].twin == TWIN_RUNQUEUE_WAIT)
+            wanted |= USAGE_RUNQUEUE;
+    struct usage now;
+    usage_of_sibling(&now, pid, wanted);
+    struct usage loading = usage_since(&before, &now);
+    if (loading.cpu_ns > longest_load_ns) {
+        usage_of_sibling(&before, pid, ~0U);
+        loading = (struct usage){0};
+    }
+    /* The clock comes after the usage, so that the span never starts before the process did. */
+    uint64_t now_ns = sys_clock_ns(CLOCK_REALTIME);
+    shim.monotonic_to_unix_ns = now_ns - sys_clock_ns(CLOCK_MONOTONIC);
+    shim.started_ns = now_ns - loading.cpu_ns - loading.runqueue_ns;
+    identity_set_process(&shim.process, pid, (pid_t)sys_call(SYS_getppid), now_ns);
     return before;
 }
 
@@ -163,11 +165,11 @@ static enum phase start(char **argv)
     char storage[400];
     struct text message = TEXT_OVER(storage);
     identity_set_place(&shim.process, shim.settings.run);
-    start_clock_and_identity();
-    struct usage before = settle_time_before_start(&handover);
+    shim.reported = handover.process;
     shim.paused = shim.settings.paused;
     kept_band_start();
     bool planned = resolve_events(&message);
+    struct usage before = start_clock_and_identity(handover.thread, LONGEST_LOAD_NS);
     if (seccomp_kills_perf_open())
         shim_forbid_perf();
     /* Registered before the loader's own handler, this one runs after every destructor. */
@@ -219,7 +221,7 @@ static void restart_in_child(enum main_start how)
     shim.lock = (struct lock){0};
     shim.reported = (struct usage){0};
     shim.execs_under_way = 0;
-    start_clock_and_identity();
+    struct usage before = start_clock_and_identity((struct usage){0}, UINT64_MAX);
     ticker_forget();
     /* A child of raw clone may share the descriptor table, and closing would rob the parent. */
     if (how == MAIN_AFTER_FORK)
@@ -228,7 +230,7 @@ static void restart_in_child(enum main_start how)
     COLLECTORS_CALL(forked);
 
     current_thread = NULL;
-    struct thread *main_thread = threads_open_main(how, &(struct usage){0});
+    struct thread *main_thread = threads_open_main(how, &before);
     if (main_thread && sys_gettid() == shim.process.pid)
         threads_bind_current(main_thread);
     if (main_thread)

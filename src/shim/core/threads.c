@@ -39,12 +39,14 @@ static void close_or_leave(struct counters *counters)
 
 static struct thread *allocate(int holders)
 {
-    size_t size = sizeof(struct thread) + tally_size(&shim.events) + counters_size(&shim.events);
+    size_t states = collector_index(__stop_pcshim_collectors);
+    size_t size = sizeof(struct thread) + states * sizeof(void *) + tally_size(&shim.events) +
+                  counters_size(&shim.events);
     struct thread *thread = arena_alloc(&shim.arena, size);
     if (!thread)
         return NULL;
     thread->size = size;
-    thread->tally = (struct tally *)(thread + 1);
+    thread->tally = (struct tally *)(thread->collector_states + states);
     thread->counters = (struct counters *)((char *)thread->tally + tally_size(&shim.events));
     thread->holders = holders;
     thread->process_id = shim.process.id;
@@ -85,7 +87,7 @@ static bool add_to_table(struct thread *thread, uint64_t start_ns, const struct 
 static void start_counting(struct thread *thread, pid_t tid, const struct usage *before)
 {
     thread->identity.tid = tid;
-    if (add_to_table(thread, shim_now_ns(), before)) {
+    if (add_to_table(thread, thread->created_ns, before)) {
         open_counters(thread, false);
         COLLECTORS_CALL(thread_start, thread);
     }
@@ -103,6 +105,7 @@ struct thread *thread_prepare(void *routine, void *argument)
     kept_band_grow();
     struct thread *thread = allocate(2);
     if (thread) {
+        thread->created_ns = shim_now_ns();
         thread->routine = routine;
         thread->argument = argument;
         set_text(thread->identity.entry, ENTRY_SIZE, entry);
@@ -243,6 +246,7 @@ struct thread *thread_adopt_current(void)
     if (!adopted && (adopted = allocate(1))) {
         struct usage before;
         usage_of_self(&before, ~0U);
+        adopted->created_ns = shim_now_ns();
         adopted->notes = NOTE_LATE_START;
         adopted->end = END_RETURN;
         set_text(adopted->identity.entry, ENTRY_SIZE, "(unknown)");

@@ -3,10 +3,9 @@
 
 #include <pthread.h>
 
+#include "record/tally.h"
 #include "shim/core/hash.h"
 #include "shim/core/shim.h"
-
-enum { COLLECTORS_MAX = 8 };
 
 struct thread {
     UT_hash_handle hh; /* keyed by identity.serial */
@@ -14,16 +13,17 @@ struct thread {
     struct counters *counters;
     struct tally *tally;
     struct usage_files usage_files; /* a collector that takes spans opens and closes them */
-    void *collector_states[COLLECTORS_MAX];
-    uint32_t notes; /* for all of its rows */
+    uint32_t notes;                 /* for all of its rows */
 
     void *routine, *argument;
     size_t size;
     uint64_t process_id;
+    uint64_t created_ns; /* just before the kernel made it, and began to count its time */
     enum row_end end;
     int holders; /* its creator and itself */
     int destructor_rounds;
     bool registered, in_table;
+    void *collector_states[]; /* one for each collector */
 };
 
 /* The calling thread's record, or NULL if no hook saw it start or its last row is taken. */

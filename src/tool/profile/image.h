@@ -1,7 +1,7 @@
 /* image.h: what an ELF file tells about its code. Addresses are the file's own. */
 #pragma once
 
-#include "format/perf_records.h"
+#include "record/perf_records.h"
 
 enum {
     UNWIND_REGISTERS = 32, /* as DWARF numbers them */

@@ -7,13 +7,11 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_WARNINGS = 5, MOST_INLINED = 32 };
 
 struct known_site {
     UT_hash_handle hh;
-    uint64_t offset;
     struct site site;
 };
 
@@ -163,21 +161,19 @@ static struct site describe(struct modules *modules, struct module *module, uint
 
 const struct site *module_site(struct modules *modules, struct module *module, uint64_t offset)
 {
-    struct known_site *known;
-    HASH_FIND(hh, module->sites, &offset, sizeof offset, known);
-    if (known)
+    struct known_site *known = HASH_GET(module->sites, &offset, sizeof offset);
+    if (known->site.frame)
         return &known->site;
     if (!module->opened)
         open_module(modules, module);
-    known = must_alloc(1, sizeof *known);
-    known->offset = offset;
+
     if (module == modules->kernel) {
         const char *name = symbols_find(&module->kernel_symbols, offset);
         known->site.frame = tree_frame(modules->tree, FRAME_KERNEL, name ? name : "[kernel]", "");
     } else {
         known->site = describe(modules, module, offset);
     }
-    HASH_ADD(hh, module->sites, offset, sizeof offset, known);
+
     return &known->site;
 }
 

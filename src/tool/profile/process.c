@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tool/merge/pool.h"
+#include "tool/read/pool.h"
 
 struct mapping {
     const struct mapping_record *record;
@@ -13,7 +13,6 @@ struct mapping {
 /* The kernel reuses a tid, so each has a list of lives, the newest first. */
 struct thread_life {
     UT_hash_handle hh;
-    uint32_t tid;
     const struct perf_event_header *first_record;
     const char *name;
     uint64_t named_at;
@@ -31,14 +30,7 @@ struct place {
 
 static struct thread_life *life_of(struct process *process, uint32_t tid)
 {
-    struct thread_life *life;
-    HASH_FIND(hh, process->threads, &tid, sizeof tid, life);
-    if (!life) {
-        life = must_alloc(1, sizeof *life);
-        life->tid = tid;
-        HASH_ADD(hh, process->threads, tid, sizeof tid, life);
-    }
-    return life;
+    return HASH_GET(process->threads, &tid, sizeof tid);
 }
 
 static void note_birth(struct process *process, const struct task_record *record)
@@ -63,11 +55,8 @@ static void note_name(struct process *process, const struct name_record *record,
 
 static void note_mapping(struct process *process, const struct mapping_record *record)
 {
-    size_t count = process->mapping_count++;
-    if ((count & (count - 1)) == 0)
-        process->mappings =
-            must_resize(process->mappings, MAX_OF(2 * count, 1), sizeof *process->mappings);
-    process->mappings[count] = (struct mapping){record, record_time(&record->header), NULL};
+    APPEND_TO(process->mappings, process->mapping_count) =
+        (struct mapping){record, record_time(&record->header), NULL};
 }
 
 static void survey_record(struct process *process, const struct perf_event_header *record)
@@ -182,13 +171,8 @@ static const struct site *find_site(struct process *process, struct place *place
 
 const struct site *process_site(struct process *process, uint64_t address, uint64_t time)
 {
-    struct place *place;
-    HASH_FIND(hh, process->places, &address, sizeof address, place);
-    if (!place) {
-        place = must_alloc(1, sizeof *place);
-        place->address = address;
-        HASH_ADD(hh, process->places, address, sizeof address, place);
-    }
+    struct place *place = HASH_GET(process->places, &address, sizeof address);
+    place->address = address;
     if (time < place->from || time >= place->until)
         place->site = find_site(process, place, time);
     return place->site;

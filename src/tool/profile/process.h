@@ -1,8 +1,8 @@
 /* process.h: the threads and the code of the process in one sample file, over time. */
 #pragma once
 
+#include "record/perf_stream.h"
 #include "tool/profile/modules.h"
-#include "tool/profile/stream.h"
 
 struct process {
     const struct stream *stream;

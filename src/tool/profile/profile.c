@@ -7,10 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tool/profile/sample_files.h"
+#include "tool/base/figure.h"
+#include "tool/base/progress.h"
 #include "tool/profile/unwind.h"
-#include "tool/progress.h"
-#include "tool/table/figure.h"
 
 struct loading {
     struct profile *profile;
@@ -68,12 +67,11 @@ static bool wants_run(const struct loading *loading, const struct stream *stream
            (!run || strcmp(run, stream->run) == 0);
 }
 
-static bool wants_pid(const struct profile_request *request, uint32_t pid)
+/* NAME.1.csv's samples are NAME.csv's only if they have its run's id. */
+static bool wants_file(const struct profile_request *request, const struct found_file *file)
 {
-    for (size_t i = 0; i < request->pid_count; i++)
-        if ((uint32_t)request->pids[i] == pid)
-            return true;
-    return request->pid_count == 0;
+    bool names_run = request->run && strcmp(request->run, "latest") != 0;
+    return file->role.kind == FILE_SAMPLES && (file->role.kinship != KIN_NUMBERED || names_run);
 }
 
 static void note_if_newest(struct loading *loading, const struct stream *stream)
@@ -125,24 +123,23 @@ static void add_file(struct loading *loading, const struct open_file *file)
                               .written_unix_ns =
                                   (uint64_t)written.tv_sec * NS_PER_S + (uint64_t)written.tv_nsec};
     process_survey(&process);
-    if (wants_pid(loading->request, process.pid)) {
-        if (process.is_cut)
-            WARN(loading, "%s is cut short or damaged; what comes before is used", file->path);
-        loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
-        loading->mixes_modes |=
-            process.samples && stream->attr.exclude_kernel != profile->user_only;
-        profile->lost += process.lost;
-        profile->throttles += process.throttles;
-        add_samples(loading, &process);
-    }
+    if (process.is_cut)
+        WARN(loading, "%s is cut short or damaged; what comes before is used", file->path);
+    loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
+    loading->mixes_modes |= process.samples && stream->attr.exclude_kernel != profile->user_only;
+    profile->lost += process.lost;
+    profile->throttles += process.throttles;
+    add_samples(loading, &process);
     process_free(&process);
 }
 
-static bool look_at_starts(struct loading *loading, const struct sample_files *files)
+static bool look_at_starts(struct loading *loading, const struct files *files)
 {
     uint64_t total = 0;
-    for (const struct sample_file *at = files->list; at < files->list + files->count; at++) {
+    for (const struct found_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
+        if (!wants_file(loading->request, at))
+            continue;
         if (!open_file(&file, at->path)) {
             WARN(loading, "%s %s: %s", at->named ? "cannot read" : "skipping", at->path,
                  file.problem);
@@ -160,11 +157,11 @@ static bool look_at_starts(struct loading *loading, const struct sample_files *f
     return true;
 }
 
-static void read_files(struct loading *loading, const struct sample_files *files)
+static void read_files(struct loading *loading, const struct files *files)
 {
-    for (const struct sample_file *at = files->list; at < files->list + files->count; at++) {
+    for (const struct found_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
-        if (!open_file(&file, at->path))
+        if (!wants_file(loading->request, at) || !open_file(&file, at->path))
             continue;
         if (wants_run(loading, &file.stream, true)) {
             if (strcmp(file.stream.event, loading->profile->event) == 0)
@@ -193,11 +190,9 @@ bool profile_load(struct profile *profile, const struct profile_request *request
     struct loading loading = {.profile = profile,
                               .request = request,
                               .modules = {.request = request, .tree = &profile->tree}};
-    struct sample_files files;
-    bool is_read = sample_files_find(&files, request) && look_at_starts(&loading, &files);
+    bool is_read = look_at_starts(&loading, request->files);
     if (is_read && profile->event)
-        read_files(&loading, &files);
-    sample_files_free(&files);
+        read_files(&loading, request->files);
     modules_free(&loading.modules);
     free(loading.newest_run);
     return is_read;

@@ -8,13 +8,11 @@
 #include <unistd.h>
 
 #include "sys/text.h"
-#include "tool/command.h"
+#include "tool/base/message.h"
 
 void symbols_add(struct symbols *symbols, struct symbol symbol)
 {
-    if ((symbols->count & (symbols->count - 1)) == 0)
-        symbols->list = must_resize(symbols->list, MAX_OF(2 * symbols->count, 1), sizeof symbol);
-    symbols->list[symbols->count++] = symbol;
+    APPEND_TO(symbols->list, symbols->count) = symbol;
 }
 
 static int by_start(const void *left, const void *right)
@@ -22,7 +20,7 @@ static int by_start(const void *left, const void *right)
     const struct symbol *a = left, *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (a->preference > b->preference) - (a->preference < b->preference);
+    return ORDER_OF(a->preference, b->preference);
 }
 
 void symbols_sort(struct symbols *symbols)

@@ -59,7 +59,7 @@ static int by_name(const void *left, const void *right)
 static int heaviest_first(const void *left, const void *right)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    return a->weight == b->weight ? by_name(left, right) : a->weight > b->weight ? -1 : 1;
+    return a->weight == b->weight ? by_name(left, right) : ORDER_OF(b->weight, a->weight);
 }
 
 const struct node **node_children(const struct node *node, bool by_weight)

@@ -1,7 +1,7 @@
 /* tree.h: stacks, merged. */
 #pragma once
 
-#include "tool/load/lookup.h"
+#include "tool/base/lookup.h"
 
 enum frame_kind {
     FRAME_THREADS, /* a program or a pool */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tool/command.h"
+#include "tool/base/message.h"
 #include "tool/profile/dw/libdw.h"
 #include "tool/profile/symbols.h"
 

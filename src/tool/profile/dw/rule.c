@@ -2,7 +2,7 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "tool/command.h"
+#include "tool/base/message.h"
 #include "tool/profile/dw/libdw.h"
 
 enum {

@@ -1,0 +1,28 @@
+/* file_name.h: what a file's name says about it. All of one report's files are called
+ *
+ *     BASE [.rRANK] [.EXTENSION unless that is .csv] [.NUMBER] ENDING
+ */
+#pragma once
+
+#include "format/columns.h"
+
+enum file_kind { FILE_UNWANTED, FILE_ROWS = 1, FILE_OUTCOME = 2, FILE_SAMPLES = 4, FILE_TRACE = 8 };
+
+/* How a file is related to the NAME.csv that led to it. The last two may be another run's. */
+enum kinship {
+    KIN_OWN,
+    KIN_RANK,     /* NAME.r0.csv: a launcher's rank */
+    KIN_NUMBERED, /* NAME.1.csv: a process that counted other events */
+};
+
+struct file_role {
+    enum file_kind kind;
+    enum scope scope;
+    enum kinship kinship;
+};
+
+/* Sets the kind and the scope. False if the name has none of pcshim's endings. */
+bool file_name_read(const char *name, struct file_role *file);
+
+/* Whether the file belongs to the report of this name, which is a glob. If so, sets its role. */
+bool file_name_belongs(const char *name, const char *report, struct file_role *file);

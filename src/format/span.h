@@ -1,0 +1,21 @@
+/* span.h: what a thread did in a stretch of time. A row of any kind holds one. */
+#pragma once
+
+#include "format/notes.h"
+#include "perf/counters.h"
+#include "sys/usage.h"
+
+struct cell {
+    bool measured; /* else it is empty */
+    bool has_raw;  /* a counter was open, whether or not it ran */
+    uint64_t value;
+    struct count raw;
+};
+
+struct timespan {
+    uint64_t start_ns; /* Unix time */
+    uint64_t wall_ns;
+    struct usage usage;
+    uint32_t notes;
+    struct cell *cells; /* one for each event; the caller supplies them */
+};

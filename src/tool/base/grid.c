@@ -1,0 +1,190 @@
+#include "tool/base/grid.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "sys/text.h"
+#include "tool/base/message.h"
+
+enum {
+    INDENT = 2,
+    GAP = 3,
+    TIGHT_GAP = 2,
+    LABEL_WIDTH_MAX = 48,
+    LABEL_WIDTH_SQUEEZED = 20, /* labels shrink this far before columns move to another block */
+    HEADING_WIDTH_MAX = 44,
+};
+
+/* Of the well-formed character at text. The tool itself stays in the C locale. */
+static size_t character_width(const char *text, size_t length)
+{
+    static locale_t utf8;
+    static bool tried;
+    if (length == 1)
+        return 1;
+    if (!tried)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    tried = true;
+    if (!utf8)
+        return 1;
+    locale_t before = uselocale(utf8);
+    wchar_t wide = 0;
+    int width = mbrtowc(&wide, text, length, &(mbstate_t){0}) == length ? wcwidth(wide) : 1;
+    uselocale(before);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+/* Moves past as many characters as fit in limit columns, and returns their width. */
+static size_t advance(const char **text, size_t limit)
+{
+    size_t width = 0;
+    while (**text) {
+        size_t length = MAX_OF(utf8_length(*text), 1), more = character_width(*text, length);
+        if (more > limit - width)
+            break;
+        width += more;
+        *text += length;
+    }
+    return width;
+}
+
+size_t text_width(const char *text)
+{
+    return advance(&text, SIZE_MAX);
+}
+
+char *text_fitted(const char *text, size_t width)
+{
+    char *safe = printable_copy(text);
+    size_t full = text_width(safe);
+    if (full <= width || width < 4)
+        return safe;
+    const char *head_end = safe, *tail = safe;
+    size_t room = width - 2, tail_room = room - advance(&head_end, room - room * 2 / 5);
+    for (size_t skip = full - tail_room; text_width(tail) > tail_room; skip = 2)
+        advance(&tail, skip);
+    char *fitted = must_format("%.*s..%s", (int)(head_end - safe), safe, tail);
+    free(safe);
+    return fitted;
+}
+
+struct grid grid_create(size_t row_count, size_t column_count)
+{
+    return (struct grid){row_count, column_count,
+                         must_alloc(row_count * column_count, sizeof(char *))};
+}
+
+void grid_destroy(struct grid *grid)
+{
+    for (size_t cell = 0; cell < grid->row_count * grid->column_count; cell++)
+        free(grid->cells[cell]);
+    free(grid->cells);
+}
+
+void grid_set(struct grid *grid, size_t row, size_t column, const char *text)
+{
+    char **cell = &grid->cells[row * grid->column_count + column];
+    free(*cell);
+    *cell = *text ? text_fitted(text, column ? HEADING_WIDTH_MAX : SIZE_MAX) : NULL;
+}
+
+static const char *cell_at(const struct grid *grid, size_t row, size_t column)
+{
+    const char *cell = grid->cells[row * grid->column_count + column];
+    return cell ? cell : "";
+}
+
+/* 0 for a column that is left out. */
+static size_t column_width(const struct grid *grid, size_t column)
+{
+    size_t width = 0;
+    for (size_t row = 1; row < grid->row_count; row++) {
+        size_t own = text_width(cell_at(grid, row, column));
+        width = MAX_OF(width, own);
+    }
+    return width || !column ? MAX_OF(width, text_width(cell_at(grid, 0, column))) : 0;
+}
+
+static size_t span_of(const size_t *widths, size_t first, size_t end, size_t gap)
+{
+    size_t span = 0;
+    for (size_t column = first; column < end; column++)
+        span += widths[column] ? widths[column] + gap : 0;
+    return span;
+}
+
+bool grid_keep_if_it_fits(struct grid *grid, size_t column)
+{
+    size_t label_width = column_width(grid, 0);
+    size_t needed = INDENT + MIN_OF(label_width, LABEL_WIDTH_MAX);
+    for (size_t other = 1; other < grid->column_count; other++) {
+        size_t width = column_width(grid, other);
+        needed += width ? width + TIGHT_GAP : 0;
+    }
+    for (size_t row = 0; needed > PAGE_WIDTH && row < grid->row_count; row++)
+        grid_set(grid, row, column, "");
+    return needed <= PAGE_WIDTH;
+}
+
+static void print_block(const struct grid *grid, const size_t *widths, size_t first, size_t end,
+                        FILE *out)
+{
+    size_t room = PAGE_WIDTH - INDENT;
+    size_t gap = widths[0] + span_of(widths, first, end, GAP) <= room ? GAP : TIGHT_GAP;
+    size_t label_width = MIN_OF(widths[0], room - span_of(widths, first, end, gap));
+    for (size_t row = 0; row < grid->row_count; row++) {
+        char *label = text_fitted(cell_at(grid, row, 0), label_width);
+        fprintf(out, "%*s%s", INDENT, "", label);
+        size_t spaces = label_width - text_width(label);
+        free(label);
+        for (size_t column = first; column < end; column++) {
+            const char *cell = widths[column] ? cell_at(grid, row, column) : "";
+            spaces += widths[column] ? gap + widths[column] - text_width(cell) : 0;
+            if (*cell) {
+                fprintf(out, "%*s%s", (int)spaces, "", cell);
+                spaces = 0;
+            }
+        }
+        fputc('\n', out);
+    }
+}
+
+void grid_print(const struct grid *grid, FILE *out)
+{
+    size_t *widths = must_alloc(grid->column_count, sizeof *widths), count = grid->column_count;
+    for (size_t column = 0; column < count; column++)
+        widths[column] = column_width(grid, column);
+    size_t spare = growth(span_of(widths, 1, count, GAP), PAGE_WIDTH - INDENT);
+    widths[0] = MIN_OF(widths[0], MAX_OF(spare, LABEL_WIDTH_MAX));
+
+    size_t squeezed = PAGE_WIDTH - INDENT - MIN_OF(widths[0], LABEL_WIDTH_SQUEEZED);
+    bool one_block = span_of(widths, 1, count, TIGHT_GAP) <= squeezed;
+    size_t room = one_block ? squeezed : PAGE_WIDTH - INDENT - widths[0];
+    for (size_t first = 1, end; first < count; first = end) {
+        for (end = first + 1; end < count && span_of(widths, first, end + 1, TIGHT_GAP) <= room;)
+            end++;
+        if (first > 1)
+            fputc('\n', out);
+        print_block(grid, widths, first, end, out);
+    }
+    free(widths);
+}
+
+void paragraph_print(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = must_vformat(format, arguments), *safe = printable_copy(text);
+    va_end(arguments);
+    for (const char *line = safe, *end; *line; line = end + strspn(end, " ")) {
+        end = line;
+        advance(&end, PAGE_WIDTH - INDENT);
+        const char *space = *end ? memrchr(line, ' ', (size_t)(end - line) + 1) : NULL;
+        end = space ? space : end;
+        fprintf(out, "%*s%.*s\n", INDENT, "", (int)(end - line), line);
+    }
+    free(safe);
+    free(text);
+}

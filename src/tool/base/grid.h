@@ -1,0 +1,35 @@
+/* grid.h: aligned columns and wrapped sentences for a terminal. Any text is safe to pass: control
+ * characters and broken UTF-8 are shown as \xNN. */
+#pragma once
+
+#include <stdio.h>
+
+#include "sys/base.h"
+
+enum { PAGE_WIDTH = 100 };
+
+/* Row 0 holds the headings and column 0 the labels, which are set left. The rest is set right. */
+struct grid {
+    size_t row_count, column_count;
+    char **cells;
+};
+
+struct grid grid_create(size_t row_count, size_t column_count);
+void grid_destroy(struct grid *grid);
+void grid_set(struct grid *grid, size_t row, size_t column, const char *text);
+
+/* For columns that are only nice to have: empties this one if it makes the grid too wide. */
+bool grid_keep_if_it_fits(struct grid *grid, size_t column);
+
+/* Leaves out columns with nothing under their heading, and shortens long labels in the middle.
+ * Columns that do not fit in PAGE_WIDTH follow in another block, under the same labels. */
+void grid_print(const struct grid *grid, FILE *out);
+
+/* A copy that is safe to print and at most width columns wide, to be freed. */
+char *text_fitted(const char *text, size_t width);
+
+/* The columns that safe text takes on a terminal. */
+size_t text_width(const char *text);
+
+/* Prints a paragraph, indented like a grid and wrapped at PAGE_WIDTH. */
+void paragraph_print(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,62 @@
+#include "tool/base/temporary.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sys/env.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "tool/base/message.h"
+
+static char *folder;
+static uint64_t secret;
+static bool is_shared;
+
+/* Anyone may add files to a shared folder. What keeps others out is that they can neither list it
+ * nor guess the names. */
+static void make_folder(const char *parent, bool for_any_user)
+{
+    folder = must_format("%s/pcshim-XXXXXX", parent);
+    if (!mkdtemp(folder)) {
+        free(folder);
+        folder = NULL;
+        return;
+    }
+    bool has_secret = sys_call(SYS_getrandom, &secret, sizeof secret, 0) == sizeof secret;
+    is_shared = for_any_user && has_secret && geteuid() == 0 && chmod(folder, 01733) == 0;
+}
+
+char *temporary_path(const char *name, bool for_any_user)
+{
+    const char *parents[] = {env_get("TMPDIR"), "/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(parents) && !folder; i++)
+        if (parents[i] && parents[i][0] == '/')
+            make_folder(parents[i], for_any_user);
+    if (folder)
+        return must_format("%s/%016lx-%s", folder, secret, name);
+    complain("cannot make a temporary folder: %s. Set TMPDIR", strerror(errno));
+    return NULL;
+}
+
+/* A folder that another user made could turn into a link meanwhile, so none is entered. */
+static bool remove_entry(const char *name, void *parent)
+{
+    char *path = must_format("%s/%s", (const char *)parent, name);
+    if (unlink(path) != 0 && errno == EISDIR && !is_shared) {
+        folder_visit(path, remove_entry, path);
+        rmdir(path);
+    }
+    free(path);
+    return true;
+}
+
+void temporary_remove(void)
+{
+    if (!folder)
+        return;
+    folder_visit(folder, remove_entry, folder);
+    rmdir(folder);
+    free(folder);
+    folder = NULL;
+}

@@ -1,0 +1,198 @@
+/* command.c: the options and the steps of 'pcshim compare'. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "sys/env.h"
+#include "sys/text.h"
+#include "tool/cmd/command.h"
+#include "tool/cmd/compare/runner.h"
+#include "tool/view/compare/print.h"
+
+enum {
+    DEFAULT_RUNS = 10,
+    RUNS_MAX = 9999,
+    USUAL_POOLS = 5,
+    GO_ON = -1,
+};
+
+static const char help[] =
+    "usage: pcshim compare [OPTION...] 'OLD COMMAND' 'NEW COMMAND'\n"
+    "       pcshim compare [OPTION...] --reports OLD NEW\n\n"
+    "Says, with a confidence interval, whether NEW costs more than OLD.\n\n"
+    "  -e, --events LIST     the events to compare; repeatable\n"
+    "  --fail-above LIMITS   instructions=1%,page-faults=10%; cpu-time and wall-time work too.\n"
+    "                        A bare limit (default: 3%) is for each -e event; without -e it is\n"
+    "                        for instructions, or else CPU time\n"
+    "  --runs N              counted runs of each command (default: 10)\n"
+    "  --warmup N            runs of each before those (default: 1)\n"
+    "  --prepare COMMAND     run this, uncounted, before each run; $PCSHIM_SIDE is old or new\n"
+    "  --save FOLDER         keep the runs in FOLDER/old and FOLDER/new\n"
+    "  --reports             compare stored runs: OLD and NEW are files or folders\n"
+    "  --confidence PERCENT  of the verdict (default: 99%)\n"
+    "  --format FORMAT       table (default), markdown or json\n"
+    "  --top N|all           the most thread pools for each event\n"
+    "  --show-output         let the commands' output through, on stderr\n\n"
+    "Exit status: 0 within every limit, 1 above one, 3 cannot tell, 2 for a bad call, a command\n"
+    "that failed, mixed modes, or a named event that cannot be counted.\n\n"
+    "  pcshim compare --fail-above 3% 'old/app input' 'new/app input'\n";
+
+static const struct format {
+    const char *name;
+    void (*print)(const struct judgement *, FILE *);
+} formats[] = {{"table", print_table}, {"markdown", print_markdown}, {"json", print_json}};
+
+static const struct format *format_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (word_is(name, strlen(name), formats[i].name))
+            return &formats[i];
+    complain("--format does not know '%s'; there are table, markdown and json", name);
+    return NULL;
+}
+
+static bool take_number(const char *option, uint64_t least, uint64_t *number)
+{
+    if (parse_unsigned(optarg, number) && *number >= least && *number <= RUNS_MAX)
+        return true;
+    complain("%s takes a number from %" PRIu64 " to %d, not '%s'", option, least, RUNS_MAX, optarg);
+    return false;
+}
+
+static bool take_confidence(double *confidence)
+{
+    if (percent_parse(optarg, confidence) && *confidence >= 0.5 && *confidence <= 0.99991)
+        return true;
+    complain("--confidence takes 50%% to 99.99%%, not '%s'", optarg);
+    return false;
+}
+
+static bool take_text(const char *option, const char **text)
+{
+    if (!*optarg)
+        complain("%s needs a value that is not empty", option);
+    *text = optarg;
+    return *optarg;
+}
+
+static bool take_list(const char *option, const char **list)
+{
+    *list = list_joined(*list, optarg);
+    return take_text(option, &(const char *){NULL});
+}
+
+static bool take_option(struct plan *plan, int option)
+{
+    switch (option) {
+    case 'e':
+        return take_list("-e", &plan->events);
+    case 'l':
+        return take_list("--fail-above", &plan->limits);
+    case 'n':
+        return take_number("--runs", 2, &plan->runs);
+    case 'w':
+        return take_number("--warmup", 0, &plan->warmups);
+    case 'p':
+        return take_text("--prepare", &plan->prepare);
+    case 's':
+        return take_text("--save", &plan->save);
+    case 'c':
+        return take_confidence(&plan->confidence);
+    case 'f':
+        return take_text("--format", &plan->format);
+    case 't':
+        return top_parse(optarg, &plan->top);
+    case 'r':
+        return plan->from_reports = true;
+    default:
+        return plan->show_output = true;
+    }
+}
+
+static int read_options(struct plan *plan, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"events", required_argument, NULL, 'e'},
+        {"fail-above", required_argument, NULL, 'l'},
+        {"runs", required_argument, NULL, 'n'},
+        {"warmup", required_argument, NULL, 'w'},
+        {"prepare", required_argument, NULL, 'p'},
+        {"save", required_argument, NULL, 's'},
+        {"confidence", required_argument, NULL, 'c'},
+        {"format", required_argument, NULL, 'f'},
+        {"top", required_argument, NULL, 't'},
+        {"reports", no_argument, NULL, 'r'},
+        {"show-output", no_argument, NULL, 'o'},
+        COMMON_OPTIONS,
+        {0},
+    };
+    bool about_running = false;
+    for (int option; (option = getopt_long(argc, argv, ":he:", options, NULL)) != -1;) {
+        if (option == OPTION_VERSION || strchr("h?:", option))
+            return command_common_option(option, argv, help);
+        if (!take_option(plan, option))
+            return EXIT_BAD_CALL;
+        about_running |= strchr("nwpso", option) != NULL;
+    }
+    if (argc - optind != SIDE_COUNT || !*argv[optind] || !*argv[optind + 1]) {
+        complain(plan->from_reports
+                     ? "--reports needs two files or folders: OLD and NEW"
+                     : "compare needs two commands, each in quotes: 'OLD COMMAND' 'NEW COMMAND'");
+        return EXIT_BAD_CALL;
+    }
+    if (plan->from_reports && about_running) {
+        complain("--reports runs nothing, so it takes no --runs, --warmup, --prepare, --save or "
+                 "--show-output");
+        return EXIT_BAD_CALL;
+    }
+    plan->operands[OLD] = argv[optind];
+    plan->operands[NEW] = argv[optind + 1];
+    return GO_ON;
+}
+
+static bool load_sides(char *const paths[SIDE_COUNT], void *context)
+{
+    struct side *sides = context;
+    return side_load(&sides[OLD], paths[OLD]) && side_load(&sides[NEW], paths[NEW]);
+}
+
+static int compare(const struct plan *plan, const struct format *format)
+{
+    struct quantities quantities;
+    struct side sides[SIDE_COUNT] = {0};
+    struct judgement judgement = {0};
+    struct terms terms = {
+        {plan->operands[OLD], plan->operands[NEW]}, plan->confidence, plan->top, !plan->events};
+    bool fine = quantities_parse(&quantities, plan) &&
+                (plan->from_reports ? load_sides((char *const *)plan->operands, sides)
+                                    : runner_measure(plan, &quantities, load_sides, sides)) &&
+                judge(&judgement, sides, &quantities, &terms);
+    if (fine)
+        format->print(&judgement, stdout);
+    judgement_release(&judgement);
+    side_release(&sides[OLD]);
+    side_release(&sides[NEW]);
+    quantities_release(&quantities);
+    /* The tool's usual status for a failed write would read as a regression. */
+    return fine && fflush(stdout) == 0 && !ferror(stdout) ? (int)judgement.verdict : EXIT_BAD_CALL;
+}
+
+static int run_compare(int argc, char **argv)
+{
+    static struct plan plan = {
+        .runs = DEFAULT_RUNS, .warmups = 1, .confidence = 0.99, .format = "table"};
+    int status = read_options(&plan, argc, argv);
+    if (status != GO_ON)
+        return status;
+    const struct format *format = format_named(plan.format);
+    if (!format)
+        return EXIT_BAD_CALL;
+    if (!plan.top)
+        plan.top = format->print == print_json ? SIZE_MAX : USUAL_POOLS;
+    if (!plan.events)
+        plan.events = env_get("PCSHIM_EVENTS");
+    plan.sysfs = sysfs_to_use(NULL);
+    return compare(&plan, format);
+}
+
+COMMAND(compare_command) = {"compare", "say whether a new command costs more than an old one",
+                            run_compare};

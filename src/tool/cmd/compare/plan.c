@@ -1,0 +1,147 @@
+#include "tool/cmd/compare/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/event.h"
+#include "format/columns.h"
+#include "tool/base/message.h"
+
+#define DEFAULT_LIMIT 0.03
+
+/* Few enough that no PMU has to multiplex them. */
+static const char *const usual_events[] = {"instructions", "cycles", "page-faults"};
+
+bool percent_parse(const char *text, double *fraction)
+{
+    char *end;
+    text += strspn(text, " ");
+    *fraction = strtod(text, &end) / 100;
+    if (end == text || end != text + strspn(text, "+-.0123456789"))
+        return false;
+    end += strspn(end, " ");
+    return *end == '%' && !end[1 + strspn(end + 1, " ")] && *fraction > -1 && *fraction < 1e9;
+}
+
+/* Stored reports may come from another machine, so there a name need not be known on this one. */
+static struct event_set *parse_events(const char *list, const struct plan *plan)
+{
+    char storage[1024];
+    struct text error = TEXT_OVER(storage);
+    struct event_set *set = must_alloc(1, sizeof *set);
+    if (events_parse(set, list, plan->sysfs, column_name_is_taken, &error) == 0 ||
+        (plan->from_reports && set->count))
+        return set;
+    complain("%s", error.data);
+    free(set);
+    return NULL;
+}
+
+static const char *time_named(const char *name)
+{
+    size_t length = strlen(name);
+    if (word_is(name, length, CPU_TIME) || word_is(name, length, "cpu_ns"))
+        return CPU_TIME;
+    return word_is(name, length, WALL_TIME) || word_is(name, length, "wall_ns") ? WALL_TIME : NULL;
+}
+
+static struct quantity *quantity_typed(struct quantities *quantities, const char *name,
+                                       const struct plan *plan)
+{
+    if (time_named(name) || quantities_find(quantities, name))
+        return quantities_get(quantities, time_named(name) ? time_named(name) : name);
+    struct event_set *set = parse_events(name, plan);
+    struct quantity *quantity = NULL;
+    if (set && set->count == 1 && !set->is_default)
+        quantity = quantities_get(quantities, set->events[0].name);
+    else if (set)
+        complain("--fail-above: '%s' is not one event; give each event its own limit", name);
+    free(set);
+    return quantity;
+}
+
+static bool take_limit(struct quantities *quantities, char *item, const struct plan *plan)
+{
+    char *equals = strrchr(item, '=');
+    double limit;
+    if (!percent_parse(equals ? equals + 1 : item, &limit) || equals == item) {
+        complain("--fail-above: '%s' is no limit; write 3%%, or instructions=1%%,page-faults=10%%",
+                 item);
+        return false;
+    }
+    if (!equals) {
+        if (quantities->wants_default_gate)
+            complain("--fail-above: only one limit can go without an event's name");
+        quantities->bare_limit = limit;
+        return quantities->wants_default_gate = !quantities->wants_default_gate;
+    }
+    while (equals[-1] == ' ')
+        equals--;
+    *equals = '\0';
+    struct quantity *quantity = quantity_typed(quantities, item, plan);
+    if (quantity && quantity->gated)
+        complain("--fail-above: %s has two limits", quantity->name);
+    if (!quantity || quantity->gated)
+        return false;
+    quantity->named = quantity->gated = true;
+    quantity->limit = limit;
+    return true;
+}
+
+/* An event's name may hold commas and equals signs, so an item ends after its percent sign. */
+static bool take_limits(struct quantities *quantities, const struct plan *plan)
+{
+    const char *at = plan->limits + strspn(plan->limits, ", ");
+    bool fine;
+    do {
+        size_t length = strcspn(at, "%");
+        length += strcspn(at + length, ",");
+        char *item = must_format("%.*s", (int)length, at);
+        fine = take_limit(quantities, item, plan);
+        free(item);
+        at += length + strspn(at + length, ", ");
+    } while (fine && *at);
+    return fine;
+}
+
+bool quantities_parse(struct quantities *quantities, const struct plan *plan)
+{
+    *quantities =
+        (struct quantities){.bare_limit = DEFAULT_LIMIT, .wants_default_gate = !plan->limits};
+    if (plan->events) {
+        struct event_set *set = parse_events(plan->events, plan);
+        if (!set)
+            return false;
+        for (int i = 0; i < set->count && !set->is_default; i++)
+            quantities_get(quantities, set->events[i].name)->named = true;
+        free(set);
+    }
+    size_t listed = quantities->count;
+    if (plan->limits && !take_limits(quantities, plan))
+        return false;
+    for (size_t i = 0; i < listed && quantities->wants_default_gate; i++) {
+        struct quantity *quantity = &quantities->list[i];
+        quantity->limit = quantity->gated ? quantity->limit : quantities->bare_limit;
+        quantity->gated = true;
+    }
+    quantities->wants_default_gate &= listed == 0;
+    return true;
+}
+
+char *quantities_event_list(const struct quantities *quantities, const struct plan *plan,
+                            bool only_named)
+{
+    /* The -e list goes on as typed, with its groups. */
+    char *list = must_format("%s", plan->events ? plan->events : "");
+    for (size_t end = strlen(list); end > 0 && strchr(", ", list[end - 1]);)
+        list[--end] = '\0';
+    struct event_set *typed = *list ? parse_events(list, plan) : NULL;
+    for (size_t i = typed ? (size_t)typed->count : 0; i < quantities->count; i++)
+        if (!time_named(quantities->list[i].name))
+            must_append(&list, *list ? "," : "", "%s", quantities->list[i].name);
+    for (size_t i = 0; i < COUNT_OF(usual_events) && !typed && !only_named; i++)
+        if (!quantities_find(quantities, usual_events[i]))
+            must_append(&list, *list ? "," : "", "%s", usual_events[i]);
+    free(typed);
+    return list;
+}

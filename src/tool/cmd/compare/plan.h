@@ -1,0 +1,22 @@
+/* plan.h: what the user asked of compare. */
+#pragma once
+
+#include "tool/model/compare/quantities.h"
+
+struct plan {
+    const char *operands[SIDE_COUNT]; /* commands, or with from_reports paths */
+    bool from_reports, show_output;
+    const char *events, *limits, *prepare, *save, *format, *sysfs;
+    uint64_t runs, warmups, top;
+    double confidence;
+};
+
+/* Reads the events and the limits. False after a complaint. */
+bool quantities_parse(struct quantities *quantities, const struct plan *plan);
+
+/* The list that pcrun must count for them, to be freed. With only_named it may be empty. */
+char *quantities_event_list(const struct quantities *quantities, const struct plan *plan,
+                            bool only_named);
+
+/* Reads "3%" or "-0.5 %" as a fraction. */
+bool percent_parse(const char *text, double *fraction);

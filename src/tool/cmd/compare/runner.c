@@ -1,0 +1,171 @@
+#include "tool/cmd/compare/runner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "tool/base/message.h"
+#include "tool/base/temporary.h"
+#include "tool/cmd/compare/process.h"
+#include "tool/cmd/compare/words.h"
+#include "tool/watch/program.h"
+#include "tool/watch/trial.h"
+
+#define SHELL "/bin/sh"
+
+struct runner {
+    const struct plan *plan;
+    struct processes processes;
+    char *events;
+    char **words[SIDE_COUNT]; /* both NULL where a shell is needed */
+    char *scratch;            /* a folder that is yet to be made */
+    char *folders[SIDE_COUNT];
+    uint64_t series; /* keeps the runs' ids apart from those of other comparisons */
+};
+
+static bool named_events_count(const struct plan *plan, const struct quantities *quantities)
+{
+    char *list = quantities_event_list(quantities, plan, true);
+    struct settings settings = {.events = list, .sysfs = plan->sysfs};
+    struct checked_events checked;
+    bool fine = !*list || event_check(&checked, &settings, REFUSE_FAULTS);
+    free(list);
+    return fine;
+}
+
+/* If one command needs a shell, both get one: its cost must not fall on one side. */
+static void split_commands(struct runner *runner)
+{
+    bool direct = true;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        char **words = runner->words[side] = words_split(runner->plan->operands[side]);
+        char *program = words ? program_find(words[0]) : NULL;
+        /* A path may be --prepare's to make; a bare name may be one of the shell's own. */
+        direct &= program || (words && strchr(words[0], '/'));
+        free(program);
+    }
+    for (int side = 0; side < SIDE_COUNT && !direct; side++) {
+        free(runner->words[side]);
+        runner->words[side] = NULL;
+    }
+}
+
+static bool note_entry(const char *name, void *found)
+{
+    *(bool *)found |= *name != '\0';
+    return false;
+}
+
+/* Earlier runs would be taken for these, and they are not ours to remove. */
+static bool make_folders(struct runner *runner)
+{
+    const char *save = runner->plan->save;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const char *parent = save ? save : runner->scratch;
+        runner->folders[side] = must_format(
+            "%s%s%s/", parent, parent[strlen(parent) - 1] == '/' ? "" : "/", side_name(side));
+        bool in_use = false;
+        folder_visit(runner->folders[side], note_entry, &in_use);
+        int result = in_use ? 0 : file_make_parents(runner->folders[side]);
+        if (in_use)
+            complain("--save: %s holds files already; remove it, or name another folder",
+                     runner->folders[side]);
+        else if (result < 0)
+            complain("cannot make %s: %s", runner->folders[side], error_text(-result));
+        if (in_use || result < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool run_prepare(struct runner *runner, int side)
+{
+    if (!runner->plan->prepare)
+        return true;
+    char *title = must_format("--prepare '%s'", runner->plan->prepare);
+    char *const argv[] = {"sh", "-c", (char *)runner->plan->prepare, NULL};
+    setenv("PCSHIM_SIDE", side_name(side), 1);
+    bool fine = processes_run(&runner->processes, SHELL, argv, title);
+    unsetenv("PCSHIM_SIDE");
+    free(title);
+    return fine;
+}
+
+static bool run_counted(struct runner *runner, int side, const char *folder, uint64_t number)
+{
+    const char *command = runner->plan->operands[side];
+    char *const by_shell[] = {SHELL, "-c", (char *)command, NULL};
+    char *const *words = runner->words[side] ? runner->words[side] : by_shell;
+    /* The same length on both sides: the environment's size moves the stack, and with it the
+     * counts. */
+    char *output = escaped_copy(folder, "%", '%');
+    must_append(&output, "", "%04" PRIu64 ".csv", number);
+    char *id = must_format("%s-%" PRIx64 "-%04" PRIu64, side_name(side), runner->series, number);
+    char *title = must_format("the %s command, '%s',", side_name(side), command);
+    char *const options[] = {"pcshim", "run", "-q",          "-e", runner->events, "-o", output,
+                             "--run",  id,    "--linger=1s", "--"};
+    size_t count = 0;
+    while (words[count++])
+        continue;
+    char **argv = must_alloc(COUNT_OF(options) + count, sizeof *argv);
+    memcpy(mempcpy(argv, options, sizeof options), words, count * sizeof *argv);
+
+    bool fine = processes_run(&runner->processes, "/proc/self/exe", argv, title);
+    free(argv);
+    free(title);
+    free(id);
+    free(output);
+    return fine;
+}
+
+/* The order is old, new, new, old, so that a steady drift favours neither. */
+static bool run_rounds(struct runner *runner, uint64_t rounds, char *const folders[SIDE_COUNT],
+                       const char *kind)
+{
+    char label[64];
+    bool fine = true;
+    runner->processes.progress.label = label;
+    for (uint64_t turn = 0; turn < SIDE_COUNT * rounds && fine; turn++) {
+        uint64_t round = turn / SIDE_COUNT;
+        int side = (int)((turn + round) % SIDE_COUNT);
+        snprintf(label, sizeof label, "%s %s %" PRIu64 " of %" PRIu64, side_name(side), kind,
+                 round + 1, rounds);
+        fine = run_prepare(runner, side) && run_counted(runner, side, folders[side], round + 1);
+        runner->processes.done++;
+    }
+    runner->processes.progress.label = "";
+    return fine;
+}
+
+bool runner_measure(const struct plan *plan, const struct quantities *quantities, runs_reader *read,
+                    void *context)
+{
+    if (!named_events_count(plan, quantities))
+        return false;
+    struct runner runner = {.plan = plan,
+                            .events = quantities_event_list(quantities, plan, false),
+                            .series = sys_clock_ns(CLOCK_REALTIME) / NS_PER_US};
+    split_commands(&runner);
+    processes_begin(&runner.processes, SIDE_COUNT * (plan->warmups + plan->runs),
+                    plan->show_output);
+    runner.scratch = temporary_path("runs", false);
+    char *warm = must_format("%s/warm-up/", runner.scratch ? runner.scratch : "");
+    bool fine = runner.scratch && make_folders(&runner) &&
+                run_rounds(&runner, plan->warmups, (char *[]){warm, warm}, "warm-up") &&
+                run_rounds(&runner, plan->runs, runner.folders, "run");
+    progress_clear(&runner.processes.progress);
+    fine = fine && read(runner.folders, context);
+    temporary_remove();
+    processes_end(&runner.processes);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        free(runner.words[side]);
+        free(runner.folders[side]);
+    }
+    free(warm);
+    free(runner.scratch);
+    free(runner.events);
+    return fine;
+}

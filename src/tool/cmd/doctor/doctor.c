@@ -1,0 +1,73 @@
+/* doctor.c: pcshim doctor, and its examination of access rights. */
+#include "tool/cmd/doctor/doctor.h"
+
+#include <stdlib.h>
+
+#include "tool/cmd/command.h"
+#include "tool/watch/trial.h"
+
+static const char help[] =
+    "usage: pcshim doctor [--sysfs PATH]\n\n"
+    "Tries what pcshim needs as this user, and gives the cause and the cure of what is missing.\n\n"
+    "  --sysfs PATH  where sysfs is mounted (PCSHIM_SYSFS)\n";
+
+void diagnose(const char *topic, enum diagnosis verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *details = must_vformat(format, arguments), *safe = printable_copy(details);
+    va_end(arguments);
+    printf("%-18s%s%s\n", topic, verdict == FACT ? "" : verdict == WORKS ? "yes  " : "no   ", safe);
+    free(safe);
+    free(details);
+}
+
+void examine_access(struct patient *patient)
+{
+    const struct access *access = &patient->access;
+    struct trial trial;
+    trial_run(&trial, "page-faults", patient->sysfs);
+    patient->may_count = trial.counts;
+    if (!trial.counts) {
+        diagnose("perf_event", MISSING, "%s", trial.reason);
+        return;
+    }
+    if (access_is_privileged(access))
+        diagnose("perf_event", WORKS, "by the capability %s",
+                 access->has_perfmon ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
+    else
+        diagnose("perf_event", WORKS, "kernel.perf_event_paranoid is %ld", access->paranoid);
+    char storage[TRIAL_REASON_SIZE];
+    struct text reason = TEXT_OVER(storage);
+    explain_denial(access, 1, &reason);
+    diagnose("kernel mode", trial.user_only ? MISSING : WORKS, "%s",
+             trial.user_only ? reason.data : "counts include the kernel's work for a thread");
+}
+
+static int doctor_main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"sysfs", required_argument, NULL, 's'}, COMMON_OPTIONS, {0}};
+    const char *sysfs = NULL;
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (option != 's')
+            return command_common_option(option, argv, help);
+        sysfs = optarg;
+    }
+    if (optind < argc) {
+        complain("doctor takes no argument such as '%s'; see --help", argv[optind]);
+        return EXIT_BAD_CALL;
+    }
+    struct patient patient = {.sysfs = sysfs_to_use(sysfs)};
+    access_read(&patient.access);
+    core_pmus_find(&patient.cores, patient.sysfs);
+    describe_machine(&patient);
+    putchar('\n');
+    examine_access(&patient);
+    examine_counters(&patient);
+    examine_features(&patient);
+    return 0;
+}
+
+COMMAND(doctor_command) = {"doctor", "tell what works here, and how to cure what does not",
+                           doctor_main};

@@ -1,0 +1,57 @@
+/* command.c: the options of 'pcshim report'. */
+
+#include "tool/cmd/command.h"
+#include "tool/cmd/report/print.h"
+
+static const char help[] =
+    "usage: pcshim report [OPTION...] PATH...\n\n"
+    "Merges saved reports onto stdout. A PATH is a file, a folder, or - for standard input.\n\n"
+    "  --by KEY,...     one line for each thread, name, pool, process, program, rank, host, run\n"
+    "                   or region (default: pool for the table, thread for csv and json)\n"
+    "  --run ID|latest  only this run\n"
+    "  --from T         only the intervals after T: 30s from the start, -30s from the end, or\n"
+    "                   2026-01-31T09:15:02Z\n"
+    "  --to T           only the intervals before T\n"
+    "  --format FORMAT  table (default), csv, json, perf, html or trace\n"
+    "  --columns LIST   show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
+    "  --sort COLUMN    order the lines by it, the largest first; +COLUMN for the smallest\n"
+    "  --top N|all      the most lines in a table\n\n"
+    "  pcshim report out/ --by rank --run latest\n"
+    "  pcshim report server.csv --from 60s --by name --format csv\n";
+
+static int run_report(int argc, char **argv)
+{
+    static const struct option options[] = {
+        PRINT_OPTIONS,
+        {"run", required_argument, NULL, 'r'},
+        {"from", required_argument, NULL, 'f'},
+        {"to", required_argument, NULL, 't'},
+        {"top", required_argument, NULL, 'n'},
+        COMMON_OPTIONS,
+        {0},
+    };
+    struct print_request request = {0};
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (print_options_take(&request.options, option, optarg))
+            continue;
+        if (option == 'r')
+            request.load.run = optarg;
+        else if (option == 'f')
+            request.load.from = optarg;
+        else if (option == 't')
+            request.load.to = optarg;
+        else if (option != 'n')
+            return command_common_option(option, argv, help);
+        else if (!top_parse(optarg, &request.options.top))
+            return EXIT_BAD_CALL;
+    }
+    if (optind == argc) {
+        complain("report needs a file or a folder; see --help");
+        return EXIT_BAD_CALL;
+    }
+    request.load.files =
+        (struct file_query){.paths = argv + optind, .path_count = (size_t)(argc - optind)};
+    return report_print(&request, stdout);
+}
+
+COMMAND(report_command) = {"report", "merge saved reports, and print them", run_report};

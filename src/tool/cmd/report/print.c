@@ -1,0 +1,214 @@
+#include "tool/cmd/report/print.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "tool/cmd/command.h"
+#include "tool/model/findings.h"
+#include "tool/read/window.h"
+#include "tool/view/report.h"
+
+enum { RUNS_NAMED = 5 };
+
+static const struct report_format *format_named(const char *name)
+{
+    char storage[256];
+    struct text known = TEXT_OVER(storage);
+    FOR_EACH_IN_TABLE(format, pcshim_formats) {
+        if (strcasecmp(name ? name : "table", format->name) == 0)
+            return format;
+        text_format(&known, "%s%s", known.length ? ", " : "", format->name);
+    }
+    complain("--format does not know '%s'; its formats are %s", name, known.data);
+    return NULL;
+}
+
+bool print_options_take(struct print_options *options, int option, const char *value)
+{
+    const char **places[] = {&options->by, &options->format, &options->columns, &options->sort};
+    bool is_one = option >= OPTION_BY && option < FIRST_OTHER_OPTION;
+    if (is_one)
+        *places[option - OPTION_BY] = value;
+    return is_one;
+}
+
+static bool columns_valid(const struct print_options *options, const struct layout *layout,
+                          unsigned keys)
+{
+    static const char *const suffixes[] = {"", RAW_VALUE_SUFFIX, RAW_ENABLED_SUFFIX,
+                                           RAW_RUNNING_SUFFIX};
+    struct amounts amounts;
+    amounts_init(&amounts);
+    for (int i = 0; i < layout->events->count; i++) {
+        for (size_t suffix = 0; suffix < (layout->raw ? COUNT_OF(suffixes) : 1); suffix++) {
+            char *name = must_format("%s%s", layout->events->events[i].name, suffixes[suffix]);
+            amounts_add(&amounts, name, IN_COUNTED);
+            free(name);
+        }
+    }
+    struct choice choice;
+    bool fine = choice_parse(&choice, &amounts, keys, options->columns, options->sort);
+    choice_release(&choice);
+    amounts_free(&amounts);
+    return fine;
+}
+
+bool print_options_valid(const struct print_options *options, const struct layout *events)
+{
+    const struct report_format *format = format_named(options->format);
+    unsigned keys = format ? format->usual_keys : 0;
+    return format && (!options->by || group_keys_parse(options->by, &keys)) &&
+           (!events || (!options->columns && !options->sort) ||
+            columns_valid(options, events, keys));
+}
+
+/* The latest few, to be freed; or NULL. */
+static char *name_runs(const struct summary *summary)
+{
+    size_t first = growth(RUNS_NAMED, summary->run_count);
+    char *names = first ? must_format("...") : NULL;
+    for (size_t index = first; index < summary->run_count; index++)
+        must_append(&names, ", ", "%s", summary->runs[index]->id);
+    return names;
+}
+
+static void complain_of_unknown_run(const struct load_request *request)
+{
+    struct loader *loader =
+        loader_open(&(struct load_request){.files = request->files, .quiet = true});
+    struct summary summary = {0};
+    char *names = loader && summary_load(&summary, loader, (struct summary_request){0})
+                      ? name_runs(&summary)
+                      : NULL;
+    complain("no row belongs to run '%s'%s%s", request->run, names ? "; there are: " : "",
+             names ? names : "");
+    free(names);
+    summary_release(&summary);
+    loader_close(loader);
+}
+
+/* Returns whether that is a failure: a report with just its header is a report. */
+static bool complain_of_no_rows(const struct loader *loader, const struct load_request *request)
+{
+    if (loader_has_window(loader)) {
+        complain("no interval has its middle between --from and --to");
+    } else if (request->run && strcmp(request->run, "latest") != 0) {
+        complain_of_unknown_run(request);
+    } else if (!loader_has(loader, IN_COUNTED)) {
+        complain(
+            "these reports hold no threads or regions; the table and json formats show energy");
+    } else {
+        complain("warning: the reports have no rows: the program is still running, or was killed "
+                 "before it wrote any");
+        return false;
+    }
+    return true;
+}
+
+static void warn_of_mixtures(const struct report *report)
+{
+    const struct summary *summary = &report->summary;
+    char *names = name_runs(summary);
+    if (summary->run_count > 1 && !(report->keys & KEY_RUN))
+        complain("warning: these reports mix %zu runs (%s), which are kept apart; choose one with "
+                 "--run ID or --run latest",
+                 summary->run_count, names);
+    free(names);
+    struct group all = {0};
+    for (size_t index = 0; index < summary->run_count; index++)
+        group_add_group(&all, &summary->runs[index]->total);
+    if (all.modes_differ)
+        complain("warning: these reports mix modes: some rows count events in user mode only, and "
+                 "others in user+kernel, so their counts do not compare");
+    group_release(&all);
+}
+
+static void warn_of_gaps(const struct summary *summary)
+{
+    for (size_t index = 0; index < summary->run_count; index++) {
+        struct findings findings = findings_of(summary->runs[index]);
+        for (const struct finding *finding = findings.list;
+             finding < findings.list + findings.count; finding++)
+            if (finding->is_gap)
+                complain("warning: in run %s: %s", summary->runs[index]->id, finding->text);
+        findings_release(&findings);
+    }
+}
+
+static bool has_what_is_asked(const struct report *report, const struct file_query *files)
+{
+    if (!loader_has(report->loader, IN_ALL))
+        complain("found no report in %s%s; 'pcrun -o PATH' keeps one", files->paths[0],
+                 files->path_count > 1 ? " or the other paths" : "");
+    else if (loader_has_window(report->loader) && !loader_has(report->loader, IN_INTERVALS))
+        complain("--from and --to need intervals, and these reports have none; record them with "
+                 "'pcrun -I 1s'");
+    else if ((report->keys & KEY_REGION) && !loader_has(report->loader, IN_REGIONS))
+        complain("--by region needs regions, and these reports have none; mark some with pcshim.h, "
+                 "or use 'pcrun --regions'");
+    else
+        return true;
+    return false;
+}
+
+/* Returns an exit status. */
+static int load(struct report *report, const struct print_request *request,
+                const struct report_format *format)
+{
+    struct print_options options = request->options;
+    if (!report->loader || (!request->own && !has_what_is_asked(report, &request->load.files)))
+        return EXIT_FAILURE;
+    if ((report->keys & KEY_REGION) && !loader_has(report->loader, IN_REGIONS)) {
+        complain("warning: the program reported no regions, so here are its threads");
+        report->keys &= ~(unsigned)KEY_REGION;
+        options.columns = options.sort = NULL;
+    }
+    if (!report->keys && loader_has(report->loader, IN_REGIONS) &&
+        !loader_has(report->loader, IN_MAIN | IN_INTERVALS))
+        report->keys = KEY_REGION;
+    unsigned keys = report->keys ? report->keys : format->usual_keys;
+    bool streams = format->streams_threads && keys_keep_threads(keys) && !options.sort;
+    if (!summary_load(&report->summary, report->loader,
+                      (struct summary_request){streams ? 0 : keys, format->parts, request->own}) ||
+        (!report->summary.run_count && complain_of_no_rows(report->loader, &request->load)))
+        return EXIT_FAILURE;
+    /* Only now are all the columns known: a file may have a second header. */
+    report->amounts = loader_amounts(report->loader);
+    return choice_parse(&report->choice, report->amounts, keys, options.columns, options.sort)
+               ? 0
+               : EXIT_BAD_CALL;
+}
+
+int report_print(const struct print_request *request, FILE *out)
+{
+    struct load_request loading = request->load;
+    struct report report = {.top = request->options.top,
+                            .how_to_see_callers = request->how_to_see_callers
+                                                      ? request->how_to_see_callers
+                                                      : " 'pcshim flame' shows their callers."};
+    if (!print_options_valid(&request->options, NULL) ||
+        !window_parse(&(struct window){0}, loading.from, loading.to))
+        return EXIT_BAD_CALL;
+    if (request->options.by)
+        group_keys_parse(request->options.by, &report.keys);
+    if ((report.keys & KEY_REGION) && (loading.from || loading.to)) {
+        complain("--from and --to cannot cut regions, which are totals over the whole run");
+        return EXIT_BAD_CALL;
+    }
+    const struct report_format *format = format_named(request->options.format);
+    loading.is_derived = column_name_is_derived;
+    report.loader = loader_open(&loading);
+    int status = load(&report, request, format);
+    if (status == 0) {
+        warn_of_mixtures(&report);
+        if (!format->shows_findings)
+            warn_of_gaps(&report.summary);
+        if (request->own || isatty(STDOUT_FILENO))
+            loader_hide_progress(report.loader);
+        status = format->print(&report, out) ? 0 : EXIT_FAILURE;
+    }
+    choice_release(&report.choice);
+    summary_release(&report.summary);
+    loader_close(report.loader);
+    return status;
+}

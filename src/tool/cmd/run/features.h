@@ -1,0 +1,25 @@
+/* features.h: the steps of pcrun's options, which run.c calls in their turn. Each does nothing
+ * unless its option was given. A prepare step touches no old file, and returns false, after a
+ * complaint, to end pcrun with 125. */
+#pragma once
+
+#include "tool/cmd/run/run.h"
+
+bool regions_prepare(struct run *run);
+void regions_finish(const struct run *run);
+
+bool sampling_prepare(struct run *run);
+void sampling_finish(const struct run *run);
+
+bool tracing_prepare(struct run *run);
+void tracing_finish(const struct run *run);
+
+bool html_prepare(const struct run *run);
+void html_finish(const struct run *run);
+
+/* Says why --sample or --trace cannot be followed here, and takes it from the program. Returns
+ * false if that is to end pcrun: for a bad value, and under --strict. */
+bool recording_refuse(struct run *run, enum setting setting, bool is_bad_value, const char *why);
+
+/* Why this run can record nothing at all, or NULL. */
+const char *recording_obstacle(const struct run *run);

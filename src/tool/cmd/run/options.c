@@ -1,0 +1,209 @@
+/* options.c: pcrun's command line and settings. */
+#include "tool/cmd/run/run.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/sample_setting.h"
+#include "tool/cmd/command.h"
+#include "tool/cmd/run/environment.h"
+
+/* Long enough for a helper that was about to end anyway. */
+#define USUAL_LINGER_NS (50 * NS_PER_MS)
+
+enum {
+    OPTION_FLAME = FIRST_OTHER_OPTION,
+    OPTION_HTML,
+    OPTION_LINGER,
+    OPTION_STRICT,
+    FIRST_SETTING
+};
+
+static const struct setting_option {
+    const char *name, *value, *help;
+    int letter;
+} setting_options[SETTING_COUNT] = {
+#define X(identifier, name, letter, value, help) {name, value, help, letter},
+    SETTINGS(X)
+#undef X
+};
+
+static const struct option own_options[] = {
+    PRINT_OPTIONS,
+    {"flame", required_argument, NULL, OPTION_FLAME},
+    {"html", required_argument, NULL, OPTION_HTML},
+    {"linger", required_argument, NULL, OPTION_LINGER},
+    {"strict", no_argument, NULL, OPTION_STRICT},
+    {"pid", required_argument, NULL, 'p'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"verbose", no_argument, NULL, 'v'},
+    COMMON_OPTIONS,
+};
+
+static void print_help(void)
+{
+    puts("usage: pcrun [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+         "       pcrun [OPTION...] -p PID\n\n"
+         "Counts every thread of a program and of its children, then prints a table on stderr.\n");
+    for (const struct setting_option *option = setting_options;
+         option < setting_options + SETTING_COUNT; option++) {
+        if (!*option->name)
+            continue;
+        printf(option->letter ? "  -%c, " : "      ", option->letter);
+        printf("--%s %-*s%s\n", option->name, 16 - (int)strlen(option->name), option->value,
+               option->help);
+    }
+    puts("  -q, --quiet            no warnings, and no table unless --by or --format asks for one\n"
+         "  -v, --verbose          show what each event became\n"
+         "      --by KEYS          group by thread, name, process, program, rank, host, run, "
+         "region\n"
+         "      --format FORMAT    table, csv, json, perf, html or trace\n"
+         "      --columns LIST     show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
+         "      --sort COLUMN      order the lines by it, the largest first\n"
+         "      --flame FILE.svg   sample, and write a flame graph\n"
+         "      --html FILE        also write the report as a web page\n"
+         "      --linger TIME      wait this long for processes that outlive the program\n"
+         "      --strict           refuse to start if an event cannot be counted\n"
+         "  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
+         "  -h, --help, --version\n\n"
+         "The exit status is the program's, or 125 for pcrun's own failure, 126 if the program is\n"
+         "not executable, 127 if it is not found. 'man pcrun' tells more.");
+}
+
+/* options has room for every setting and own option, and is zeroed. */
+static void list_options(struct option *options)
+{
+    for (int setting = 0; setting < SETTING_COUNT; setting++) {
+        const struct setting_option *option = &setting_options[setting];
+        if (*option->name)
+            *options++ =
+                (struct option){option->name, *option->value ? required_argument : no_argument,
+                                NULL, option->letter ? option->letter : FIRST_SETTING + setting};
+    }
+    memcpy(options, own_options, sizeof own_options);
+}
+
+static enum setting setting_of(int option)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (option == setting_options[setting].letter || option == FIRST_SETTING + (int)setting)
+            return setting;
+    return SETTING_COUNT;
+}
+
+static bool take_setting(struct run *run, enum setting setting)
+{
+    const struct setting_option *option = &setting_options[setting];
+    const char *value = *option->value ? optarg : "1";
+    if (setting == SETTING_EVENTS && run->options[setting])
+        value = list_joined(run->values[setting], value);
+    run->options[setting] =
+        option->letter ? must_format("-%c", option->letter) : must_format("--%s", option->name);
+    run->values[setting] = value;
+    if (!*value)
+        complain("%s needs a value that is not empty", run->options[setting]);
+    return *value;
+}
+
+static bool take_pid(struct run *run)
+{
+    uint64_t pid;
+    if (!parse_unsigned(optarg, &pid) || pid == 0 || pid > INT_MAX) {
+        complain("-p: expected a process id, not '%s'", optarg);
+        return false;
+    }
+    run->attach_pid = (pid_t)pid;
+    return true;
+}
+
+static int take_option(struct run *run, int option, char **argv)
+{
+    if (setting_of(option) != SETTING_COUNT)
+        return take_setting(run, setting_of(option)) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
+    if (print_options_take(&run->printing, option, optarg))
+        return OPTIONS_GO_ON;
+    switch (option) {
+    case 'q':
+    case 'v':
+        run->values[SETTING_LOG] = option == 'q' ? "quiet" : "debug";
+        break;
+    case 'p':
+        return take_pid(run) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
+    case OPTION_LINGER:
+        if (duration_parse(optarg, NS_PER_MS, &run->linger_ns) &&
+            run->linger_ns <= LONGEST_INTERVAL_NS)
+            break;
+        complain("--linger: expected a time of up to 24h, such as 500ms or 2s, not '%s'", optarg);
+        return EXIT_OWN_FAILURE;
+    case OPTION_FLAME:
+        run->flame_path = optarg;
+        break;
+    case OPTION_HTML:
+        run->html_path = optarg;
+        break;
+    case OPTION_STRICT:
+        run->strict = true;
+        break;
+    case 'h':
+        print_help();
+        return 0;
+    default:
+        return command_common_option(option, argv, NULL) ? EXIT_OWN_FAILURE : 0;
+    }
+    return OPTIONS_GO_ON;
+}
+
+/* The others need the shim inside the process. */
+static bool suits_a_running_process(const struct run *run)
+{
+    const struct settings *settings = &run->settings;
+    const char *unusable = run->flame_path     ? "--flame"
+                           : settings->sample  ? "--sample"
+                           : settings->trace   ? "--trace"
+                           : settings->regions ? "--regions"
+                           : settings->paused  ? "--paused"
+                           : settings->only    ? "--only"
+                                               : NULL;
+    if (unusable)
+        complain("%s does not work with -p; start the program with pcrun instead", unusable);
+    return !unusable;
+}
+
+static bool settle(struct run *run)
+{
+    if (!run->argv[0] == !run->attach_pid) {
+        complain(run->attach_pid ? "give a program or -p PID, not both"
+                                 : "no program to run; try 'pcrun -- ls', or see --help");
+        return false;
+    }
+    if (run->flame_path && recording_is_off(run->values[SETTING_SAMPLE]))
+        run->values[SETTING_SAMPLE] = DEFAULT_SAMPLE;
+    char storage[200];
+    struct text error = TEXT_OVER(storage);
+    enum setting bad = settings_parse(&run->settings, run->values, &error);
+    if (bad != SETTING_COUNT) {
+        complain("%s: %s", run->options[bad] ? run->options[bad] : setting_variable(bad),
+                 error.data);
+        return false;
+    }
+    command_is_quiet = run->settings.log == LOG_QUIET;
+    return print_options_valid(&run->printing, NULL) &&
+           (!run->attach_pid || suits_a_running_process(run));
+}
+
+int options_read(struct run *run, int argc, char **argv)
+{
+    struct option options[SETTING_COUNT + COUNT_OF(own_options) + 1] = {0};
+    list_options(options);
+    run->linger_ns = USUAL_LINGER_NS;
+    settings_collect(run->values);
+    environment_forget_outer_run(run->values);
+    for (int option; (option = getopt_long(argc, argv, "+:he:o:I:p:qv", options, NULL)) != -1;) {
+        int status = take_option(run, option, argv);
+        if (status != OPTIONS_GO_ON)
+            return status;
+    }
+    run->argv = argv + optind;
+    return settle(run) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
+}

@@ -1,0 +1,202 @@
+#include "tool/cmd/run/output.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "format/path.h"
+#include "sys/env.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "tool/base/temporary.h"
+
+static bool make_pattern(struct run *run, const char *setting)
+{
+    char pattern_storage[PATH_SIZE], error_storage[200];
+    struct text pattern = TEXT_OVER(pattern_storage), error = TEXT_OVER(error_storage);
+    if (!path_make_pattern(&pattern, setting, &run->process, &error)) {
+        complain("%s: %s", run->options[SETTING_OUTPUT] ? "-o" : "PCSHIM_OUTPUT", error.data);
+        return false;
+    }
+    run->writer.pattern = run->files.files.pattern = must_format("%s", pattern.data);
+    return true;
+}
+
+static bool is_absolute(const char *setting)
+{
+    const char *name = after_prefix(setting, "%q{");
+    if (!name)
+        return setting[0] == '/';
+    char *variable = must_format("%.*s", (int)strcspn(name, "}"), name);
+    const char *value = env_get(variable);
+    free(variable);
+    return value && value[0] == '/';
+}
+
+static void warn_if_array_tasks_collide(const struct run *run, const char *setting)
+{
+    const char *task = env_get("SLURM_ARRAY_TASK_ID");
+    if (task && run->process.placement.rank == 0 && !path_varies_by_process(run->writer.pattern) &&
+        !strstr(setting, "%j") && !strstr(setting, "%q") && !strstr(setting, task))
+        complain_unless_quiet(
+            "the tasks of this job array replace each other's report; use -o FOLDER/, or "
+            "put %%j in the path");
+}
+
+static bool plan_kept(struct run *run, const char *setting)
+{
+    struct stat status;
+    bool is_folder = stat(setting, &status) == 0 && S_ISDIR(status.st_mode);
+    char *own =
+        must_format(is_folder && setting[strlen(setting) - 1] != '/' ? "%s/" : "%s", setting);
+    char folder[PATH_SIZE];
+    if (!make_pattern(run, own)) {
+        free(own);
+        return false;
+    }
+    warn_if_array_tasks_collide(run, own);
+    run->output_setting = own;
+    if (!is_absolute(own) && getcwd(folder, sizeof folder)) {
+        run->output_setting = escaped_copy(folder, "%", '%');
+        must_append(&run->output_setting, folder[1] ? "/" : "", "%s", own);
+        free(own);
+    }
+    return true;
+}
+
+static bool is_stream(const char *setting)
+{
+    struct stat status;
+    return strcmp(setting, OUTPUT_TO_STDERR) == 0 || after_prefix(setting, "/dev/std") ||
+           after_prefix(setting, "/dev/fd/") ||
+           (stat(setting, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+/* A stream gets the report in one piece at the end, so that it has one header. */
+bool output_plan(struct run *run)
+{
+    const char *setting = run->settings.output;
+    if (setting && !is_stream(setting))
+        return plan_kept(run, setting);
+    if (setting && strcmp(setting, OUTPUT_TO_STDERR) != 0 && access(setting, W_OK) != 0) {
+        complain("cannot write %s: %s", setting, error_text(errno));
+        return false;
+    }
+    char *path = temporary_path("report.csv", true);
+    if (!path)
+        return false;
+    run->copy_to = setting;
+    run->report_is_temporary = run->writer.is_for_any_user = true;
+    run->output_setting = escaped_copy(path, "%", '%');
+    free(path);
+    return make_pattern(run, run->output_setting);
+}
+
+/* The deepest folder that all processes share must take new files. Touching it tells the time on
+ * its file system, so that earlier runs' files need not be opened. */
+static int start_in_shared_folder(struct run *run)
+{
+    static const char varying[] = {MARK_PID, MARK_PROCESS_ID, MARK_PROGRAM, '\0'};
+    char *shared =
+        must_format("%.*s", (int)strcspn(run->writer.pattern, varying), run->writer.pattern);
+    strrchr(shared, '/')[1] = '\0';
+    char storage[PATH_SIZE];
+    struct text folder = TEXT_OVER(storage);
+    path_fill(&folder, shared, &run->process);
+    free(shared);
+    int result = file_make_parents(folder.data);
+    if (result == 0 && access(folder.data, W_OK | X_OK) != 0)
+        return -errno;
+    struct stat status;
+    if (utimensat(AT_FDCWD, folder.data, NULL, 0) == 0 && stat(folder.data, &status) == 0)
+        run->files.files.changed_since_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S - NS_PER_S;
+    return result;
+}
+
+/* NAME.1.csv and NAME.r0.csv may be other runs' own, and so stay. */
+static int clear_old_files(const struct run *run)
+{
+    char *main_path = writer_path(&run->writer, "");
+    int result = truncate(main_path, 0) == 0 || errno == ENOENT ? 0 : -errno;
+    struct files files;
+    /* The pattern itself would take in other hosts' files. */
+    files_find(&files, &(struct file_query){.pattern = main_path, .process = &run->process}, ~0U);
+    for (const struct found_file *file = files.list; result == 0 && file < files.list + files.count;
+         file++) {
+        bool is_main = file->role.kind == FILE_ROWS && file->role.scope == SCOPE_THREAD;
+        if (file->role.kinship == KIN_OWN && !is_main && unlink(file->path) != 0 &&
+            file->role.kind == FILE_ROWS)
+            result = -errno;
+    }
+    files_free(&files);
+    free(main_path);
+    return result;
+}
+
+bool output_start_afresh(struct run *run)
+{
+    bool is_shared = path_varies_by_process(run->writer.pattern);
+    int result = is_shared                  ? start_in_shared_folder(run)
+                 : run->report_is_temporary ? 0
+                                            : clear_old_files(run);
+    if (result == 0 && !is_shared)
+        result = writer_open(&run->writer, SCOPE_THREAD);
+    if (result < 0)
+        complain("cannot write %s: %s",
+                 run->settings.output ? run->settings.output : run->writer.pattern,
+                 error_text(-result));
+    return result == 0;
+}
+
+static int copy_file(const char *path, int to)
+{
+    int from = sys_open(path, O_RDONLY, 0), result = MIN_OF(from, 0);
+    char block[64 * 1024];
+    for (long got; result == 0 && (got = sys_read(from, block, sizeof block)) > 0;)
+        result = file_write_all(to, block, (size_t)got);
+    sys_close(from);
+    return result;
+}
+
+static int copy_to_stream(const char *stream, const struct files *rows)
+{
+    bool to_stderr = strcmp(stream, OUTPUT_TO_STDERR) == 0;
+    int fd = to_stderr ? STDERR_FILENO : sys_open(stream, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
+    int result = MIN_OF(fd, 0);
+    for (size_t i = 0; i < rows->count && result == 0; i++)
+        result = copy_file(rows->list[i].path, fd);
+    if (!to_stderr)
+        sys_close(fd);
+    return result;
+}
+
+void output_finish(const struct run *run)
+{
+    if (run->report_is_temporary && !run->copy_to)
+        return;
+    struct files rows;
+    files_find(&rows, &run->files.files, FILE_ROWS);
+    char *path =
+        run->copy_to ? must_format("%s", run->copy_to) : writer_path(&run->writer, OUTCOME_ENDING);
+    int result =
+        run->copy_to ? copy_to_stream(path, &rows) : outcome_save(&run->outcome, path, &rows);
+    if (result < 0)
+        complain_unless_quiet("cannot write %s: %s", path, error_text(-result));
+    free(path);
+    files_free(&rows);
+}
+
+void output_tell_of_other_ranks(const struct run *run)
+{
+    const struct placement *place = &run->process.placement;
+    if (place->ranks <= 1 || place->rank > 0 || run->copy_to || command_is_quiet)
+        return;
+    char *path = writer_path(&run->writer, "");
+    if (run->report_is_temporary)
+        complain("that is rank 0 of %lu. To see them all, add -o out/ and run 'pcshim report out/'",
+                 place->ranks);
+    else
+        complain(
+            "each of the %lu ranks writes its own report. To merge them, run: pcshim report %.*s",
+            place->ranks, (int)(base_name(path) - path), path);
+    free(path);
+}

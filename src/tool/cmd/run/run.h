@@ -1,0 +1,49 @@
+/* run.h: one call of pcrun. run.c has its steps, in order. */
+#pragma once
+
+#include "tool/base/child.h"
+#include "tool/base/message.h"
+#include "tool/cmd/report/print.h"
+#include "tool/watch/program.h"
+#include "tool/watch/writer.h"
+
+struct run {
+    /* As asked for. values holds each setting's text: the option's, or else the variable's. */
+    const char *values[SETTING_COUNT];
+    const char *options[SETTING_COUNT]; /* how an option that set it is spelled, for messages */
+    struct settings settings;
+    struct print_options printing;
+    const char *flame_path, *html_path;
+    uint64_t linger_ns;
+    bool strict;
+    pid_t attach_pid;
+    char **argv;
+
+    char *program_path;
+    struct program_traits traits;
+    bool shim_withheld;
+    char **environment;              /* the program's */
+    struct process_identity process; /* the program's; its pid is 0 until it starts */
+
+    char *output_setting; /* the absolute PCSHIM_OUTPUT that the program gets */
+    const char *copy_to;  /* a stream that gets the report at the end, or NULL */
+    bool report_is_temporary;
+    struct writer writer;
+    struct load_request files; /* this run's rows, in whichever files there are by then */
+
+    struct outcome outcome;
+};
+
+/* False under -q, for the ranks of a job, and when the report itself goes to stderr. */
+bool run_prints_report(const struct run *run);
+
+/* Whether that report is the table for people. */
+bool run_prints_table(const struct run *run);
+
+/* How pcrun's own report is to be printed. */
+struct print_request run_print_request(const struct run *run);
+
+enum { OPTIONS_GO_ON = -1 };
+
+/* Fills the "as asked for" part of run. Returns OPTIONS_GO_ON, or the status to exit with. */
+int options_read(struct run *run, int argc, char **argv);

@@ -1,0 +1,97 @@
+/* sampling.c: pcrun's --sample and --flame. */
+#include <errno.h>
+
+#include "format/sample_setting.h"
+#include "tool/base/saving.h"
+#include "tool/cmd/run/environment.h"
+#include "tool/cmd/run/features.h"
+#include "tool/view/flame/flame.h"
+
+static struct sampler sampler;
+static bool is_sampling;
+
+/* Of many ranks, only the first draws, as only it prints a table. */
+static bool draws_graph(const struct run *run)
+{
+    return run->flame_path && run->process.placement.rank == 0;
+}
+
+/* The program's processes get the event that was chosen here, and so have nothing to say. */
+static void pass_on(struct run *run, struct sample_spec spec)
+{
+    if (!spec.event[0])
+        strcpy(spec.event, sampler.replaces_cycles ? "cpu-clock" : "cycles");
+    if (run->report_is_temporary && !run->flame_path && !run->html_path)
+        spec.stack_size = 0; /* megabytes a second that nothing would read */
+    char storage[2 * EVENT_NAME_SIZE];
+    struct text setting = TEXT_OVER(storage);
+    sample_setting_write(&setting, &spec);
+    environment_set(run, setting_variable(SETTING_SAMPLE), setting.data);
+}
+
+bool sampling_prepare(struct run *run)
+{
+    if (recording_is_off(run->settings.sample))
+        return true;
+    char storage[600];
+    struct text why = TEXT_OVER(storage);
+    struct sample_spec spec;
+    if (!sample_setting_parse(&spec, run->settings.sample, &why))
+        return recording_refuse(run, SETTING_SAMPLE, true, why.data);
+    int result = draws_graph(run) ? saving_try(run->flame_path) : 0;
+    if (result < 0) {
+        complain("--flame: cannot write %s: %s", run->flame_path, error_text(-result));
+        return false;
+    }
+    const char *obstacle = recording_obstacle(run);
+    enum sampler_verdict verdict = SAMPLER_UNAVAILABLE;
+    if (obstacle)
+        text_format(&why, "cannot sample: %s", obstacle);
+    else
+        verdict = sampler_prepare(&sampler, &spec, run->settings.sysfs, &why);
+    if (verdict != SAMPLER_READY)
+        return recording_refuse(run, SETTING_SAMPLE, verdict == SAMPLER_BAD_REQUEST, why.data);
+    pass_on(run, spec);
+    run->outcome.sampling_remark = sampler.replaces_cycles ? "cycles cannot be sampled here" : NULL;
+    is_sampling = true;
+    return true;
+}
+
+static void write_graph(const struct run *run, const struct profile *profile)
+{
+    if (profile->tree.root.samples == 0) {
+        complain("no sample was taken, so %s is not written. Run for longer, or raise the rate",
+                 run->flame_path);
+        return;
+    }
+    FILE *out = fopen(run->flame_path, "we");
+    if (out)
+        draw_svg(profile, run->process.command, out);
+    if (!out || ferror(out) | fclose(out))
+        complain("cannot write %s: %s", run->flame_path, strerror(errno));
+    else if (profile->partial > profile->tree.root.samples / 5)
+        complain_unless_quiet(
+            "many stacks are [incomplete]. If they are deep, try --sample 999hz,stack=63k");
+}
+
+/* The table has told of lost samples, if there was one. */
+void sampling_finish(const struct run *run)
+{
+    bool tells_of_losses = !command_is_quiet && !run_prints_table(run);
+    if (!is_sampling || (!tells_of_losses && !draws_graph(run)))
+        return;
+    struct files files;
+    struct profile profile;
+    files_find(&files, &run->files.files, FILE_SAMPLES);
+    profile_load(&profile, &(struct profile_request){.files = &files,
+                                                     .run = run->process.run,
+                                                     .not_before_ns = run->outcome.start_ns,
+                                                     .leaves_only = !draws_graph(run),
+                                                     .quiet = !tells_of_losses});
+    if (tells_of_losses)
+        profile_warn_of_losses(&profile);
+    if (draws_graph(run))
+        write_graph(run, &profile);
+    profile_free(&profile);
+    files_free(&files);
+}

@@ -1,0 +1,125 @@
+/* columns.h: the one model of columns. Every view takes its headings and its cells from here.
+ *
+ *     struct columns columns = columns_for_people(&total_line);
+ *     struct datum datum = column_read(&columns.list[0], &line);
+ *
+ * A recorded column is an entry of format/columns.h, a ratio of two events one of events/ratios.c,
+ * and any other derived column one of derived.c. */
+#pragma once
+
+#include "tool/base/figure.h"
+#include "tool/model/group.h"
+
+/* A group, as a line of a table. */
+struct line {
+    const struct amounts *amounts;
+    unsigned keys;
+    const struct group *group, *total;
+    bool is_sum; /* of other lines, whose threads are not alike */
+};
+
+/* What a line has in a column. */
+struct datum {
+    enum {
+        DATUM_BLANK, /* the column says nothing about such a line */
+        DATUM_MISSING,
+        DATUM_TEXT,
+        DATUM_WHOLE,
+        DATUM_REAL,
+    } kind;
+    bool partial, estimate;
+    const char *text; /* it lasts until the next column is read */
+    double number;    /* of a whole one too */
+    wide_count whole;
+};
+
+/* The kinds of table, by what their lines are. */
+enum {
+    ON_POOLS = 1 << 0,
+    ON_NAMES = 1 << 1,
+    ON_THREADS = 1 << 2,
+    ON_PROCESSES = 1 << 3,
+    ON_RANKS = 1 << 4,
+    ON_PROGRAMS = 1 << 5,
+    ON_HOSTS = 1 << 6, /* and runs */
+    ON_REGIONS = 1 << 7,
+    ON_ALL = (1 << 8) - 1,
+};
+
+enum { LAST_TURN = 5 };
+
+struct column {
+    const char *name; /* in csv and json, and for --columns and --sort */
+    const char *title,
+        *brief; /* for people; brief is for the crowded tables of pools and regions */
+    const char *help;
+    enum unit unit;
+    unsigned scopes; /* the kinds of row that it can be had from */
+
+    /* How it is derived. Without a function, it is the first input over the second. */
+    struct datum (*derive)(const struct column *column, const struct line *line);
+    const char *input_names[2];
+    bool is_ratio; /* so csv and json have it unasked */
+
+    /* Which tables show it unasked. On the spare ones it takes, in its turn, what room is left. */
+    unsigned on, spare_on;
+    int turn;
+    bool (*is_useful)(const struct line *total);
+
+    /* Filled in by the lists below. */
+    enum { COLUMN_IS_DERIVED, COLUMN_IS_LABEL, COLUMN_IS_AMOUNT, COLUMN_IS_STATISTIC } kind;
+    enum fixed_column label;
+    int inputs[2];       /* amounts, or NO_AMOUNT */
+    int other_inputs[2]; /* for rows that counted a ratio's events under other names */
+    double scale;
+};
+
+struct datum column_read(const struct column *column, const struct line *line);
+
+/* Whether it is a ratio that tells of its first input, an event. */
+static inline bool column_is_event_ratio(const struct column *column)
+{
+    return column->is_ratio && column->inputs[0] >= AMOUNT_FIRST_EVENT;
+}
+
+/* The two inputs as this group counted them, and the one that it has no count of, or NO_AMOUNT. */
+const int *column_inputs(const struct column *column, const struct group *group);
+int column_missing_input(const struct column *column, const struct group *group);
+
+/* As people read it, with its marks. Text may be cut. */
+struct figure datum_figure(struct datum datum, enum unit unit);
+
+struct columns {
+    struct column *list;
+    size_t count;
+    struct names *names; /* that had to be made up */
+};
+
+#define FOR_EACH_COLUMN(each, columns)                                                           \
+    for (const struct column *each = (columns)->list; each < (columns)->list + (columns)->count; \
+         each++)
+
+/* Every column that can be had from these amounts. */
+struct columns columns_all(const struct amounts *amounts);
+void columns_release(struct columns *columns);
+
+/* By its name or title in any letter case, and with any of space, - and _. NULL if there is none.
+ */
+const struct column *columns_find(const struct columns *columns, const char *name, size_t length);
+
+/* For a name that the code itself gives. NULL if the reports lack the column's inputs. */
+const struct column *columns_named(const struct columns *columns, const char *name);
+
+/* Whether a file's column of this name is one that pcshim report worked out. */
+bool column_name_is_derived(const char *name);
+
+#define EVENTS_GO_HERE "*"
+
+/* In the order of display. An entry with no unit only places and titles a column that exists. */
+extern const struct column column_entries[];
+extern const size_t column_entry_count;
+
+/* Whether the rows of each group by these keys have one value of the label, or one is made up. */
+bool label_is_settled(enum fixed_column label, unsigned keys);
+
+struct datum label_read(const struct column *column, const struct line *line);

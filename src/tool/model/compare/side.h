@@ -1,0 +1,41 @@
+/* side.h: the runs of one command, and how completely they measured a quantity. */
+#pragma once
+
+#include "tool/model/columns.h"
+#include "tool/model/compare/statistics.h"
+#include "tool/model/summary.h"
+
+struct side {
+    struct loader *loader;
+    struct summary summary; /* by pool */
+    struct columns columns;
+    char *path;
+    size_t remainders, outcomes; /* how many of its runs have one */
+    int failure;                 /* the wait status of a run that failed, or 0 */
+    bool skips_remainder;
+};
+
+/* False after a complaint. Either way the side must be released. */
+bool side_load(struct side *side, const char *path);
+void side_release(struct side *side);
+
+/* The column behind a quantity's name, or NO_AMOUNT. */
+int side_amount(const struct side *side, const char *name);
+
+/* The mode of all its rows, "" if none has one, or NULL if they differ. */
+const char *side_mode(const struct side *side);
+
+struct reading {
+    struct measurements total; /* over the runs that have the quantity */
+    struct measurements cpu_ns;
+    struct measurements unseen_ns;   /* the CPU time of work that the total leaves out */
+    struct measurements unpooled_ns; /* the same for the pools, which lack the kernel's remainder */
+    char *hole;                      /* to be freed: why the total is only a lower bound, or NULL */
+    size_t runs_with_remainder;      /* that is part of the total */
+    bool multiplexed;
+};
+
+struct reading side_read(const struct side *side, int amount);
+
+/* Why no row has the amount, in a few words. */
+const char *side_why_empty(const struct side *side, int amount);

@@ -1,0 +1,219 @@
+/* derived.c: the derived columns, and where people see each column. */
+#include "tool/model/columns.h"
+
+#include <math.h>
+
+#include "tool/model/coverage.h"
+#include "tool/model/spread.h"
+
+/* Each function gets its column, but few need it. */
+#define DERIVE(function)                                                              \
+    static struct datum function(const struct column *column __attribute__((unused)), \
+                                 const struct line *line)
+
+static const struct datum blank = {.kind = DATUM_BLANK}, missing = {.kind = DATUM_MISSING};
+
+static struct datum real(double number)
+{
+    return number < 0 ? missing : (struct datum){.kind = DATUM_REAL, .number = number};
+}
+
+static struct datum whole(wide_count count)
+{
+    return (struct datum){.kind = DATUM_WHOLE, .number = (double)count, .whole = count};
+}
+
+DERIVE(threads)
+{
+    return whole(line->group->threads);
+}
+
+DERIVE(processes)
+{
+    return whole(line->group->processes);
+}
+
+DERIVE(share)
+{
+    double all = group_weight(line->total);
+    return all > 0 ? real(group_weight(line->group) / all) : blank;
+}
+
+DERIVE(cores)
+{
+    double span_ns = group_figure(line->total, AMOUNT_WALL_NS);
+    return span_ns > 0 ? real(group_figure(line->group, AMOUNT_CPU_NS) / span_ns) : missing;
+}
+
+/* The kernel splits CPU time by sampling at its tick, so a short time's split is mere chance. */
+DERIVE(system_share)
+{
+    const struct sum *system = group_sum(line->group, AMOUNT_SYSTEM_NS);
+    return system->cpu_ns < 100 * NS_PER_MS ? blank
+                                            : real((double)system->value / (double)system->cpu_ns);
+}
+
+/* Of the threads' lives. The kernel books a wait when it ends, and 0.1.0 left the first one out of
+ * a row's span, so a life is taken to be at least as long as its running and waiting. */
+static struct datum share_of_life(const struct line *line, int amount, int waiting)
+{
+    const struct sum *part = group_sum(line->group, amount),
+                     *life = group_sum(line->group, AMOUNT_WALL_NS);
+    wide_count awake_ns = group_sum(line->group, AMOUNT_CPU_NS)->thread_sum +
+                          group_sum(line->group, waiting)->thread_sum;
+    if (!line->group->threads)
+        return blank;
+    if (!life->thread_sum || part->threads != life->threads)
+        return missing;
+    return real((double)part->thread_sum / (double)MAX_OF(life->thread_sum, awake_ns));
+}
+
+DERIVE(first_input_in_life)
+{
+    return share_of_life(line, column->inputs[0], amounts_find(line->amounts, "runqueue-wait"));
+}
+
+DERIVE(asleep)
+{
+    struct datum running = share_of_life(line, AMOUNT_CPU_NS, column->inputs[1]);
+    struct datum waiting = share_of_life(line, column->inputs[1], column->inputs[1]);
+    if (running.kind != DATUM_REAL || waiting.kind != DATUM_REAL)
+        return line->group->threads ? missing : blank;
+    return real(fmax(1 - running.number - waiting.number, 0));
+}
+
+/* A program that was counted from outside has one row for all its threads. */
+DERIVE(busy)
+{
+    if (line->group->rows == 1 && row_is_from_outside(line->group->first))
+        return real(group_ratio(line->group, AMOUNT_CPU_NS, AMOUNT_WALL_NS));
+    return share_of_life(line, AMOUNT_CPU_NS, NO_AMOUNT);
+}
+
+DERIVE(sum_of_inputs)
+{
+    const struct sum *one = group_sum(line->group, column->inputs[0]);
+    const struct sum *other = group_sum(line->group, column->inputs[1]);
+    struct datum sum = one->rows && other->rows ? whole(one->value + other->value) : missing;
+    sum.partial = group_falls_short(line->group, column->inputs[0]);
+    return sum;
+}
+
+/* NULL unless the line has several threads that should be alike. */
+static const struct sum *peers_of(const struct line *line)
+{
+    bool has_peers = !line->is_sum && group_imbalance(line->group) > 0;
+    return has_peers ? group_sum(line->group, group_weight_amount(line->group)) : NULL;
+}
+
+DERIVE(lightest)
+{
+    return peers_of(line) ? whole(peers_of(line)->min) : blank;
+}
+
+DERIVE(mean)
+{
+    return peers_of(line) ? whole(peers_of(line)->thread_sum / peers_of(line)->threads) : blank;
+}
+
+DERIVE(heaviest)
+{
+    return peers_of(line) ? whole(peers_of(line)->max) : blank;
+}
+
+DERIVE(imbalance)
+{
+    return peers_of(line) ? real(group_imbalance(line->group)) : blank;
+}
+
+/* Where each rank has one thread in the region, the imbalance between threads says it all. */
+DERIVE(rank_imbalance)
+{
+    struct groups ranks = line->group->by_rank;
+    if (ranks.count < 2 || ranks.count >= line->group->threads)
+        return blank;
+    struct spread spread = spread_of(ranks, AMOUNT_WALL_NS);
+    spread_release(&spread);
+    return spread.mean > 0 ? real(spread.max / spread.mean) : blank;
+}
+
+DERIVE(busiest)
+{
+    static struct figure name;
+    if (!peers_of(line) || !is_uneven(group_imbalance(line->group)))
+        return blank;
+    name = group_heaviest(line->group);
+    return (struct datum){.kind = DATUM_TEXT, .text = name.text};
+}
+
+static bool hosts_are_news(const struct line *total)
+{
+    return total->group->hosts_differ && !(total->keys & KEY_HOST);
+}
+
+static bool lacks_waits(const struct line *total)
+{
+    return amounts_find(total->amounts, "runqueue-wait") == NO_AMOUNT;
+}
+
+static bool lacks_switch_event(const struct line *total)
+{
+    int event = amounts_find(total->amounts, "context-switches");
+    return !group_sum(total->group, event)->rows || group_falls_short(total->group, event);
+}
+
+enum { ON_CPU_TIME = ON_ALL & ~ON_REGIONS, ON_PEERS = ON_POOLS | ON_NAMES };
+
+// clang-format off
+const struct column column_entries[] = {
+    {.name = "host", .on = ON_THREADS | ON_PROCESSES | ON_RANKS, .is_useful = hosts_are_news},
+    {.name = "processes", .unit = UNIT_COUNT, .derive = processes,
+     .on = ON_PROGRAMS | ON_HOSTS, .spare_on = ON_HOSTS, .turn = 4},
+    {.name = "threads", .brief = "n", .unit = UNIT_COUNT, .derive = threads,
+     .on = ON_ALL & ~ON_THREADS, .spare_on = ON_RANKS, .turn = 1},
+    {.name = "calls", .on = ON_REGIONS},
+    {.name = "wall_ns", .title = "wall time", .brief = "time",
+     .on = ON_ALL & ~(ON_PEERS | ON_PROGRAMS), .spare_on = ON_THREADS | ON_PROCESSES, .turn = 1},
+    {.name = "cpu_ns", .title = "CPU time", .on = ON_CPU_TIME,
+     .help = "Time on a CPU, in user and kernel mode"},
+    {.name = "user_ns", .title = "user time"},
+    {.name = "system_ns", .title = "system time"},
+    {.name = "share", .unit = UNIT_SHARE, .derive = share, .input_names = {"cpu_ns"},
+     .on = ON_CPU_TIME, .spare_on = ON_RANKS, .turn = 2},
+    {.name = "cores", .unit = UNIT_RATIO, .derive = cores, .input_names = {"cpu_ns"}},
+    {.name = "busy", .unit = UNIT_SHARE, .derive = busy, .input_names = {"cpu_ns"},
+     .on = ON_THREADS, .spare_on = ON_ALL, .turn = 3, .is_useful = lacks_waits,
+     .help = "The part of its life that it spent on a CPU"},
+    {.name = "system", .unit = UNIT_SHARE, .derive = system_share, .input_names = {"system_ns"},
+     .on = ON_CPU_TIME, .spare_on = ON_ALL, .turn = 3,
+     .help = "The part of the CPU time that was spent in the kernel"},
+    {.name = "per_call", .title = "per call", .unit = UNIT_NS, .input_names = {"wall_ns", "calls"},
+     .on = ON_REGIONS, .spare_on = ON_ALL, .turn = 2},
+    {.name = "min", .unit = UNIT_NS, .derive = lightest, .on = ON_NAMES | ON_REGIONS},
+    {.name = "mean", .unit = UNIT_NS, .derive = mean,
+     .on = ON_NAMES | ON_REGIONS, .spare_on = ON_REGIONS, .turn = 1},
+    {.name = "max", .unit = UNIT_NS, .derive = heaviest, .on = ON_NAMES | ON_REGIONS},
+    {.name = "imbalance", .title = "max/mean", .unit = UNIT_FACTOR, .derive = imbalance,
+     .on = ON_PEERS | ON_REGIONS, .help = "The heaviest thread's time over the mean"},
+    {.name = "busiest", .unit = UNIT_TEXT, .derive = busiest, .on = ON_NAMES},
+    {.name = "rank_imbalance", .title = "of ranks", .unit = UNIT_FACTOR, .derive = rank_imbalance,
+     .input_names = {"calls"}, .on = ON_REGIONS, .help = "The same, for each rank's sum"},
+    {.name = "slowest", .unit = UNIT_TEXT, .derive = busiest, .on = ON_REGIONS},
+    {.name = "running", .unit = UNIT_SHARE, .derive = first_input_in_life,
+     .input_names = {"cpu_ns", "runqueue-wait"}, .is_ratio = true, .on = ON_CPU_TIME},
+    {.name = "waiting", .unit = UNIT_SHARE, .derive = first_input_in_life,
+     .input_names = {"runqueue-wait", "wall_ns"}, .is_ratio = true, .on = ON_ALL},
+    {.name = "asleep", .unit = UNIT_SHARE, .derive = asleep,
+     .input_names = {"cpu_ns", "runqueue-wait"}, .is_ratio = true, .on = ON_CPU_TIME},
+    {.name = EVENTS_GO_HERE},
+    {.name = "switches", .unit = UNIT_COUNT, .derive = sum_of_inputs,
+     .input_names = {"voluntary_switches", "involuntary_switches"},
+     .on = ON_CPU_TIME, .spare_on = ON_ALL, .turn = 2, .is_useful = lacks_switch_event,
+     .help = "How often it slept, or was taken off its CPU"},
+    {.name = "voluntary_switches", .title = "sleeps"},
+    {.name = "involuntary_switches", .title = "preempted", .on = ON_CPU_TIME, .spare_on = ON_ALL,
+     .turn = 4, .help = "How often it was taken off its CPU"},
+};
+// clang-format on
+
+const size_t column_entry_count = COUNT_OF(column_entries);

@@ -1,0 +1,125 @@
+/* group.h: sums of rows by key. Memory follows the number of groups.
+ *
+ *     struct grouping *pools = grouping_create(KEY_POOL);
+ *     grouping_add(pools, row);   (for each row)
+ *     struct groups groups = grouping_sorted(pools, false);
+ */
+#pragma once
+
+#include "tool/read/row.h"
+
+/* Bits. With none, all rows fall into one group. */
+enum group_key {
+    KEY_RUN = 1 << 0,
+    KEY_HOST = 1 << 1,
+    KEY_RANK = 1 << 2,
+    KEY_PROGRAM = 1 << 3,
+    KEY_PROCESS = 1 << 4,
+    KEY_POOL = 1 << 5, /* program, pool_name() and entry: the lines of the default table */
+    KEY_NAME = 1 << 6,
+    KEY_THREAD = 1 << 7,
+    KEY_REGION = 1 << 8, /* with its parent */
+};
+
+/* Reads "rank,name". Complains and returns false if a key is unknown. */
+bool group_keys_parse(const char *list, unsigned *keys);
+const char *group_key_name(enum group_key key);
+
+/* "rank, name". Free it. */
+char *group_keys_name(unsigned keys);
+
+/* Whether these keys give each thread a group of its own. */
+static inline bool keys_keep_threads(unsigned keys)
+{
+    return (keys & KEY_THREAD) && !(keys & KEY_REGION);
+}
+
+/* The cycles of a big job do not fit in 64 bits. */
+typedef unsigned __int128 wide_count;
+
+/* One amount over a group's rows. */
+struct sum {
+    wide_count value; /* added up as its column says */
+    uint64_t rows;    /* that measured it; 0 means not measured, which is not a sum of 0 */
+    uint64_t cpu_ns, remainders; /* of those rows */
+    uint64_t end_ns;             /* of the row that a latest value is from */
+    /* Over the threads that measured it. Unattributed rows are no threads. */
+    uint64_t threads, min, max;
+    wide_count thread_sum;
+};
+
+struct groups {
+    struct group **list;
+    size_t count;
+    struct grouping *grouping; /* that they came from, or NULL */
+};
+
+struct group {
+    struct loaded_row *first; /* says who, as far as the keys go */
+    char *label;              /* for people; set by grouping_sorted. Not yet safe for a terminal */
+    size_t place;             /* in the list that grouping_sorted gave */
+    uint64_t rows, threads, processes;
+    uint64_t start_ns, end_ns; /* 0 if no row has a start */
+    uint32_t notes;
+    double counted_pct; /* the lowest, or negative */
+    bool names_differ, hosts_differ, ranks_differ, modes_differ, from_intervals;
+    struct {
+        uint64_t rows, cpu_ns, user_ns, system_ns;
+    } remainder;
+    struct {
+        uint64_t rank, tid;
+        char name[32];
+    } heaviest; /* the thread with the most CPU time, or in a region the most wall time */
+    char *heaviest_command; /* if that is a main thread */
+
+    /* Set by summary_load. */
+    bool is_launcher;      /* mpirun itself, which is no rank */
+    bool lacks_rows;       /* it stands for a whole run, some of whose work is in no row at all */
+    struct groups by_rank; /* a region's parts */
+
+    int sum_count;
+    struct sum *sums;
+};
+
+/* Any amount may be asked for, NO_AMOUNT too. */
+static inline const struct sum *group_sum(const struct group *group, int amount)
+{
+    static const struct sum nothing;
+    return amount >= 0 && amount < group->sum_count ? &group->sums[amount] : &nothing;
+}
+
+/* The amount as its column adds up. Negative if not measured. */
+double group_figure(const struct group *group, int amount);
+
+/* above / below. Negative unless the same rows measured both, without which it means nothing. */
+double group_ratio(const struct group *group, int above, int below);
+
+/* The count for each second of the CPU time that it covers. Negative if that is none. */
+double group_rate(const struct group *group, int amount);
+
+/* CPU time; for regions, wall time. */
+int group_weight_amount(const struct group *group);
+double group_weight(const struct group *group);
+
+/* A group of one's own starts zeroed. */
+void group_add_row(struct group *group, const struct loaded_row *row);
+void group_add_group(struct group *group, const struct group *other);
+void group_release(struct group *group);
+
+struct grouping *grouping_create(unsigned keys);
+void grouping_destroy(struct grouping *grouping);
+struct group *grouping_add(struct grouping *grouping, const struct loaded_row *row);
+
+/* The group that a row falls into, or NULL if there is none yet. */
+struct group *grouping_find(struct grouping *grouping, const struct loaded_row *row);
+
+/* Labels the groups and lists them, heaviest first. The list is the grouping's, may be reordered,
+ * and lasts until the next call. */
+struct groups grouping_sorted(struct grouping *grouping, bool rankless_is_launcher);
+
+/* A list of one's own, to be reordered and freed. */
+struct groups groups_copy(struct groups groups);
+
+/* Rank 2 comes before rank 10. */
+void groups_sort_by_label(struct groups groups);
+void groups_sort_by_weight(struct groups groups);

@@ -1,0 +1,286 @@
+/* grouping.c: finds each row's group, and names the groups. */
+#include <inttypes.h>
+
+#include "tool/base/lookup.h"
+#include "tool/model/group.h"
+#include "tool/read/pool.h"
+
+static const char *const key_names[] = {"run",  "host", "rank",   "program", "process",
+                                        "pool", "name", "thread", "region"};
+
+struct entry {
+    struct group group; /* first, so that a group leads to its entry */
+    UT_hash_handle hh;
+    bool needs_entry; /* another pool has its name */
+};
+
+struct grouping {
+    unsigned keys;
+    struct entry *entries, *last;
+    struct lookup_key key;
+    struct groups sorted;
+};
+
+const char *group_key_name(enum group_key key)
+{
+    return key_names[__builtin_ctz(key)];
+}
+
+char *group_keys_name(unsigned keys)
+{
+    char *names = NULL;
+    for (; keys; keys &= keys - 1)
+        must_append(&names, ", ", "%s", group_key_name(keys & -keys));
+    return names;
+}
+
+bool group_keys_parse(const char *list, unsigned *keys)
+{
+    const char *item = "";
+    size_t length = 0;
+    *keys = 0;
+    for (const char *cursor = list; list_next(&cursor, &item, &length);) {
+        size_t index = 0;
+        while (index < COUNT_OF(key_names) && !word_is(item, length, key_names[index]))
+            index++;
+        *keys = index < COUNT_OF(key_names) ? *keys | 1U << index : 0;
+        if (!*keys)
+            break;
+    }
+    if (!*keys)
+        complain("--by does not know '%.*s'; its keys are thread, name, pool, process, program, "
+                 "rank, host, run and region",
+                 (int)length, item);
+    return *keys != 0;
+}
+
+struct grouping *grouping_create(unsigned keys)
+{
+    struct grouping *grouping = must_alloc(1, sizeof *grouping);
+    grouping->keys = keys;
+    return grouping;
+}
+
+void grouping_destroy(struct grouping *grouping)
+{
+    if (!grouping)
+        return;
+    for (struct entry *entry = grouping->entries; entry; entry = entry->hh.next)
+        group_release(&entry->group);
+    HASH_FREE_ALL(grouping->entries);
+    free(grouping->key.bytes);
+    free(grouping->sorted.list);
+    free(grouping);
+}
+
+static void add_pool(struct lookup_key *key, const struct loaded_row *row)
+{
+    char pool[POOL_NAME_SIZE];
+    pool_name(row->text[COLUMN_NAME], row->text[COLUMN_PROGRAM], pool);
+    key_add(key, pool);
+    bool has_program = row->scope != SCOPE_UNATTRIBUTED || row_is_from_outside(row);
+    key_add(key, has_program ? row->text[COLUMN_PROGRAM] : "");
+}
+
+static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_row *row)
+{
+    key->length = 0;
+    key_add(key, keys & KEY_RUN ? row->text[COLUMN_RUN] : "");
+    if (keys & KEY_HOST)
+        key_add(key, row->text[COLUMN_HOST]);
+    if (keys & KEY_RANK)
+        key_add_bytes(key,
+                      &(uint64_t){row_is_rankless(row) ? UINT64_MAX : row->number[COLUMN_RANK]}, 8);
+    if (keys & KEY_PROGRAM)
+        key_add(key, row_program(row));
+    if (keys & (KEY_PROCESS | KEY_THREAD)) {
+        key_add(key, row->text[COLUMN_PROCESS_ID]);
+        key_add_bytes(key, &row->number[COLUMN_PID], sizeof row->number[COLUMN_PID]);
+    }
+    if (keys & KEY_THREAD) {
+        key_add(key, row->text[COLUMN_THREAD_ID]);
+        key_add_bytes(key, &row->number[COLUMN_TID], sizeof row->number[COLUMN_TID]);
+    }
+    if (keys & KEY_NAME)
+        key_add(key, row->text[COLUMN_NAME]);
+    if (keys & KEY_REGION) {
+        key_add(key, row->text[COLUMN_PARENT]);
+        key_add(key, row->text[COLUMN_REGION]);
+    }
+    if (keys & KEY_POOL) {
+        add_pool(key, row);
+        key_add(key, row->text[COLUMN_ENTRY]); /* last: mark_namesakes leaves it off */
+    }
+}
+
+struct group *grouping_find(struct grouping *grouping, const struct loaded_row *row)
+{
+    struct entry *entry;
+    make_key(&grouping->key, grouping->keys, row);
+    HASH_FIND(hh, grouping->entries, grouping->key.bytes, grouping->key.length, entry);
+    return entry ? &entry->group : NULL;
+}
+
+struct group *grouping_add(struct grouping *grouping, const struct loaded_row *row)
+{
+    struct lookup_key *key = &grouping->key;
+    struct entry *entry = grouping->last;
+    make_key(key, grouping->keys, row);
+    if (!entry || entry->hh.keylen != key->length ||
+        memcmp(entry->hh.key, key->bytes, key->length) != 0)
+        entry = grouping->last = HASH_GET(grouping->entries, key->bytes, key->length);
+    group_add_row(&entry->group, row);
+    return &entry->group;
+}
+
+static int by_key_without_entry(const void *left, const void *right)
+{
+    const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
+    size_t a_length = a->hh.keylen - strlen(a->group.first->text[COLUMN_ENTRY]);
+    size_t b_length = b->hh.keylen - strlen(b->group.first->text[COLUMN_ENTRY]);
+    return a_length != b_length ? ORDER_OF(a_length, b_length)
+                                : memcmp(a->hh.key, b->hh.key, a_length - 1);
+}
+
+static void mark_namesakes(struct groups groups)
+{
+    qsort(groups.list, groups.count, sizeof *groups.list, by_key_without_entry);
+    for (size_t index = 1; index < groups.count; index++)
+        if (by_key_without_entry(&groups.list[index - 1], &groups.list[index]) == 0)
+            ((struct entry *)groups.list[index - 1])->needs_entry =
+                ((struct entry *)groups.list[index])->needs_entry = true;
+}
+
+static char *pool_label(const struct entry *entry, bool with_program)
+{
+    const struct loaded_row *row = entry->group.first;
+    const char *name = row->text[COLUMN_NAME], *program = row->text[COLUMN_PROGRAM];
+    if (row_is_from_outside(row))
+        return must_format("%s (from outside)", program);
+    if (row->scope == SCOPE_UNATTRIBUTED)
+        return must_format(row_is_remainder(row) && entry->needs_entry ? REMAINDER_ENTRY
+                                                                       : UNATTRIBUTED_NAME);
+
+    char pool[POOL_NAME_SIZE], *label = NULL;
+    bool is_unnamed = thread_is_unnamed(name, program);
+    pool_name(name, program, pool);
+    if (is_unnamed || with_program)
+        label = must_format("%s", program);
+    if (!is_unnamed)
+        must_append(&label, ": ", "%s", entry->group.names_differ ? pool : name);
+    if (entry->needs_entry)
+        must_append(&label, " ", *row->text[COLUMN_ENTRY] == '(' ? "%s" : "(%s)",
+                    row->text[COLUMN_ENTRY]);
+    return label;
+}
+
+/* "name [12]", or just the number where the label has the name already. */
+static char *numbered(const char *name, bool is_named, uint64_t number)
+{
+    return must_format("%s%s[%" PRIu64 "]", is_named ? "" : name, is_named ? "" : " ", number);
+}
+
+static char *key_label(const struct entry *entry, unsigned keys, enum group_key key,
+                       bool many_programs)
+{
+    const struct loaded_row *row = entry->group.first;
+    const char *const *text = row->text;
+    uint64_t pid = row->number[COLUMN_PID], tid = row->number[COLUMN_TID];
+    switch (key) {
+    case KEY_RUN:
+    case KEY_HOST:
+        return must_format("%s", text[key == KEY_RUN ? COLUMN_RUN : COLUMN_HOST]);
+    case KEY_RANK:
+        return entry->group.is_launcher ? must_format("(launcher)")
+                                        : must_format("rank %" PRIu64, row->number[COLUMN_RANK]);
+    case KEY_PROGRAM:
+        return must_format("%s", row_program(row));
+    case KEY_PROCESS:
+        return numbered(text[COLUMN_PROGRAM], keys & KEY_PROGRAM, pid);
+    case KEY_POOL:
+        return pool_label(entry, many_programs && !(keys & (KEY_PROGRAM | KEY_PROCESS)));
+    case KEY_NAME:
+        return must_format("%s", text[COLUMN_NAME]);
+    case KEY_THREAD:
+        return numbered(text[COLUMN_NAME], keys & KEY_NAME, tid ? tid : pid);
+    default:
+        return must_format("%s%s%s", text[COLUMN_PARENT], *text[COLUMN_PARENT] ? "/" : "",
+                           text[COLUMN_REGION]);
+    }
+}
+
+static void label(struct entry *entry, unsigned keys, bool many_programs)
+{
+    free(entry->group.label);
+    entry->group.label = keys ? NULL : must_format("%s", "");
+    for (unsigned left = keys, key; left; left &= ~key) {
+        key = left & KEY_REGION ? KEY_REGION : left & -left;
+        char *part = key_label(entry, keys, key, many_programs);
+        must_append(&entry->group.label, "  ", "%s", part);
+        free(part);
+    }
+    if (keys == KEY_PROCESS && entry->group.remainder.rows == entry->group.rows)
+        must_append(&entry->group.label, " ", REMAINDER_ENTRY);
+}
+
+static int by_label(const void *left, const void *right)
+{
+    return strverscmp((*(struct group *const *)left)->label,
+                      (*(struct group *const *)right)->label);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+    double a = group_weight(*(struct group *const *)left);
+    double b = group_weight(*(struct group *const *)right);
+    return a == b ? by_label(left, right) : ORDER_OF(b, a);
+}
+
+struct groups groups_copy(struct groups groups)
+{
+    struct groups copy = {must_alloc(groups.count, sizeof *groups.list), groups.count,
+                          groups.grouping};
+    for (size_t index = 0; index < groups.count; index++)
+        copy.list[index] = groups.list[index];
+    return copy;
+}
+
+void groups_sort_by_label(struct groups groups)
+{
+    qsort(groups.list, groups.count, sizeof *groups.list, by_label);
+}
+
+void groups_sort_by_weight(struct groups groups)
+{
+    qsort(groups.list, groups.count, sizeof *groups.list, by_weight);
+}
+
+struct groups grouping_sorted(struct grouping *grouping, bool rankless_is_launcher)
+{
+    struct groups *groups = &grouping->sorted;
+    groups->list = must_resize(groups->list, HASH_COUNT(grouping->entries), sizeof *groups->list);
+    groups->count = 0;
+    groups->grouping = grouping;
+    const char *program = NULL;
+    bool many_programs = false;
+    for (struct entry *entry = grouping->entries; entry; entry = entry->hh.next) {
+        const struct loaded_row *row = entry->group.first;
+        groups->list[groups->count++] = &entry->group;
+        entry->group.is_launcher =
+            (grouping->keys & KEY_RANK) && rankless_is_launcher && row_is_rankless(row);
+        /* A program with named threads needs naming only beside another such program. */
+        if (row->scope == SCOPE_UNATTRIBUTED ||
+            thread_is_unnamed(row->text[COLUMN_NAME], row->text[COLUMN_PROGRAM]))
+            continue;
+        many_programs |= program && strcmp(program, row->text[COLUMN_PROGRAM]) != 0;
+        program = row->text[COLUMN_PROGRAM];
+    }
+    if (grouping->keys & KEY_POOL)
+        mark_namesakes(*groups);
+    for (struct entry *entry = grouping->entries; entry; entry = entry->hh.next)
+        label(entry, grouping->keys, many_programs);
+    groups_sort_by_weight(*groups);
+    for (size_t place = 0; place < groups->count; place++)
+        groups->list[place]->place = place;
+    return *groups;
+}

@@ -1,0 +1,34 @@
+/* selection.h: which columns a view shows, and the order of its lines. */
+#pragma once
+
+#include "tool/model/columns.h"
+
+/* What the user asked for. Zeroed but for all, it gives the usual. */
+struct choice {
+    struct columns all;
+    struct columns chosen; /* by --columns */
+    const struct column *sort;
+    bool ascending;
+};
+
+/* Either text may be NULL. keys are those of the main table. False after a complaint; release the
+ * choice in any case. */
+bool choice_parse(struct choice *choice, const struct amounts *amounts, unsigned keys,
+                  const char *columns, const char *sort);
+void choice_release(struct choice *choice);
+
+/* The lists are to be released, and last as long as the choice. */
+
+/* For a table or the page. A column whose turn is 0 must be shown, the others only if there is room
+ * by their turn, and those past LAST_TURN only where room is no object. */
+struct columns columns_for_people(const struct choice *choice, const struct line *total,
+                                  bool keys_by_choice);
+
+/* For csv and json. The same files and keys always give the same names. */
+struct columns columns_for_programs(const struct choice *choice, const struct amounts *amounts,
+                                    unsigned keys);
+
+/* Lines that lack the column come last. Returns false, and leaves the order alone, if there is no
+ * such column to sort these by. */
+bool groups_sort_by_choice(struct groups groups, const struct choice *choice,
+                           const struct line *total);

@@ -1,0 +1,156 @@
+#include "tool/read/outcome.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "format/cell.h"
+#include "tool/base/json.h"
+#include "tool/base/lookup.h"
+#include "tool/base/saving.h"
+#include "tool/read/values.h"
+
+enum { OUTCOME_MAX = 64 << 20 }; /* bytes; a million files of rows */
+
+struct saved_outcome {
+    UT_hash_handle hh;
+    struct outcome outcome;
+};
+
+static const struct {
+    const char *key;
+    size_t offset;
+} texts[] = {
+#define TEXT(member)                              \
+    {                                             \
+#member, offsetof(struct outcome, member) \
+    }
+    TEXT(run),  TEXT(command),   TEXT(only),   TEXT(user_only_reason), TEXT(sampling_remark),
+    TEXT(user), TEXT(cpu_model), TEXT(kernel), TEXT(version),
+#undef TEXT
+};
+
+static const char **text_in(const struct outcome *outcome, size_t index)
+{
+    return (const char **)((const char *)outcome + texts[index].offset);
+}
+
+json_t *outcome_as_json(const struct outcome *outcome)
+{
+    char storage[32];
+    struct text start = TEXT_OVER(storage);
+    cell_put_time(&start, outcome->start_ns);
+    int status = outcome->wait_status;
+    bool has_ended = status != STILL_RUNNING;
+    json_t *object = json_pack(
+        "{so so ss so so}", "exit_status",
+        has_ended && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
+        has_ended && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "start",
+        start.data, "wall_ns", json_count(outcome->wall_ns), "cpu_ns", json_count(outcome->cpu_ns));
+    for (size_t index = 0; index < COUNT_OF(texts); index++)
+        json_object_set_new(object, texts[index].key, json_text(*text_in(outcome, index)));
+    return object;
+}
+
+int outcome_save(const struct outcome *outcome, const char *path, const struct files *rows)
+{
+    json_t *object = outcome_as_json(outcome), *sizes = json_object();
+    size_t folder_length = (size_t)(base_name(path) - path);
+    for (const struct found_file *file = rows->list; file < rows->list + rows->count; file++)
+        if (strncmp(file->path, path, folder_length) == 0)
+            json_object_set_new(sizes, file->path + folder_length, json_count(file->size));
+    json_object_set_new(object, "bytes", sizes);
+    char *text = json_dumps(object, JSON_INDENT(2));
+    must_append(&text, "", "\n");
+    int result = saving_write(path, text, O_NOFOLLOW | O_NONBLOCK);
+    free(text);
+    json_decref(object);
+    return result;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *read_outcome(json_t *object, struct outcome *outcome, json_error_t *error)
+{
+    const char *start;
+    json_int_t wall_ns, cpu_ns;
+    if (json_unpack_ex(object, error, 0, "{ss ss sI sI}", "run", &outcome->run, "start", &start,
+                       "wall_ns", &wall_ns, "cpu_ns", &cpu_ns) != 0)
+        return error->text;
+    if (!value_read_time(start, &outcome->start_ns) || wall_ns < 0 || cpu_ns < 0)
+        return "start is no time, or a time is negative";
+    outcome->wall_ns = (uint64_t)wall_ns;
+    outcome->cpu_ns = (uint64_t)cpu_ns;
+    json_t *code = json_object_get(object, "exit_status"),
+           *signal = json_object_get(object, "signal");
+    outcome->wait_status = json_is_integer(code) ? W_EXITCODE((uint8_t)json_integer_value(code), 0)
+                           : json_is_integer(signal) ? WTERMSIG((uint8_t)json_integer_value(signal))
+                                                     : STILL_RUNNING;
+    for (size_t index = 0; index < COUNT_OF(texts); index++)
+        *text_in(outcome, index) = json_string_value(json_object_get(object, texts[index].key));
+    return NULL;
+}
+
+/* The earliest gives the words, and any failure gives the status. */
+static struct outcome merged(const struct outcome *sum, const struct outcome *more)
+{
+    struct outcome first = more->start_ns < sum->start_ns ? *more : *sum;
+    uint64_t end_ns = MAX_OF(sum->start_ns + sum->wall_ns, more->start_ns + more->wall_ns);
+    first.wall_ns = end_ns - first.start_ns;
+    first.cpu_ns = sum->cpu_ns + more->cpu_ns;
+    first.wait_status = sum->wait_status ? sum->wait_status : more->wait_status;
+    return first;
+}
+
+static void load_one(struct outcomes *outcomes, const struct found_file *file, json_t *sizes)
+{
+    json_error_t error = {.text = "it is larger than 64 MiB"};
+    json_t *object = file->size <= OUTCOME_MAX ? json_load_file(file->path, 0, &error) : NULL,
+           *size;
+    struct outcome outcome;
+    const char *name, *problem = object ? read_outcome(object, &outcome, &error) : error.text;
+    json_array_append_new(outcomes->documents, object);
+    if (problem) {
+        complain("%s: warning: left out, with the run's exit status and times: %s", file->path,
+                 problem);
+        return;
+    }
+    struct outcome *sum = &HASH_GET_STR(outcomes->by_run, outcome.run)->outcome;
+    *sum = sum->run ? merged(sum, &outcome) : outcome;
+    json_object_foreach(json_object_get(object, "bytes"), name, size) {
+        char *path =
+            must_format("%.*s%s", (int)(base_name(file->path) - file->path), file->path, name);
+        json_object_set_nocheck(sizes, path, size);
+        free(path);
+    }
+    json_object_del(object, "bytes");
+}
+
+void outcomes_load(struct outcomes *outcomes, struct files *files)
+{
+    *outcomes = (struct outcomes){.documents = json_array()};
+    json_t *sizes = NULL; /* the first object costs a read of /dev/urandom */
+    struct found_file *end = files->list + files->count;
+    for (const struct found_file *file = files->list; file < end; file++)
+        if (file->role.kind == FILE_OUTCOME && file->role.kinship == KIN_OWN)
+            load_one(outcomes, file, sizes = sizes ? sizes : json_object());
+    for (struct found_file *file = files->list; file < end; file++)
+        file->is_whole =
+            json_integer_value(json_object_get(sizes, file->path)) == (json_int_t)file->size + 1;
+    json_decref(sizes);
+}
+
+void outcomes_release(struct outcomes *outcomes)
+{
+    HASH_FREE_ALL(outcomes->by_run);
+    json_decref(outcomes->documents);
+}
+
+const struct outcome *outcomes_find(const struct outcomes *outcomes, const char *run)
+{
+    struct saved_outcome *found = outcomes->by_run;
+    if (run)
+        HASH_FIND_STR(outcomes->by_run, run, found);
+    for (struct saved_outcome *saved = found; !run && saved; saved = saved->hh.next)
+        if (saved->outcome.start_ns > found->outcome.start_ns)
+            found = saved;
+    return found ? &found->outcome : NULL;
+}

@@ -1,0 +1,164 @@
+/* json.c: the csv format's rows, and what the table says about each run. */
+#include <stdlib.h>
+
+#include "tool/model/remarks.h"
+#include "tool/model/spread.h"
+#include "tool/view/report.h"
+
+enum { MISSING_RANKS_LISTED = 1 << 20 };
+
+struct document {
+    FILE *out;
+    const struct choice *choice;
+    unsigned keys;
+    struct columns of_rows, of_totals, of_regions;
+    bool has_items;
+};
+
+static json_t *value_of(struct datum datum)
+{
+    return datum.kind == DATUM_TEXT    ? json_text(datum.text)
+           : datum.kind == DATUM_WHOLE ? json_count(datum.whole)
+           : datum.kind == DATUM_REAL  ? json_real(datum.number)
+                                       : json_null();
+}
+
+static json_t *object_of(const struct document *document, const struct columns *columns,
+                         const struct line *line)
+{
+    json_t *object = json_object(), *ratios = json_object();
+    FOR_EACH_COLUMN(column, columns)
+        json_object_set_new(object, column->name, value_of(column_read(column, line)));
+    FOR_EACH_COLUMN(column, &document->choice->all) {
+        struct datum datum =
+            column_is_event_ratio(column) ? column_read(column, line) : (struct datum){0};
+        if (datum.kind == DATUM_REAL)
+            json_object_set_new(ratios, column->title, json_real(datum.number));
+    }
+    json_object_set_new(object, "ratios", ratios);
+    return object;
+}
+
+static json_t *missing_ranks_of(const struct run_summary *run)
+{
+    json_t *ranks = json_array();
+    for (struct rank_range range = {0}; run_next_missing(run, &range);)
+        for (uint64_t rank = range.first;
+             rank <= range.last && json_array_size(ranks) < MISSING_RANKS_LISTED; rank++)
+            json_array_append_new(ranks, json_count(rank));
+    return ranks;
+}
+
+static json_t *spread_over_ranks(const struct run_summary *run)
+{
+    const struct amounts *amounts = run->amounts;
+    json_t *spreads = json_object();
+    for (int amount = 0; run->ranks.count > 1 && amount < amounts->count; amount++) {
+        struct spread spread = spread_of(run->ranks, amount);
+        if (spread.count && !amount_is_raw(amounts, amount)) {
+            json_t *outliers = json_array();
+            for (size_t index = 0; index < spread.outlier_count; index++)
+                json_array_append_new(
+                    outliers, json_count(spread.outliers[index].group->first->number[COLUMN_RANK]));
+            json_object_set_new(spreads, amounts->list[amount].name,
+                                json_pack("{sf sf sf sf so}", "min", spread.min, "mean",
+                                          spread.mean, "median", spread.median, "max", spread.max,
+                                          "outliers", outliers));
+        }
+        spread_release(&spread);
+    }
+    return spreads;
+}
+
+static json_t *energy_of(const struct energy *energy)
+{
+    json_t *domains = json_array();
+    for (size_t index = 0; index < energy->count; index++) {
+        const struct energy_total *total = &energy->totals[index];
+        const char *const *text = total->first->text;
+        json_array_append_new(
+            domains,
+            json_pack("{so so so so so so so sb}", "host", json_text(text[COLUMN_HOST]), "socket",
+                      json_text(text[COLUMN_SOCKET]), "domain", json_text(text[COLUMN_DOMAIN]),
+                      "source", json_text(text[COLUMN_SOURCE]), "wall_ns",
+                      json_count(total->wall_ns), "energy_uj",
+                      total->measured ? json_count(total->microjoules) : json_null(), "mean_watts",
+                      total->wall_ns ? json_real(energy_watts(total)) : json_null(), "partial",
+                      total->partial));
+    }
+    return domains;
+}
+
+static json_t *run_object(const struct document *document, const struct run_summary *run)
+{
+    json_t *regions = json_array();
+    struct line region = run_total_line(run, KEY_REGION), total = run_total_line(run, 0);
+    for (size_t index = 0; !(document->keys & KEY_REGION) && index < run->regions.count; index++) {
+        region.group = run->regions.list[index];
+        json_array_append_new(regions, object_of(document, &document->of_regions, &region));
+    }
+    return json_pack(
+        "{so so so so so so so so so so so so}", "run", json_text(run->id), "command",
+        json_text(run->command), "ranks", json_count(run->rank_count), "missing_ranks",
+        missing_ranks_of(run), "total",
+        run->total.rows ? object_of(document, &document->of_totals, &total) : json_null(),
+        "over_ranks", spread_over_ranks(run), "regions", regions, "energy", energy_of(&run->energy),
+        "outcome", run->outcome ? outcome_as_json(run->outcome) : json_null(), "coverage",
+        run_coverage(run) >= 0 ? json_real(run_coverage(run)) : json_null(), "findings",
+        findings_as_json(run, json_text), "remarks", remarks_as_json(run, json_text));
+}
+
+/* Arrays are written an item at a time, so that none is ever whole in memory. */
+static void write_item(struct document *document, json_t *item)
+{
+    char *text = json_dumps(item, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    fprintf(document->out, "%s\n  %s", document->has_items ? "," : "", text);
+    document->has_items = true;
+    free(text);
+    json_decref(item);
+}
+
+static void write_line(const struct line *line, void *context)
+{
+    struct document *document = context;
+    write_item(document, object_of(document, &document->of_rows, line));
+}
+
+static void start_array(struct document *document, const char *before, const char *name)
+{
+    fprintf(document->out, "%s\"%s\": [", before, name);
+    document->has_items = false;
+}
+
+static bool print_json(const struct report *report, FILE *out)
+{
+    const struct choice *choice = &report->choice;
+    unsigned keys = report->keys ? report->keys : KEY_THREAD;
+    struct document document = {out,
+                                choice,
+                                keys,
+                                columns_for_programs(choice, report->amounts, keys),
+                                columns_for_programs(choice, report->amounts, 0),
+                                columns_for_programs(choice, report->amounts, KEY_REGION),
+                                false};
+    start_array(&document, "{", "by");
+    for (unsigned left = keys; left; left &= left - 1)
+        write_item(&document, json_string(group_key_name(left & -left)));
+    start_array(&document, "\n], ", "runs");
+    for (size_t run = 0; run < report->summary.run_count; run++)
+        write_item(&document, run_object(&document, report->summary.runs[run]));
+    start_array(&document, "\n], ", "rows");
+    bool fine = report_lines(report, keys, write_line, &document);
+    fputs("\n]}\n", out);
+    columns_release(&document.of_rows);
+    columns_release(&document.of_totals);
+    columns_release(&document.of_regions);
+    return fine;
+}
+
+REPORT_FORMAT(json_format) = {.name = "json",
+                              .usual_keys = KEY_THREAD,
+                              .parts = WITH_POOLS | WITH_REGIONS | WITH_ENERGY,
+                              .streams_threads = true,
+                              .shows_findings = true,
+                              .print = print_json};

@@ -1,0 +1,202 @@
+#include "tool/view/live/live.h"
+
+#include <unistd.h>
+
+#include "format/tick.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "tool/base/clock.h"
+#include "tool/read/deltas.h"
+#include "tool/read/follow.h"
+#include "tool/view/live/pane.h"
+#include "tool/view/table/sheet.h"
+
+#define SHORTEST_FRAME_NS (100 * NS_PER_MS)
+#define GRACE_NS (30 * NS_PER_MS) /* for the tickers to write the tick that is over */
+
+enum {
+    THREADS_IN_PANE = 8,
+    THREADS_IN_LINE = 4,
+    PANE_HEADING_LINES = 2,
+    REST_PER_WORK = 10, /* with very many rows, frames come less often */
+};
+
+static struct {
+    struct follower *follower;
+    bool in_a_pane;
+    uint64_t interval_ns, period_ns, started_ns, shown_until_ns, due_ns;
+    /* A thread that ends just after a tick writes its row before that tick's frame is taken. */
+    struct deltas in_frame, in_next_frame;
+    uint64_t end_tick;
+} live;
+
+struct frame_of_threads {
+    uint64_t end_ns;
+    double watts;
+    struct groups threads; /* busiest first */
+    struct line total;
+    struct columns columns; /* tid, CPU, and the events that were counted */
+};
+
+enum { TID, CPU, FIRST_EVENT };
+
+static struct columns columns_of(const struct columns *all, const struct line *total)
+{
+    struct columns columns = {0};
+    APPEND_TO(columns.list, columns.count) = *columns_named(all, "tid");
+    APPEND_TO(columns.list, columns.count) = *columns_named(all, "cores");
+    columns.list[CPU].title = "CPU";
+    columns.list[CPU].unit = UNIT_SHARE;
+    FOR_EACH_COLUMN(column, all)
+        if (column->kind == COLUMN_IS_AMOUNT && total->amounts->list[column->inputs[0]].is_event &&
+            column_missing_input(column, total->group) == NO_AMOUNT)
+            APPEND_TO(columns.list, columns.count) = *column;
+    for (size_t index = 0; index < columns.count; index++)
+        columns.list[index].turn = index >= FIRST_EVENT;
+    return columns;
+}
+
+static struct figure cell(const struct frame_of_threads *frame, size_t index,
+                          const struct group *group)
+{
+    const struct column *column = &frame->columns.list[index];
+    struct line line = frame->total;
+    line.group = group;
+    return datum_figure(column_read(column, &line), column->unit);
+}
+
+static void put_summary(FILE *out, const struct frame_of_threads *frame)
+{
+    fprintf(out, "%s: %.1f s   %s CPU   %s", command_prefix,
+            (double)growth(live.started_ns, frame->end_ns) / 1e9,
+            cell(frame, CPU, frame->total.group).text,
+            figure_counted(frame->threads.count, "thread", "threads").text);
+    if (frame->watts >= 0)
+        fprintf(out, "   %.1f W (whole machine's packages)", frame->watts);
+}
+
+static void put_line(FILE *out, const struct frame_of_threads *frame)
+{
+    char *text = must_format("%s", "");
+    for (size_t index = FIRST_EVENT; index < frame->columns.count; index++)
+        must_append(&text, "   ", "%s %s", cell(frame, index, frame->total.group).text,
+                    frame->columns.list[index].name);
+    for (size_t index = 0; index < MIN_OF(frame->threads.count, THREADS_IN_LINE); index++) {
+        const struct group *thread = frame->threads.list[index];
+        if (group_weight(thread) > 0)
+            must_append(&text, index ? ", " : "   busiest: ", "%s %s", thread->label,
+                        cell(frame, CPU, thread).text);
+    }
+    char *safe = printable_copy(text);
+    put_summary(out, frame);
+    fprintf(out, "%s\n", safe);
+    free(safe);
+    free(text);
+}
+
+static void put_pane(FILE *out, const struct frame_of_threads *frame, size_t room)
+{
+    struct sheet_line lines[THREADS_IN_PANE];
+    size_t count = MIN_OF(MIN_OF(frame->threads.count, THREADS_IN_PANE), room - PANE_HEADING_LINES);
+    for (size_t index = 0; index < count; index++)
+        lines[index] = (struct sheet_line){frame->threads.list[index]->first->text[COLUMN_NAME],
+                                           frame->threads.list[index], false};
+    struct figure heading = figure_format(
+        "last %s", figure_time((double)growth(live.shown_until_ns, frame->end_ns)).text);
+    bool marks = false;
+    put_summary(out, frame);
+    fputc('\n', out);
+    sheet_print(&(struct sheet){heading.text, frame->total, frame->columns, lines, count, {0}}, out,
+                &marks, &marks);
+}
+
+static void show(const struct frame_of_threads *frame)
+{
+    char *text;
+    size_t room = live.in_a_pane ? live_pane_room() : 0;
+    FILE *out = must_open_string(&text);
+    if (!live.in_a_pane)
+        put_line(out, frame);
+    else if (room > PANE_HEADING_LINES)
+        put_pane(out, frame, room);
+    fclose(out);
+    if (live.in_a_pane)
+        live_pane_draw(text);
+    else
+        file_write_all(STDERR_FILENO, text, strlen(text));
+    free(text);
+}
+
+static void add_interval(const struct loaded_row *row, void *unused)
+{
+    (void)unused;
+    if (*row->text[COLUMN_THREAD_ID]) /* else it would be passed on at once */
+        deltas_add(row->number[COLUMN_TICK] < live.end_tick ? &live.in_frame : &live.in_next_frame,
+                   row);
+}
+
+static void add_thread(const struct loaded_row *row, void *threads)
+{
+    grouping_add(threads, row);
+}
+
+static void take_frame(uint64_t end_ns, double watts)
+{
+    live.end_tick = tick_at(end_ns, live.interval_ns);
+    follower_read(live.follower, add_interval, NULL);
+    struct grouping *threads = grouping_create(KEY_THREAD);
+    live.in_frame.visit = add_thread;
+    live.in_frame.context = threads;
+    deltas_finish(&live.in_frame);
+    live.in_frame = live.in_next_frame;
+    live.in_next_frame = (struct deltas){0};
+
+    struct group total = {0};
+    struct frame_of_threads frame = {
+        end_ns,
+        watts,
+        grouping_sorted(threads, false),
+        {follower_amounts(live.follower), KEY_THREAD, &total, &total, false},
+        {0}};
+    for (size_t index = 0; index < frame.threads.count; index++)
+        group_add_group(&total, frame.threads.list[index]);
+    if (total.rows) {
+        struct columns all = columns_all(frame.total.amounts);
+        frame.columns = columns_of(&all, &frame.total);
+        show(&frame);
+        live.shown_until_ns = end_ns;
+        columns_release(&frame.columns);
+        columns_release(&all);
+    }
+    group_release(&total);
+    grouping_destroy(threads);
+}
+
+void live_start(const struct load_request *run_files, uint64_t interval_ns, bool in_a_pane)
+{
+    live.follower = follower_create(run_files, SCOPE_INTERVAL);
+    live.in_a_pane = in_a_pane;
+    live.interval_ns = interval_ns;
+    live.period_ns = (SHORTEST_FRAME_NS + interval_ns - 1) / interval_ns * interval_ns;
+    live.started_ns = live.shown_until_ns = run_files->not_before_ns;
+    live.due_ns = tick_end_ns(clock_now_ns(), live.period_ns) + GRACE_NS;
+}
+
+uint64_t live_tend(double watts)
+{
+    if (!live.follower)
+        return NEVER;
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns < live.due_ns)
+        return live.due_ns;
+    uint64_t cpu_before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    take_frame(tick_start_ns(now_ns, live.period_ns), watts);
+    uint64_t rest_ns = REST_PER_WORK * (sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
+    live.due_ns = tick_end_ns(now_ns + MIN_OF(rest_ns, NS_PER_S), live.period_ns) + GRACE_NS;
+    return live.due_ns;
+}
+
+void live_step_aside(void)
+{
+    live_pane_close();
+}

@@ -1,0 +1,272 @@
+// table.js: sortable tables. All rows are sorted, and only those in sight become elements.
+
+/**
+ * @template Row
+ * @typedef {object} Field
+ * @property {string} title
+ * @property {string} [help]
+ * @property {boolean} [isText]  set left, and sorted upwards at first
+ * @property {(row: Row) => number | string | null} key  rows with null always come last
+ * @property {(row: Row, isTotal: boolean) => HTMLTableCellElement} cell
+ */
+
+const ROWS_ADDED = 200;
+const byName = new Intl.Collator("en", {numeric: true}).compare;
+
+/**
+ * Fades the edge beyond which there is more, so that a cut figure does not pass for a whole one.
+ * @param {HTMLTableElement} table
+ */
+function scroller(table) {
+  const element = make("div", "scroller", table);
+  const update = () =>
+    element.classList.toggle(
+      "cut",
+      element.scrollLeft + element.clientWidth < element.scrollWidth - 1,
+    );
+  const observer = new ResizeObserver(update);
+  observer.observe(element);
+  observer.observe(table);
+  element.addEventListener("scroll", update);
+  return element;
+}
+
+/** @template Row */
+class Table {
+  /**
+   * @param {Field<Row>[]} fields
+   * @param {Row[]} rows
+   * @param {{sortedBy?: string, upwards?: boolean, total?: Row, limit?: number}} options  sortedBy
+   *     is the title of a field
+   */
+  constructor(fields, rows, {sortedBy, upwards = false, total, limit = 10}) {
+    this.fields = fields;
+    this.rows = rows;
+    this.limit = limit;
+    this.sorted = fields.find(field => field.title === sortedBy);
+    this.upwards = upwards;
+    this.heads = fields.map(field => {
+      const head = make(
+        "th",
+        field.isText ? "text" : "",
+        button(field.title, () => this.sortBy(field)),
+      );
+      head.title = field.help ?? "";
+      return head;
+    });
+    this.body = make("tbody");
+    this.footer = make("div", "more");
+    this.element = make(
+      "div",
+      "",
+      scroller(
+        make(
+          "table",
+          "",
+          make("thead", "", make("tr", "", ...this.heads)),
+          this.body,
+          total !== undefined && rows.length > 1 && make("tfoot", "", this.rowElement(total, true)),
+        ),
+      ),
+      this.footer,
+    );
+    this.setRows(rows);
+  }
+
+  /**
+   * @param {Row} row
+   * @param {boolean} isTotal
+   */
+  rowElement(row, isTotal) {
+    return make("tr", "", ...this.fields.map(field => field.cell(row, isTotal)));
+  }
+
+  /** @param {Field<Row>} field */
+  sortBy(field) {
+    this.upwards = field === this.sorted ? !this.upwards : Boolean(field.isText);
+    this.sorted = field;
+    this.setRows(this.rows);
+  }
+
+  /** @param {Row[]} rows */
+  setRows(rows) {
+    const sign = this.upwards ? 1 : -1;
+    const keyed = rows.map(row => ({row, key: this.sorted?.key(row) ?? null}));
+    keyed.sort(({key: a}, {key: b}) => {
+      if (a === null || b === null) return Number(a === null) - Number(b === null);
+      return sign * (typeof a === "string" ? byName(a, String(b)) : a - Number(b));
+    });
+    this.rows = keyed.map(({row}) => row);
+    this.draw();
+  }
+
+  draw() {
+    this.heads.forEach((head, index) =>
+      head.setAttribute(
+        "aria-sort",
+        this.fields[index] !== this.sorted ? "none" : this.upwards ? "ascending" : "descending",
+      ),
+    );
+    const count = this.rows.length <= this.limit + 2 ? this.rows.length : this.limit;
+    this.body.replaceChildren(...this.rows.slice(0, count).map(row => this.rowElement(row, false)));
+    const rest = this.rows.length - count;
+    this.footer.replaceChildren(
+      ...(rest
+        ? [
+            `${withCommas(count)} of ${withCommas(this.rows.length)}`,
+            button(rest > ROWS_ADDED ? `Show ${ROWS_ADDED} more` : "Show all", () => {
+              this.limit += ROWS_ADDED;
+              this.draw();
+            }),
+          ]
+        : count
+          ? []
+          : ["Nothing matches."]),
+    );
+  }
+}
+
+/**
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => string} text
+ * @param {(row: Row) => Child[]} [content]  in place of the plain text
+ * @returns {Field<Row>}
+ */
+function textField(title, text, content = row => [nameOf(text(row))]) {
+  return {
+    title,
+    isText: true,
+    key: text,
+    cell(row, isTotal) {
+      const cell = make("td", "text", ...(isTotal ? [] : content(row)));
+      cell.title = isTotal ? "" : text(row);
+      return cell;
+    },
+  };
+}
+
+/**
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => number | null} value
+ * @param {(value: number) => string} text
+ * @returns {Field<Row>}
+ */
+function numberField(title, value, text = withCommas) {
+  return {
+    title,
+    key: value,
+    cell(row, isTotal) {
+      const figure = isTotal ? null : value(row);
+      return make("td", "", figure !== null && text(figure));
+    },
+  };
+}
+
+/**
+ * @template Row
+ * @param {string} title
+ * @param {Unit} unit
+ * @param {(row: Row) => Cell} cellOf
+ * @returns {Field<Row>}
+ */
+function cellField(title, unit, cellOf) {
+  return {
+    title,
+    isText: unit === "text",
+    key: row => (unit === "text" ? cellText(cellOf(row), unit) || null : figureOf(cellOf(row))),
+    cell(row) {
+      const value = cellOf(row);
+      const isEmpty = Array.isArray(value) && value[0] === null;
+      const cell = make(
+        "td",
+        isEmpty ? "empty" : unit === "text" ? "text" : "",
+        make("bdi", "", cellText(value, unit)),
+      );
+      cell.title = cellDetail(value, unit);
+      return cell;
+    },
+  };
+}
+
+/**
+ * Puts a bar before a field's figure, at full length for the largest.
+ * @template Row
+ * @param {Field<Row>} field
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} colour
+ * @returns {Field<Row>}
+ */
+function withBar(field, rows, colour) {
+  const most = mostOf(rows.map(row => Number(field.key(row))));
+  return withTrack(field, row => {
+    const fill = stretch("fill", 0, Number(field.key(row)) / (most || 1));
+    fill.style.background = colour(row);
+    return [fill];
+  });
+}
+
+/**
+ * The lightest to the heaviest thread, with a notch at their mean.
+ * @template {Line} Row
+ * @param {Field<Row>} field
+ * @returns {Field<Row>}
+ */
+function withBalance(field) {
+  return withTrack(field, ({balance}, cell) => {
+    if (!balance) return [];
+    const {min, mean, max, heaviest, isUneven} = balance;
+    cell.classList.add("balance");
+    cell.classList.toggle("uneven", isUneven);
+    cell.title = `min ${timeText(min)}, mean ${timeText(mean)}, max ${timeText(max)} (${heaviest})`;
+    return [stretch("fill", min / max, 1), stretch("notch", mean / max, mean / max)];
+  });
+}
+
+/**
+ * @template Row
+ * @param {Field<Row>} field
+ * @param {(row: Row, cell: HTMLElement) => HTMLElement[]} piecesOf
+ * @returns {Field<Row>}
+ */
+function withTrack(field, piecesOf) {
+  return {
+    ...field,
+    cell(row, isTotal) {
+      const cell = field.cell(row, isTotal);
+      if (isTotal || field.key(row) === null) return cell;
+      const figure = make("span", "figure", ...cell.childNodes);
+      cell.classList.add("bar");
+      cell.replaceChildren(make("span", "track", ...piecesOf(row, cell)), figure);
+      return cell;
+    },
+  };
+}
+
+/**
+ * A listing's table, without the columns that are blank throughout.
+ * @template {Line} Row
+ * @param {Listing<Row>} listing
+ * @param {object} options
+ * @param {Field<Row>[]} options.before  the label, and what else comes before the columns
+ * @param {Field<Row>[]} [options.after]
+ * @param {(row: Row) => string} [options.colour]
+ * @param {number} [options.limit]
+ */
+function listingTable(listing, {before, after = [], colour = () => "var(--plain-bar)", limit}) {
+  const {columns, lines, total, sortedBy, upwards} = listing;
+  const fields = columns.flatMap(({name, title, help, unit}, index) => {
+    if (lines.every(({cells}) => cells[index] === "")) return [];
+    const field = {...cellField(title, unit, (/** @type {Row} */ {cells}) => cells[index]), help};
+    if (name === "imbalance") return withBalance(field);
+    const isWeight = name === (total ? "share" : "wall_ns");
+    return isWeight ? withBar(field, lines, colour) : field;
+  });
+  return new Table([...before, ...fields, ...after], lines, {
+    sortedBy: sortedBy || (total && "CPU time"),
+    upwards: upwards && Boolean(sortedBy),
+    total,
+    limit,
+  });
+}

@@ -1,0 +1,68 @@
+/* target.c: checks the process of pcrun -p, before any file is touched. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "perf/access.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "tool/watch/attach.h"
+#include "tool/watch/watched.h"
+
+static long status_field(const char *status, const char *label)
+{
+    const char *line = strstr(status, label);
+    return line ? strtol(line + strlen(label), NULL, 10) : -1;
+}
+
+/* perf_event_open applies the same test as this link does, unless the caller has CAP_PERFMON. */
+static bool may_count(pid_t pid, long owner)
+{
+    char path[64], first;
+    struct access access;
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    access_read(&access);
+    if (readlink(path, &first, 1) >= 0 || errno != EACCES || access_is_privileged(&access))
+        return true;
+    if (access.is_root)
+        complain("cannot count process %d: root here lacks CAP_PERFMON and CAP_SYS_PTRACE (in "
+                 "Docker: --cap-add PERFMON)",
+                 pid);
+    else
+        complain("cannot count process %d: it %s. Run: sudo pcrun -p %d", pid,
+                 owner == getuid() ? "has changed its privileges or forbids inspection"
+                                   : "belongs to another user",
+                 pid);
+    return false;
+}
+
+bool attach_identify(struct process_identity *process, pid_t pid, uint64_t unix_ns)
+{
+    static char status[16 * 1024];
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    if (file_read(path, status, sizeof status) < 0) {
+        complain(file_exists("/proc/self")
+                     ? "there is no process %d, or it is hidden from this user"
+                     : "cannot count process %d: /proc is not mounted",
+                 pid);
+        return false;
+    }
+    long leader = status_field(status, "\nTgid:");
+    if (leader != pid) {
+        complain("%d is a thread of process %ld; try -p %ld", pid, leader, leader);
+        return false;
+    }
+    if (task_is_over(pid, pid) && status_field(status, "\nThreads:") <= 1) {
+        complain("process %d has already ended", pid);
+        return false;
+    }
+    if (!may_count(pid, status_field(status, "\nUid:")))
+        return false;
+    identity_read_command(process, pid);
+    /* A kernel thread has no command line, and nor has a process whose main thread has ended. */
+    if (!*process->command && thread_name_from_proc(process->program, pid, pid))
+        memcpy(process->command, process->program, THREAD_NAME_SIZE);
+    identity_set_process(process, pid, (pid_t)status_field(status, "\nPPid:"), unix_ns);
+    return true;
+}
