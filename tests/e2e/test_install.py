@@ -137,7 +137,7 @@ def test_from_a_clone_against_an_old_glibc(unprivileged, here):
     here.run(need_program("git"), "-c", "safe.directory=*", "clone", "-q", f"file://{ROOT}", "source")
     # Only libc is old: the other libraries are this machine's.
     (here / "others").mkdir()
-    for name in "uthash.h csv.h jansson.h jansson_config.h elfutils libelf.h gelf.h dwarf.h".split():
+    for name in "uthash.h utlist.h csv.h jansson.h jansson_config.h elfutils libelf.h gelf.h dwarf.h".split():
         (here / "others" / name).symlink_to(f"/usr/include/{name}")
     for name in "libcsv.so", "libjansson.so":
         (here / "others" / name).symlink_to(here.run("cc", f"-print-file-name={name}").stdout.strip())

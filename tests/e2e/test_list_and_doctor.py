@@ -78,6 +78,7 @@ def test_the_doctor_tries_energy_and_trace(unprivileged):
     """Software events stand in for the two PMUs, so that the kernel itself answers."""
     def examine(name, pmus, energy_mode=None):
         sysfs = write_sysfs(unprivileged / name, pmus)
+        write_files(sysfs, {"devices/system/cpu/cpu0/topology/physical_package_id": 0})
         if energy_mode is not None:
             write_files(sysfs, {f"class/powercap/intel-rapl:0/{file}": value for file, value in
                                 [("name", "package-0"), ("energy_uj", 5), ("max_energy_range_uj", 10**9)]})
@@ -88,7 +89,7 @@ def test_the_doctor_tries_energy_and_trace(unprivileged):
     assert "has no RAPL" in bare["energy"] and "no intel_pt" in bare["trace"]
     assert examine("open", {}, 0o444)["energy"] == "yes through powercap"
     assert examine("closed", {}, 0)["energy"].startswith("no powercap is closed to this user")
-    both = examine("pmus", {"intel_pt": pmu(1), "power": pmu(1, None, {"energy-pkg": "config=0"}, cpumask=0)})
+    both = examine("pmus", {"intel_pt": pmu(1), "power": pmu(1, None, {"energy-pkg": "config=0", "energy-pkg.scale": "1e-9"}, cpumask=0)})
     assert both["trace"] == "no the PMU offers no trace buffer"  # it opens, as far as a stand-in can
     if both["energy"].startswith("yes"):
         machine_lacks("a perf_event_paranoid above 0")
