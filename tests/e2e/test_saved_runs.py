@@ -59,6 +59,17 @@ def test_work_with_no_row_is_saved_and_no_total_hides_its_lack(anyone, hidden):
     assert ">= marks a partial sum" in anyone.pcshim("report", "r.csv").stdout
 
 
+@pytest.mark.parametrize("inner_id", ["same", "other"])
+def test_a_pcrun_inside_another_counts_its_work_once_in_each_run(anyone, work, inner_id):
+    anyone.pcrun("-q", "--run", "same", "-o", "out/", anyone.product.pcrun, "-q", "--run", inner_id, "-o", "out/",
+                 work, "main:200")
+    runs = as_json(anyone, "out")["runs"]
+    assert {run["run"] for run in runs} == {"same", inner_id}
+    for run in runs:
+        assert run["outcome"]["cpu_ns"] == pytest.approx(run["total"]["cpu_ns"], rel=0.001)
+        assert run["total"]["cpu_ns"] >= 200 * MS
+
+
 def test_stored_runs_are_gated_like_live_ones(here, hidden):
     for _ in range(6):
         for side, ms in ("old/", 20), ("new/", 100):

@@ -14,6 +14,7 @@ enum { OUTCOME_MAX = 64 << 20 }; /* bytes; a million files of rows */
 struct saved_outcome {
     UT_hash_handle hh;
     struct outcome outcome;
+    uint64_t outer_cpu_ns, nested_cpu_ns;
 };
 
 static const struct {
@@ -58,6 +59,7 @@ int outcome_save(const struct outcome *outcome, const char *path, const struct f
     for (const struct found_file *file = rows->list; file < rows->list + rows->count; file++)
         if (strncmp(file->path, path, folder_length) == 0)
             json_object_set_new(sizes, file->path + folder_length, json_count(file->size));
+    json_object_set_new(object, "nested", json_boolean(outcome->is_nested));
     json_object_set_new(object, "bytes", sizes);
     char *text = json_dumps(object, JSON_INDENT(2));
     must_append(&text, "", "\n");
@@ -79,6 +81,7 @@ static const char *read_outcome(json_t *object, struct outcome *outcome, json_er
         return "start is no time, or a time is negative";
     outcome->wall_ns = (uint64_t)wall_ns;
     outcome->cpu_ns = (uint64_t)cpu_ns;
+    outcome->is_nested = json_is_true(json_object_get(object, "nested"));
     json_t *code = json_object_get(object, "exit_status"),
            *signal = json_object_get(object, "signal");
     outcome->wait_status = json_is_integer(code) ? W_EXITCODE((uint8_t)json_integer_value(code), 0)
@@ -95,7 +98,7 @@ static struct outcome merged(const struct outcome *sum, const struct outcome *mo
     struct outcome first = more->start_ns < sum->start_ns ? *more : *sum;
     uint64_t end_ns = MAX_OF(sum->start_ns + sum->wall_ns, more->start_ns + more->wall_ns);
     first.wall_ns = end_ns - first.start_ns;
-    first.cpu_ns = sum->cpu_ns + more->cpu_ns;
+
     first.wait_status = sum->wait_status ? sum->wait_status : more->wait_status;
     return first;
 }
@@ -113,8 +116,11 @@ static void load_one(struct outcomes *outcomes, const struct found_file *file, j
                  problem);
         return;
     }
-    struct outcome *sum = &HASH_GET_STR(outcomes->by_run, outcome.run)->outcome;
-    *sum = sum->run ? merged(sum, &outcome) : outcome;
+    struct saved_outcome *sum = HASH_GET_STR(outcomes->by_run, outcome.run);
+    sum->outcome = sum->outcome.run ? merged(&sum->outcome, &outcome) : outcome;
+    /* The nested ones have more only if they ran on other hosts, or the outer file is gone. */
+    *(outcome.is_nested ? &sum->nested_cpu_ns : &sum->outer_cpu_ns) += outcome.cpu_ns;
+    sum->outcome.cpu_ns = MAX_OF(sum->outer_cpu_ns, sum->nested_cpu_ns);
     json_object_foreach(json_object_get(object, "bytes"), name, size) {
         char *path =
             must_format("%.*s%s", (int)(base_name(file->path) - file->path), file->path, name);

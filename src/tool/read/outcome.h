@@ -10,8 +10,9 @@ struct outcome {
     const char *run, *command;
     int wait_status;
     uint64_t start_ns, wall_ns;
-    uint64_t cpu_ns;              /* of the whole tree, as the kernel counts it */
-    const char *only;             /* the --only list */
+    uint64_t cpu_ns;  /* of the whole tree, as the kernel counts it */
+    bool is_nested;   /* in another pcrun of this run, whose CPU time includes this one's */
+    const char *only; /* the --only list */
     const char *user_only_reason; /* "kernel.perf_event_paranoid is 2" */
     const char *sampling_remark;  /* "cycles cannot be sampled here" */
     const char *user, *cpu_model, *kernel, *version;

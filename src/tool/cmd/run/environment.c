@@ -23,6 +23,12 @@ void environment_forget_outer_run(const char *values[SETTING_COUNT])
     values[SETTING_PLAN] = values[SETTING_TEMPORARY] = NULL;
 }
 
+bool environment_is_within_run(const char *id)
+{
+    const char *outer = env_get(setting_variable(SETTING_RUN));
+    return env_get(OWN_OUTPUT) && outer && strcmp(outer, id) == 0;
+}
+
 static size_t length_of(char *const *entries)
 {
     size_t length = 0;

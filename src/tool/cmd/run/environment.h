@@ -6,6 +6,9 @@
 /* A pcrun inside another must not take the outer one's report for its own. */
 void environment_forget_outer_run(const char *values[SETTING_COUNT]);
 
+/* Whether it runs inside another pcrun with this run id. */
+bool environment_is_within_run(const char *id);
+
 /* Copies pcrun's own, and adds the settings and the shim. False after a complaint. */
 bool environment_build(struct run *run);
 

@@ -93,6 +93,7 @@ static int identify(struct run *run)
                                     .command = run->process.command,
                                     .wait_status = STILL_RUNNING,
                                     .start_ns = start_ns,
+                                    .is_nested = environment_is_within_run(run->process.run),
                                     .only = run->settings.only};
     if (run->attach_pid)
         return attach_identify(&run->process, run->attach_pid, start_ns) ? 0 : EXIT_OWN_FAILURE;
