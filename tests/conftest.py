@@ -34,6 +34,11 @@ def product():
         yield Product(folder)
 
 
+@pytest.fixture
+def work(product):
+    return product.subject("known_work.c")
+
+
 def workplace(request, product, uid):
     if not request.node.get_closest_marker("no_counters"):
         need_counters(product, uid)

@@ -52,7 +52,8 @@ struct energy_counter {
 struct energy_meter {
     const char *sysfs;
     enum energy_source source;
-    bool perf_forbidden, is_amd;   /* so every die shows its whole socket's counter */
+    bool perf_forbidden;
+    bool is_amd;                   /* so every die shows its whole socket's counter */
     int pmu_error, powercap_error; /* the errno that kept each from opening; ENOENT: no source */
     uint64_t poll_period_ns;       /* poll this often, or a wrap may be missed; 0: no need */
     struct event_scale scales[ENERGY_DOMAIN_COUNT];

@@ -14,11 +14,6 @@ WHO = "scope run host rank ranks process_id thread_id pid ppid tid program comma
 MS = 1_000_000
 
 
-@pytest.fixture
-def work(product):
-    return product.subject("known_work.c")
-
-
 def own_and_kernel_cpu_ns(place, *command, env):
     """What its threads read from their own clocks, and its whole time, which a zombie's clock holds."""
     process = place.start(*command, env=env)

@@ -11,11 +11,6 @@ from support.needs import machine_lacks, need_root
 from support.product import named, read_rows
 
 
-@pytest.fixture
-def work(product):
-    return product.subject("known_work.c")
-
-
 def one_line(result, *words):
     (line,) = result.stderr.splitlines()
     assert line.startswith("pcshim: ") and all(word in line for word in words), line

@@ -12,11 +12,6 @@ from support.needs import machine_lacks, need_file, need_program, need_root
 from support.product import named, total
 
 
-@pytest.fixture
-def work(product):
-    return product.subject("known_work.c")
-
-
 @pytest.mark.parametrize("step, status", [("exit:0", 0), ("exit:42", 42), ("signal:15", -15), ("signal:11", -11)])
 def test_status_is_the_programs(anyone, work, step, status):
     anyone.pcrun(work, step, status=status)

@@ -30,7 +30,8 @@ def known_part(new, old):
 @pytest.mark.no_counters
 @pytest.mark.parametrize("release, command, answer", ANSWERS)
 def test_the_same_call_gives_the_same_values(here, release, command, answer):
-    output = here.pcshim(*command, cwd=ROOT / "tests/fixtures" / release.name, status=int(command[1] == "-e")).stdout
+    status = 1 if "--reports" in command else 0  # the stored comparison is a regression
+    output = here.pcshim(*command, cwd=ROOT / "tests/fixtures" / release.name, status=status).stdout
     if command[-1] == "--help":
         assert set(answer.split()) <= set(re.findall(r"-[\w-]+", output))
     elif command[-1] == "perf":

@@ -1,7 +1,6 @@
 """Merging by key, by run and by window, and the formats for programs."""
 import collections
 import contextlib
-import json
 import os
 import pty
 import random
@@ -13,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.needs import machine_lacks, need_program
-from support.reports import (MS, S, as_text, energy, interval, merged, region, save, stamp,
+from support.reports import (MS, S, as_json, as_text, energy, interval, merged, region, save, stamp,
                              table_of, thread, unattributed)
 
 pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
@@ -127,7 +126,7 @@ def series(here):
     (("--from", "-2s"), range(8, 10)), (("--from", stamp(1), "--to", "0.1m"), range(1, 6)),
     (("--from", "2026-01-31T10:15:09+01:00"), [9])])
 def test_a_window_sums_the_intervals_whose_middle_it_holds(series, window, seconds):
-    run, = json.loads(series.pcshim("report", "--format", "json", *window, "r.csv").stdout)["runs"]
+    run, = as_json(series, *window, "r.csv")["runs"]
     expected = sum(1 << second for second in seconds)
     assert (run["total"]["threads"], run["total"]["cpu_ns"]) == (1, expected * MS)
     assert run["energy"][0]["energy_uj"] == expected
@@ -176,7 +175,7 @@ def test_json_has_the_rows_and_each_runs_verdict(here):
                                  events={"cycles": 4, "instructions": 6, "branches": ""})
                           for rank in range(5)])
     (here / "r.csv").write_bytes((here / "r.csv").read_bytes().replace(b"./app", b"\xe9"))
-    document = json.loads(here.pcshim("report", "--format", "json", "--by", "name", "r.csv").stdout)
+    document = as_json(here, "--by", "name", "r.csv")
     (row,), (run,) = document["rows"], document["runs"]
     assert pick([row], "name", "cycles", "branches", "ratios") == [(name, 20, None, {"IPC": 1.5})]
     assert (run["command"], run["missing_ranks"]) == ("\ufffd -x", [5])

@@ -2,7 +2,7 @@
 import re
 
 from support.product import total
-from support.reports import merged, region, save, thread
+from support.reports import merged, region, save, thread, unwrapped
 
 BURN = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
 
@@ -21,7 +21,7 @@ def test_programs_sum_their_processes(here):
 
 def test_time_lost_to_sigkill_is_stated(here):
     output = here.pcrun("--", "sh", "-c", f"env true; {BURN}; kill -9 $$", status=None).stderr
-    assert "killed by SIGKILL" in output and "killed before" in " ".join(output.split())
+    assert "killed by SIGKILL" in output and "killed before" in unwrapped(output)
     assert milliseconds("TIME of CPU time has no row", output) > milliseconds("TIME CPU", output) / 2
 
 

@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from support.reports import MS, S, energy, region, save, thread, unattributed
+from support.reports import MS, S, energy, region, save, thread, unattributed, unwrapped
 
 pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
@@ -32,10 +32,6 @@ def cells(output, label):
                               for m in list(re.finditer(r"\S+( \S+)*", heading))[1:]})
     assert found, f"no line {label}:\n{output}"
     return found
-
-
-def prose(output):
-    return " ".join(output.split())
 
 
 def test_pools_fold_and_ratios_come_from_sums(here):
@@ -71,16 +67,16 @@ def test_columns_that_nothing_counted_are_left_out_and_explained_once(here):
     output = table(here, [thread(name, S, events, note="denied") for name in "ab"])
     assert cells(output, "a")["page-faults"] == "0"
     assert output.count("cycles") == 1 and "IPC" not in output
-    assert "Not counted: cycles, instructions (the kernel denied access" in prose(output)
+    assert "Not counted: cycles, instructions (the kernel denied access" in unwrapped(output)
 
 
 def test_each_gap_gets_its_own_reason(here):
     output = table(here, [
         thread("a", S, {"cycles": "", "page-faults": 5}, note="unsupported"),
         thread("b", S, {"cycles": "", "page-faults": ""}, note="unsupported no-fds")])
-    assert "1 of 2 threads: page-faults (no descriptor was left for the counter)" in prose(output)
+    assert "1 of 2 threads: page-faults (no descriptor was left for the counter)" in unwrapped(output)
     assert "Not counted: cycles (this CPU, hypervisor or kernel does not offer the event)" \
-        in prose(output)
+        in unwrapped(output)
 
 
 def test_a_partial_sum_does_not_pass_for_a_total(here):
@@ -110,7 +106,7 @@ def test_only_multiplexed_counts_are_marked(here):
                                  note="multiplexed", counted_pct=50)])
     line = cells(output, "a")
     assert (line["cycles"], line["IPC"], line["page-faults"]) == ("~200", "~0.50", "3")
-    assert "as little as 50.0%" in prose(output)
+    assert "as little as 50.0%" in unwrapped(output)
 
 
 def test_raw_columns_tell_which_event_was_multiplexed(here):

@@ -11,11 +11,6 @@ from support.verdicts import compare
 
 
 @pytest.fixture
-def work(product):
-    return product.subject("known_work.c")
-
-
-@pytest.fixture
 def hidden(product):
     """A command whose work leaves no row: a static program behind a shell."""
     return ["sh", "-c", 'exec "$0" "$@"', product.subject("known_work.c", "-static")]

@@ -1,11 +1,11 @@
 """Reports that a release wrote must open whole in every later one. See tests/fixtures."""
 import csv
 import io
-import json
 
 import pytest
 
 from support.product import ROOT, read_rows, total
+from support.reports import as_json
 
 RELEASES = sorted(path for path in (ROOT / "tests/fixtures").iterdir() if path.is_dir())
 pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized,
@@ -39,7 +39,7 @@ def test_regions_intervals_and_energy(here, release):
     assert total(merged(here, run, "--by", "region"), "calls") == total(regions, "calls") > 0
     intervals = read_rows(run / "app.intervals.csv")
     assert counted(merged(here, run, "--from", "0s"), "page-faults") == total(intervals, "page-faults") > 0
-    energy = json.loads(here.pcshim("report", run, "--format", "json").stdout)["runs"][0]["energy"]
+    energy = as_json(here, run)["runs"][0]["energy"]
     assert total(energy, "energy_uj") == total(read_rows(run / "app.energy.csv"), "energy_uj") > 0
 
 

@@ -76,8 +76,10 @@ static bool take_text(const char *option, const char **text)
 
 static bool take_list(const char *option, const char **list)
 {
-    *list = list_joined(*list, optarg);
-    return take_text(option, &(const char *){NULL});
+    const char *before = *list;
+    bool fine = take_text(option, list);
+    *list = list_joined(before, optarg);
+    return fine;
 }
 
 static bool take_option(struct plan *plan, int option)
