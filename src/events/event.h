@@ -25,6 +25,8 @@ enum event_fault {
     FAULT_NO_DESCRIPTORS,
     FAULT_DESCRIPTOR_LOST,
     FAULT_OPEN_FAILED,
+    FAULT_STOPPED,    /* its thread ran while it was off, and not for a pause */
+    FAULT_NO_COUNTER, /* it is pinned, and the PMU had no room */
 };
 
 /* The figure in the kernel's accounting (sys/usage.h) that means the same as an event. */
@@ -61,6 +63,7 @@ enum event_cause {
     CAUSE_DEAD_PMU,       /* the PMU opens events, and counts not even instructions */
     CAUSE_NO_MODE_FILTER, /* its PMU counts the kernel too, or not at all */
     CAUSE_SECCOMP,
+    CAUSE_UNKNOWN_CPU, /* a portable name on a CPU that neither pcshim nor libpfm4 knows */
 };
 
 struct event {

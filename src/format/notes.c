@@ -16,6 +16,8 @@ uint32_t note_of_fault(enum event_fault fault)
         [FAULT_NO_DESCRIPTORS] = NOTE_NO_FDS,
         [FAULT_DESCRIPTOR_LOST] = NOTE_FD_CLOSED,
         [FAULT_OPEN_FAILED] = NOTE_OPEN_FAILED,
+        [FAULT_STOPPED] = NOTE_STOPPED,
+        [FAULT_NO_COUNTER] = NOTE_NEVER_RAN,
     };
     return fault < COUNT_OF(notes) ? notes[fault] : NOTE_OPEN_FAILED;
 }

@@ -15,6 +15,7 @@
     X(OPEN_FAILED, "open-failed", true, "the kernel could not open the counter")                   \
     X(NEVER_RAN, "never-ran", true, "the event never got a hardware counter")                      \
     X(STUCK_ZERO, "stuck-zero", true, "the counter stayed at 0 while the thread ran")              \
+    X(STOPPED, "stopped", true, "the counter was stopped while its thread ran")                    \
     X(PAUSED, "paused", true, "events were paused for some or all of the time")                    \
     X(NO_PROC, "no-proc", true, "the kernel's accounting could not be read from /proc")            \
     X(NO_THREAD, "no-thread", true, "no counter was open on the threads that used this time")      \
