@@ -1,6 +1,7 @@
 #include "events/libpfm.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 static bool bind(struct libpfm *libpfm)
 {
@@ -42,6 +43,21 @@ bool libpfm_next_core(const struct libpfm *libpfm, int *id, struct libpfm_pmu *p
     return false;
 }
 
+bool libpfm_is_architectural(const struct libpfm_pmu *pmu)
+{
+    return strcmp(pmu->name, "ix86arch") == 0;
+}
+
+bool libpfm_knows_cpu(void)
+{
+    const struct libpfm *libpfm = libpfm_load();
+    struct libpfm_pmu pmu;
+    for (int id = 0; libpfm && libpfm_next_core(libpfm, &id, &pmu);)
+        if (pmu.is_present && !libpfm_is_architectural(&pmu))
+            return true;
+    return false;
+}
+
 static void visit_event(const struct libpfm *libpfm, int index, libpfm_visitor *visit,
                         void *context)
 {
@@ -57,12 +73,11 @@ static void visit_event(const struct libpfm *libpfm, int index, libpfm_visitor *
     }
 }
 
-bool libpfm_visit(libpfm_visitor *visit, void *context)
+void libpfm_visit(libpfm_visitor *visit, void *context)
 {
     const struct libpfm *libpfm = libpfm_load();
     struct libpfm_pmu pmu;
     for (int id = 0; libpfm && libpfm_next_core(libpfm, &id, &pmu);)
         for (int at = pmu.is_present ? pmu.first_event : -1; at >= 0; at = libpfm->next_event(at))
             visit_event(libpfm, at, visit, context);
-    return libpfm != NULL;
 }

@@ -64,9 +64,15 @@ const struct libpfm *libpfm_load(void);
 /* Steps through the core PMUs that it knows, present or not. Start with *id at 0. */
 bool libpfm_next_core(const struct libpfm *libpfm, int *id, struct libpfm_pmu *pmu);
 
+/* Whether this is the handful of events that libpfm4 offers on any Intel CPU, known or not. */
+bool libpfm_is_architectural(const struct libpfm_pmu *pmu);
+
+/* Whether it is installed, and has a table for this very CPU. */
+bool libpfm_knows_cpu(void);
+
 /* mask is NULL for the event itself. */
 typedef void libpfm_visitor(const struct libpfm_event *event, const struct libpfm_attribute *mask,
                             void *context);
 
-/* Visits each event of this CPU, then each of that event's unit masks. False without libpfm4. */
-bool libpfm_visit(libpfm_visitor *visit, void *context);
+/* Visits each event of this CPU, then each of that event's unit masks. */
+void libpfm_visit(libpfm_visitor *visit, void *context);

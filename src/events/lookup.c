@@ -71,12 +71,19 @@ static bool is_common_system(struct span system)
                           name.data);
 }
 
+static bool is_in_capitals(struct span name)
+{
+    return span_until(name.start, "abcdefghijklmnopqrstuvwxyz").length >= name.length;
+}
+
 /* Without tracefs, a tracepoint cannot be told from a slip of the hand, except by its system. */
 static enum outcome try_hidden_tracepoint(struct resolver *resolver, struct span system)
 {
     struct span name = span_until(span_end(system) + 1, ":");
     int status = name.length ? tracefs_status(resolver->set->sysfs) : 0;
     if (status == 0)
+        return NOT_MINE;
+    if (is_in_capitals(system)) /* as a vendor's EVENT:MASK is, and no system */
         return NOT_MINE;
     if (!is_common_system(system))
         return reject_unknown(resolver, "if it is a tracepoint: tracefs cannot be read");

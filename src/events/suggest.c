@@ -5,6 +5,7 @@
 #include "events/libpfm.h"
 #include "events/portable.h"
 #include "events/resolve.h"
+#include "events/slips.h"
 #include "events/tracepoint.h"
 
 enum { LONGEST_NAME = 127 };
@@ -12,52 +13,24 @@ enum { LONGEST_NAME = 127 };
 struct nearest {
     const char *sysfs;
     struct span typed;
-    unsigned distance; /* of best; until there is one, the least that is too far */
+    unsigned slips; /* between typed and best */
     char best[LONGEST_NAME + 1];
 };
 
 static struct nearest nearest_to(const struct resolver *resolver, struct span typed)
 {
-    return (struct nearest){resolver->set->sysfs, typed, (unsigned)typed.length / 4 + 2, ""};
-}
-
-static bool alike(char a, char b)
-{
-    return word_is(&a, 1, (char[]){b, '\0'}) || (is_one_of(a, ":.") && is_one_of(b, ":.")) ||
-           (is_one_of(a, "-_") && is_one_of(b, "-_"));
-}
-
-/* The edits that turn a into b, where swapping two neighbours is one edit. */
-static unsigned distance_between(struct span a, struct span b)
-{
-    uint8_t rows[3][LONGEST_NAME + 1] = {{0}};
-    for (size_t i = 0; i <= a.length; i++) {
-        uint8_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        for (size_t j = 0; j <= b.length; j++) {
-            int least = (int)(i + j);
-            if (i && j)
-                least = MIN_OF(above[j - 1] + !alike(a.start[i - 1], b.start[j - 1]),
-                               MIN_OF(above[j], row[j - 1]) + 1);
-            if (i > 1 && j > 1 && alike(a.start[i - 1], b.start[j - 2]) &&
-                alike(a.start[i - 2], b.start[j - 1]))
-                least = MIN_OF(least, two_above[j - 2] + 1);
-            row[j] = (uint8_t)least;
-        }
-    }
-    return rows[a.length % 3][b.length];
+    return (struct nearest){resolver->set->sysfs, typed, TOO_MANY_SLIPS, ""};
 }
 
 static bool offer(const char *name, void *context)
 {
     struct nearest *nearest = context;
-    struct span known = span_of(name), typed = nearest->typed;
-    size_t longer = MAX_OF(known.length, typed.length);
-    if (!known.length || longer > LONGEST_NAME ||
-        longer - MIN_OF(known.length, typed.length) >= nearest->distance)
+    struct span known = span_of(name);
+    if (!known.length || known.length > LONGEST_NAME)
         return true;
-    unsigned distance = distance_between(typed, known);
-    if (distance < nearest->distance && distance < longer) {
-        nearest->distance = distance;
+    unsigned slips = slips_between(nearest->typed, known);
+    if (slips < nearest->slips) {
+        nearest->slips = slips;
         memcpy(nearest->best, name, known.length + 1);
     }
     return true;
@@ -119,6 +92,21 @@ static struct span bare_name(const char *text)
     return (struct span){text, (size_t)(end - text)};
 }
 
+/* Why a name that is no slip of the hand may be right, and yet unknown here. Or NULL. */
+static const char *likely_cause(struct span name)
+{
+    if (name.length > strlen("PAPI_") && word_is(name.start, strlen("PAPI_"), "PAPI_"))
+        return "only the presets that are one hardware event exist here";
+    if (span_until(name.start, "_.").length >= name.length)
+        return NULL;
+    if (!libpfm_load())
+        return "a vendor's names need libpfm4, which is not installed";
+    if (!libpfm_knows_cpu())
+        return "a vendor's names need a newer libpfm4: this one does not know the CPU. "
+               "A raw code works without it";
+    return NULL;
+}
+
 enum outcome reject_unknown(struct resolver *resolver, const char *complaint)
 {
     if (resolver->failed)
@@ -128,12 +116,12 @@ enum outcome reject_unknown(struct resolver *resolver, const char *complaint)
     pmus_visit(nearest.sysfs, offer_pmu_events, &nearest);
     if (span_until(nearest.typed.start, ":").length < nearest.typed.length)
         tracepoints_visit(nearest.sysfs, span_of("*"), span_of("*"), offer, &nearest);
-    bool has_libpfm = libpfm_visit(offer_vendor_event, &nearest);
+    libpfm_visit(offer_vendor_event, &nearest);
     reject(resolver, NULL, "unknown event '%s'", resolver->text);
+    if (!complaint && !*nearest.best)
+        complaint = likely_cause(nearest.typed);
     if (complaint)
         text_format(resolver->error, " (%s)", complaint);
-    else if (!has_libpfm && !*nearest.best)
-        text_put(resolver->error, " (a vendor's names need libpfm4, which is not installed)");
     if (span_is(nearest.typed, nearest.best))
         nearest.best[0] = '\0';
     put_guess(resolver, &nearest);

@@ -80,6 +80,12 @@ static void resolve_on_hybrid(struct resolver *resolver, const struct libpfm *li
     }
 }
 
+static bool is_same_on_every_core(const struct encoded *encoded, const struct core_pmus *cores)
+{
+    return libpfm_is_architectural(&encoded->pmu) ||
+           (pmu_is_arm(cores->pmus) && arm_code_is_common(encoded->attr.config));
+}
+
 enum outcome resolve_vendor(struct resolver *resolver, const char *text, const char **complaint)
 {
     const struct libpfm *libpfm = libpfm_load();
@@ -107,7 +113,7 @@ enum outcome resolve_vendor(struct resolver *resolver, const char *text, const c
         return RESOLVED;
     const struct core_pmus *cores = resolver_cores(resolver);
     event->hardware = event->any_core = true;
-    if (cores->count > 1 && !(pmu_is_arm(cores->pmus) && arm_code_is_common(encoded.attr.config)))
+    if (cores->count > 1 && !is_same_on_every_core(&encoded, cores))
         resolve_on_hybrid(resolver, libpfm, text);
     return RESOLVED;
 }

@@ -1,11 +1,10 @@
 """Each spelling's perf_event_attr, against perf's, libpfm4's, and the layouts of other machines."""
-import platform
 import re
 
 import pytest
 
-from support.machines import write_sysfs
-from support.needs import machine_lacks, need_file, need_program
+from support.machines import need_x86_libpfm, write_sysfs
+from support.needs import need_program
 
 pytestmark = pytest.mark.no_counters
 
@@ -69,12 +68,6 @@ def codes(*arguments, **options):
     return [(attr["type"], attr["config"]) for attr in encodings(*arguments, **options)]
 
 
-def need_x86_libpfm():
-    if platform.machine() != "x86_64":
-        machine_lacks("an x86 CPU, on which libpfm4 can stand in for other models")
-    need_file("/usr/include/perfmon/pfmlib.h", "libpfm4-dev")
-
-
 def perf_encoding(place, event, sysfs):
     """The first attr that perf hands the kernel, before any fallback."""
     log = place.run(need_program("perf", "linux-perf"), "stat", "-vv", "-e", event, "true",
@@ -132,6 +125,11 @@ def test_intel_hybrid_counts_on_both_core_types(here):
     assert codes(here, "cpu_core/event=0x3c/", "hybrid") == [(4, 0x3c)]
     assert codes(here, "slots", "hybrid") == [(4, 0x400)]
     assert codes(here, "page-faults", "hybrid") == [(1, 2)]
+
+
+def test_intels_architectural_names_count_on_both_core_types(here):
+    need_x86_libpfm()
+    assert codes(here, "LLC_MISSES", "hybrid", "ix86arch") == [(4, 0x412e), (10, 0x412e)]
 
 
 def test_big_little_counts_on_the_core_types_that_have_the_event(here):

@@ -1,10 +1,10 @@
 """Event lists as users type them: their columns, their counts, and their mistakes."""
-import os
 import re
+from pathlib import Path
 
 import pytest
 
-from support.machines import pmu, write_sysfs
+from support.machines import need_x86_libpfm, pmu, write_sysfs
 from support.needs import FULL, machine_lacks, need_file, need_program
 from support.product import named
 
@@ -39,6 +39,9 @@ def test_columns(here, events, columns):
     ("page_faults", "did you mean 'page-faults'?"),
     ("dTLB-load-mises", "did you mean 'dTLB-load-misses'?"),
     ("PAPI_TOT_CYCS", "did you mean 'PAPI_TOT_CYC'?"),
+    ("cachemisses", "did you mean 'cache-misses'?"),
+    ("brnach-miss", "did you mean 'branch-misses'?"),
+    ("PAPI_SP_OPS", "only the presets that are one hardware event"),
     ("@cahce", "did you mean '@cache'?"),
     ("sched:sched_swich", "did you mean 'sched:sched_switch'?"),
     ("mem-lods", "did you mean 'mem-loads'?"),
@@ -76,10 +79,46 @@ def test_mistakes_are_refused_before_the_program_starts(here, events, message):
     assert not (here / "ran").exists()
 
 
+def refusal(place, event, model, machine="intel"):
+    return place.pcrun("--sysfs", write_sysfs(place / machine, machine), "-e", event, "true", status=125,
+                       env={"LIBPFM_FORCE_PMU": model}).stderr
+
+
+def test_a_suggestion_is_never_another_event(anyone):
+    """Each of these is a real event elsewhere, and within two letters of one that is known here."""
+    need_x86_libpfm()
+    for event in """L4-misses L3-loads L3-load-misses L2-stores L2-store-misses L1-icache-stores iTLB-stores
+            mem-stores cpu/mem-stores/ cpu_atom/event=1/ uncore_imc/event=1/ syscalls:sys_enter_writev
+            syscalls:sys_exit_write sched:sched_waking MEM_LOAD_RETIRED:L4_MISS L2_RQSTS:ALL_HWPF
+            ITLB_LOAD_MISSES:WALK_COMPLETED BR_INST_RETIRED:NEAR_NTAKEN UOPS_DISPATCHED_PORT:PORT_8
+            MEM_LOAD_L3_HIT_RETIRED:XSNP_HITE""".split():
+        assert "did you mean" not in refusal(anyone, event, "skl"), event
+
+
+def test_no_papi_preset_is_taken_for_another(anyone):
+    header = need_file("/usr/include/papiStdEventDefs.h", "libpapi-dev")
+    presets = set(re.findall(r"^#define (PAPI_\w+) +\(\1_idx", Path(header).read_text(), re.M))
+    answers = {name: anyone.pcshim("list", "--attr", name, status=None).stderr for name in presets}
+    unknown = [text for text in answers.values() if "unknown event" in text]
+    assert len(unknown) > 50 and not [text for text in unknown if "did you mean" in text]
+
+
+@pytest.mark.parametrize("model", ["perf", "ix86arch"])
+def test_a_vendors_name_on_a_cpu_that_libpfm_does_not_know(anyone, model):
+    """libpfm4 offers ix86arch on every Intel CPU."""
+    need_x86_libpfm()
+    forced = {"LIBPFM_FORCE_PMU": model}
+    for event in "RETIRED_INSTRUCTIONS", "mem_load_retired.l3_miss:u", "L2_RQSTS:MISS":
+        assert "this one does not know the CPU" in refusal(anyone, event, model), event
+        without_tracefs = anyone.pcrun("--sysfs", ".", "-e", event, "true", status=125, env=forced)
+        assert "this one does not know the CPU" in without_tracefs.stderr, event
+    preloaded = anyone.run("true", env={**anyone.shim_env(events="L2_RQSTS:MISS"), **forced})
+    assert "this one does not know the CPU" in preloaded.stderr
+    assert "libpfm4" not in refusal(anyone, "cache-mises", model) + refusal(anyone, "NO_SUCH_EVENT", "skl")
+
+
 def test_a_mistyped_vendor_name_gets_the_nearest(here):
-    need_file("/usr/include/perfmon/pfmlib.h", "libpfm4-dev")
-    if os.uname().machine != "x86_64":
-        machine_lacks("an x86 CPU, on which libpfm4 can stand in for other models")
+    need_x86_libpfm()
     for typed in "MEM_LOAD_RETIRD:L3_MISS", "skl::mem_load_retired.l3_mis:u":
         result = here.pcrun("-e", typed, "true", status=125, env={"LIBPFM_FORCE_PMU": "skl"})
         assert "did you mean 'MEM_LOAD_RETIRED:L3_MISS'?" in result.stderr

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.machines import pmu, write_files, write_sysfs
+from support.machines import need_x86_libpfm, pmu, write_files, write_sysfs
 from support.needs import machine_lacks
 
 
@@ -65,6 +65,13 @@ def test_the_doctor_names_a_dead_pmu(unprivileged):
     doctor = unprivileged.run(unprivileged.product.subject("events-dead-pmu.c"), unprivileged.product.pcshim, "doctor",
                       "--sysfs", write_sysfs(unprivileged / "sys", "amd"))
     assert "counters stay at 0" in findings(doctor)["hardware events"]
+
+
+def test_the_doctor_tells_whether_libpfm_knows_the_cpu(unprivileged):
+    need_x86_libpfm()
+    for model, verdict in ("skl", "yes libpfm4 knows skl"), ("ix86arch", "no this libpfm4 does not know"):
+        doctor = unprivileged.pcshim("doctor", env={"LIBPFM_FORCE_PMU": model})
+        assert findings(doctor)["vendor names"].startswith(verdict)
 
 
 def test_the_doctor_shows_each_core_type(unprivileged):

@@ -2,8 +2,11 @@
 
     python3 -m support.machines FOLDER    writes them all, each in a folder of its name
 """
+import platform
 import sys
 from pathlib import Path
+
+from support.needs import machine_lacks, need_file
 
 INTEL_FORMAT = {"event": "config:0-7", "umask": "config:8-15", "edge": "config:18",
                 "pc": "config:19", "any": "config:21", "inv": "config:23", "cmask": "config:24-31",
@@ -60,6 +63,12 @@ MACHINES = {
 }
 TRACEPOINTS = {"sched/sched_switch": 316, "sched/sched_wakeup": 318,
                "syscalls/sys_enter_write": 701, "probe_app/work": 1500}
+
+
+def need_x86_libpfm():
+    if platform.machine() != "x86_64":
+        machine_lacks("an x86 CPU, on which libpfm4 can stand in for other models")
+    need_file("/usr/include/perfmon/pfmlib.h", "libpfm4-dev")
 
 
 def write_files(folder, files):

@@ -25,7 +25,7 @@ static void examine_vendor_names(void)
     struct text models = TEXT_OVER(storage);
     struct libpfm_pmu pmu;
     for (int id = 0; libpfm && libpfm_next_core(libpfm, &id, &pmu);)
-        if (pmu.is_present)
+        if (pmu.is_present && !libpfm_is_architectural(&pmu))
             text_format(&models, "%s%s (%s)", models.length ? ", " : "", pmu.name, pmu.description);
     if (!libpfm)
         diagnose("vendor names", MISSING,
