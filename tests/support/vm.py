@@ -1,22 +1,36 @@
-"""Runs the cross-built product in a real kernel on an emulated PMU."""
+"""Runs the product in a real kernel: cross-built on an emulated PMU, or as it is on an x86 stand-in."""
 import fcntl
 import functools
+import platform
 import shutil
 import subprocess
 from pathlib import Path
 
-from support.needs import need_file, need_program
+from support.needs import machine_lacks, need_file, need_program
 from support.product import BUILD, ROOT, SUBJECTS, read_rows
 
 PMU_VM = ROOT / "tests/vm/pmu-vm"
 PACKAGES = {"aarch64": ("qemu-system-arm", "arm64"), "riscv64": ("qemu-system-misc", "riscv64")}
 
 
+def need_x86_bed():
+    """The stand-ins' driver is written for Debian 12's kernel, and built with its compiler."""
+    if platform.machine() != "x86_64":
+        machine_lacks("an x86-64 CPU")
+    if platform.freedesktop_os_release().get("VERSION_CODENAME") != "bookworm":
+        machine_lacks("Debian 12, whose kernel the stand-in PMUs are written for")
+    need_program("qemu-system-x86_64", "qemu-system-x86")
+    need_program("gcc-12")
+
+
 @functools.cache
 def compiler(arch):
+    need_program("cpio")
+    if arch == "x86_64":
+        need_x86_bed()
+        return "cc"
     emulator, debian_arch = PACKAGES[arch]
     need_program(f"qemu-system-{arch}", emulator)
-    need_program("cpio")
     need_file(f"/usr/{arch}-linux-gnu/include/stdio.h", f"libc6-dev-{debian_arch}-cross")
     return need_program(f"{arch}-linux-gnu-gcc", f"gcc-{arch}-linux-gnu")
 
@@ -42,15 +56,18 @@ def cross_build(arch, product):
 
 
 class Guest:
-    """A folder that the VM sees as its current one, with libpcshim.so in it."""
+    """A folder that the VM sees as its current one, with libpcshim.so in it.
+    On x86_64, cpu names one of tests/vm/x86/machines, or is the path of such a file."""
 
-    def __init__(self, folder, arch="aarch64"):
+    def __init__(self, folder, arch="aarch64", cpu=None):
+        compiler(arch)  # skips if anything is missing
         self.folder, self.arch = Path(folder), arch
+        self.options = ["--arch", arch, "--timeout", "300", *(["--cpu", cpu] if cpu else [])]
         self.folder.chmod(0o755)
         self.add_product("libpcshim.so")
 
     def add_product(self, name):
-        shutil.copy(cross_build(self.arch, name), self.folder)
+        shutil.copy(BUILD / name if self.arch == "x86_64" else cross_build(self.arch, name), self.folder)
 
     def add_subject(self, source, *flags):
         subprocess.run([compiler(self.arch), f"--sysroot={sysroot(self.arch)}", "-O2", "-g",
@@ -59,7 +76,7 @@ class Guest:
 
     def run(self, script, *options):
         """A boot takes seconds, so put many checks in one script. $SHIM is set; out/ comes back."""
-        result = subprocess.run([PMU_VM, "--arch", self.arch, "--timeout", "300", *options,
+        result = subprocess.run([PMU_VM, *self.options, *options,
                                  self.folder, "sh", "-ec", f"SHIM=$PWD/libpcshim.so\n{script}"],
                                 capture_output=True, text=True, errors="replace")
         assert result.returncode == 0, result.stdout + result.stderr
