@@ -1,3 +1,4 @@
+import functools
 import os
 import signal
 import tempfile
@@ -8,6 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import stand_ins  # noqa: E402
 from support.needs import need_counters, need_root  # noqa: E402
 from support.product import BUILD, NOBODY, Product, Workplace  # noqa: E402
 
@@ -65,6 +67,18 @@ def anyone(request):
     if request.param == "root":
         need_root()
     return request.getfixturevalue("here" if request.param == "root" else "unprivileged")
+
+
+@pytest.fixture(scope="module")
+def stand_in(request, tmp_path_factory):
+    """stand_in("zen") is the Guest in which this module's script has run: see tests/vm/x86/README.md."""
+    modules = {item.path.stem: item.module for item in request.session.items
+               if "stand_in" in item.fixturenames}
+    folder = tmp_path_factory.getbasetemp()
+    if hasattr(request.config, "workerinput"):  # the workers' folders lie in one
+        folder = folder.parent
+    return functools.cache(
+        lambda machine: stand_ins.results(machine, request.path.stem, modules, folder / machine))
 
 
 def pytest_terminal_summary(terminalreporter):

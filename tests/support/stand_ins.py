@@ -1,5 +1,8 @@
-"""The rates at which the x86 stand-ins count, from the files that the guest's driver reads too."""
+"""The x86 stand-ins: the rates at which they count, and one boot of each for all test files."""
+import fcntl
+
 from support.product import ROOT
+from support.vm import Guest
 
 X86 = ROOT / "tests/vm/x86"
 STAND_INS = sorted(path.name for path in (X86 / "machines").iterdir())
@@ -32,3 +35,36 @@ def rate(machine, event, pmu=None):
     if isinstance(event, str):
         return None
     return (101 + event % 97) / 1000 if event & 0xff else 0
+
+
+def boot(machine, modules, folder):
+    """Runs each module's script in a folder and a shell of its own, so that one cannot fail another."""
+    whole = Guest(folder, "x86_64", machine)
+    commands = []
+    for name, module in modules.items():
+        guest = Guest(folder / name, "x86_64", machine)
+        guest.add_product("pcshim")
+        (guest.folder / "script").write_text(module.stand_in_script(guest, machine))
+        (guest.folder / "out").unlink(missing_ok=True)
+        (guest.folder / "out").symlink_to(f"../out/{name}")
+        commands.append(f"mkdir -m 777 out/{name}; "
+                        f"(cd {name}; SHIM=$PWD/libpcshim.so sh -e script) >out/{name}.log 2>&1 ||"
+                        f" touch out/{name}.failed")
+    whole.run("\n".join(commands))
+
+
+def results(machine, name, modules, folder):
+    """The Guest of the module with this name. The first of pytest's workers to ask boots for all."""
+    folder.mkdir(exist_ok=True)
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        failure = folder.with_suffix(".failure")
+        assert not failure.exists(), failure.read_text()
+        if not (folder / "out").exists():
+            try:
+                boot(machine, modules, folder)
+            except Exception as error:
+                failure.write_text(f"{machine} did not boot: {error}")
+                raise
+        assert not (folder / f"out/{name}.failed").exists(), (folder / f"out/{name}.log").read_text()
+        return Guest(folder / name, "x86_64", machine)

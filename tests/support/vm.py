@@ -63,6 +63,7 @@ class Guest:
         compiler(arch)  # skips if anything is missing
         self.folder, self.arch = Path(folder), arch
         self.options = ["--arch", arch, "--timeout", "300", *(["--cpu", cpu] if cpu else [])]
+        self.folder.mkdir(exist_ok=True)
         self.folder.chmod(0o755)
         self.add_product("libpcshim.so")
 
@@ -84,3 +85,6 @@ class Guest:
 
     def rows(self, name):
         return read_rows(self.folder / "out" / name)
+
+    def text(self, name):
+        return (self.folder / "out" / name).read_text()
