@@ -50,9 +50,9 @@ static void open_afresh(struct counters *counters, struct event_set *set,
 static bool is_beyond_doubt(const struct counters *counters, const struct event_set *set)
 {
     const struct counter *leader = NULL;
-    for (const struct counter *at = counters->open; at < counters->open + counters->open_count;
-         at++)
-        if (at->group_size && !event_is_software(&set->events[at->event])) {
+    for (const struct counter *at = counters->open; at < counters_end(counters);
+         at += at->group_size)
+        if (!event_is_software(&set->events[at->event])) {
             if (leader)
                 return false;
             leader = at;

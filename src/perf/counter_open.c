@@ -1,13 +1,12 @@
 #include "perf/counter_open.h"
 
-#include <sys/ioctl.h>
-
 struct opening {
     struct counters *counters;
     const struct event_set *set;
     struct counters_target target;
     uint8_t *errors;
     bool stop_at_denial;
+    unsigned absent; /* a bit for each generic hardware event that the kernel does not have */
 };
 
 enum event_fault fault_of_error(int error)
@@ -73,8 +72,22 @@ void counter_attr(struct perf_event_attr *attr, const struct event *event, int p
         attr->exclude_kernel = attr->exclude_hv = 1;
 }
 
-static int open_part(const struct opening *opening, int index, int part,
-                     const struct counter *leader, bool alone)
+/* A machine with neither cycles nor instructions has no PMU, and need not be asked for the rest. */
+static int open_unless_absent(struct opening *opening, const struct perf_event_attr *attr,
+                              int leader_fd)
+{
+    const unsigned basics = 1 << PERF_COUNT_HW_CPU_CYCLES | 1 << PERF_COUNT_HW_INSTRUCTIONS;
+    bool is_generic = attr->type == PERF_TYPE_HARDWARE && attr->config < PERF_COUNT_HW_MAX;
+    if (is_generic && (opening->absent & basics) == basics)
+        return -ENOENT;
+    int fd = sys_perf_open(attr, opening->target.tid, leader_fd);
+    if (is_generic && fd == -ENOENT)
+        opening->absent |= 1U << attr->config;
+    return fd;
+}
+
+static int open_part(struct opening *opening, int index, int part, const struct counter *leader,
+                     bool alone)
 {
     const struct event *event = &opening->set->events[index];
     struct counters_target target = opening->target;
@@ -96,11 +109,11 @@ static int open_part(const struct opening *opening, int index, int part,
             return fd;
         attr.config1 = config1;
     }
-    return sys_perf_open(&attr, target.tid, leader_fd);
+    return open_unless_absent(opening, &attr, leader_fd);
 }
 
 /* Opens the members' parts for one core type. Returns false if it stopped at a denial. */
-static bool open_group(const struct opening *opening, uint64_t members, int core)
+static bool open_group(struct opening *opening, uint64_t members, int core)
 {
     struct counters *counters = opening->counters;
     struct counter *leader = NULL;
@@ -122,9 +135,10 @@ static bool open_group(const struct opening *opening, uint64_t members, int core
                 return false;
             continue;
         }
-        counter->event = (uint8_t)index;
-        counter->group_size = 0;
-        counter->times_only = event->timer_parts >> part & 1;
+        *counter = (struct counter){.fd = counter->fd,
+                                    .event = (uint8_t)index,
+                                    .times_only = event->timer_parts >> part & 1,
+                                    .pinned = event->parts[part].pinned};
         if (!leader) {
             leader = counter;
             waits = members != 0;
@@ -133,14 +147,14 @@ static bool open_group(const struct opening *opening, uint64_t members, int core
         counters->open_count++;
     }
     if (waits && !opening->target.paused && !opening->target.start_at_exec)
-        sys_call(SYS_ioctl, leader->fd.number, PERF_EVENT_IOC_ENABLE, 0);
+        group_set_enabled(leader, true);
     return true;
 }
 
 bool counters_open_noting(struct counters *counters, const struct event_set *set,
                           struct counters_target target, uint8_t *errors, bool stop_at_denial)
 {
-    struct opening opening = {counters, set, target, errors, stop_at_denial};
+    struct opening opening = {counters, set, target, errors, stop_at_denial, 0};
     for (int i = 0; i < set->count; i++) {
         const struct event *event = &set->events[i];
         bool is_blind = counters->user_only && event->kernel_only && !event->has_mode;
@@ -155,9 +169,8 @@ bool counters_open_noting(struct counters *counters, const struct event_set *set
             if (!open_group(&opening, members, core))
                 return false;
     }
-    for (int i = 0; i < set->count; i++)
-        if (set->events[i].repeats)
-            counters->faults[i] = counters->faults[set->events[i].repeats - 1];
+    counters_share_faults(counters, set);
+    counters_note_start(counters, set, target);
     return true;
 }
 

@@ -1,6 +1,8 @@
 /* counter_open.h: opening groups, for counters.c and for the probing that precedes it. */
 #pragma once
 
+#include <sys/ioctl.h>
+
 #include "perf/counters.h"
 #include "sys/syscall.h"
 
@@ -28,6 +30,37 @@ static inline int take_event_bit(uint64_t *events)
     *events &= *events - 1;
     return index;
 }
+
+static inline const struct counter *counters_end(const struct counters *counters)
+{
+    return counters->open + counters->open_count;
+}
+
+static inline uint64_t group_events(const struct counter *leader)
+{
+    uint64_t events = 0;
+    for (int i = 0; i < leader->group_size; i++)
+        events |= EVENT_BIT(leader[i].event);
+    return events;
+}
+
+/* Enabling takes in the members, since the host's prctl may have stopped each of them. */
+static inline void group_set_enabled(const struct counter *leader, bool enabled)
+{
+    sys_call(SYS_ioctl, leader->fd.number, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+             enabled ? PERF_IOC_FLAG_GROUP : 0);
+}
+
+/* Returns the length or -errno. 0 is a pinned group that is off the PMU: its events get a fault. */
+long counters_read_leader(struct counters *counters, struct counter *leader,
+                          struct group_reading *reading);
+
+/* After the last of the counters has opened. */
+void counters_note_start(struct counters *counters, const struct event_set *set,
+                         struct counters_target target);
+
+/* An event that repeats another gets its fault. */
+void counters_share_faults(struct counters *counters, const struct event_set *set);
 
 static inline bool is_denial(int error)
 {

@@ -1,7 +1,6 @@
 #include "perf/counters.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "perf/counter_open.h"
 
@@ -27,22 +26,47 @@ static void add_part(struct count *count, const struct group_reading *reading, u
         is_first ? reading->enabled_ns : MIN_OF(count->enabled_ns, reading->enabled_ns);
 }
 
-static void lose(struct counters *counters, const struct counter *counter)
+static void fail(struct counters *counters, uint64_t events, enum event_fault fault)
 {
-    if (!counters->faults[counter->event])
-        counters->faults[counter->event] = FAULT_DESCRIPTOR_LOST;
+    while (events) {
+        uint8_t *own = &counters->faults[take_event_bit(&events)];
+        *own = *own ? *own : (uint8_t)fault;
+    }
+}
+
+void counters_share_faults(struct counters *counters, const struct event_set *set)
+{
+    for (int i = 0; i < set->count; i++)
+        if (set->events[i].repeats)
+            counters->faults[i] = counters->faults[set->events[i].repeats - 1];
+}
+
+void counters_fail(struct counters *counters, const struct event_set *set, uint64_t events,
+                   enum event_fault fault)
+{
+    fail(counters, events, fault);
+    counters_share_faults(counters, set);
+}
+
+long counters_read_leader(struct counters *counters, struct counter *leader,
+                          struct group_reading *reading)
+{
+    if (!kept_fd_intact(&leader->fd))
+        return -EBADF;
+    long length = sys_read(leader->fd.number, reading, sizeof *reading);
+    if (length > 0)
+        leader->enabled_ns = reading->enabled_ns;
+    else if (length == 0)
+        fail(counters, group_events(leader), leader->enabled_ns ? FAULT_STOPPED : FAULT_NO_COUNTER);
+    return length;
 }
 
 /* Returns the events that it has added to. */
-static uint64_t read_group(struct counters *counters, const struct counter *leader,
-                           struct count *counts, uint64_t begun)
+static uint64_t read_group(struct counters *counters, struct counter *leader, struct count *counts,
+                           uint64_t begun)
 {
     struct group_reading reading;
-    long length = -EBADF;
-    if (kept_fd_intact(&leader->fd))
-        length = sys_read(leader->fd.number, &reading, sizeof reading);
-    if (length == 0) /* a pinned group that found no counter: it never ran */
-        return 0;
+    long length = counters_read_leader(counters, leader, &reading);
     /* A member that was closed has left the group, and the values after it have moved up. */
     bool whole = length > 0 && reading.size == leader->group_size;
     uint64_t present = 0, added = 0;
@@ -53,7 +77,7 @@ static uint64_t read_group(struct counters *counters, const struct counter *lead
         present = 0;
     for (int i = 0, slot = 0; i < leader->group_size; i++) {
         if (!(present & EVENT_BIT(i))) {
-            lose(counters, &leader[i]);
+            fail(counters, EVENT_BIT(leader[i].event), FAULT_DESCRIPTOR_LOST);
             continue;
         }
         uint64_t value = reading.values[slot++];
@@ -68,28 +92,16 @@ void counters_read(struct counters *counters, const struct event_set *set, struc
 {
     memset(counts, 0, (size_t)set->count * sizeof *counts);
     uint64_t begun = 0;
-    for (int i = 0; i < counters->open_count; i++)
-        if (counters->open[i].group_size)
-            begun |= read_group(counters, &counters->open[i], counts, begun);
+    for (struct counter *leader = counters->open; leader < counters_end(counters);
+         leader += leader->group_size)
+        begun |= read_group(counters, leader, counts, begun);
+    counters_share_faults(counters, set);
     for (int i = 0; i < set->count; i++) {
-        int repeats = set->events[i].repeats;
-        if (repeats) {
-            counts[i] = counts[repeats - 1];
-            counters->faults[i] = counters->faults[repeats - 1];
-        }
+        if (set->events[i].repeats)
+            counts[i] = counts[set->events[i].repeats - 1];
         if (counters->faults[i])
             counts[i] = (struct count){0};
         counts[i].enabled_ns = MAX_OF(counts[i].enabled_ns, counts[i].running_ns);
-    }
-}
-
-void counters_set_paused(struct counters *counters, bool paused)
-{
-    for (int i = 0; i < counters->open_count; i++) {
-        const struct counter *counter = &counters->open[i];
-        if (counter->group_size && kept_fd_intact(&counter->fd))
-            sys_call(SYS_ioctl, counter->fd.number,
-                     paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
     }
 }
 

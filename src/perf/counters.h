@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "events/event.h"
-#include "sys/kept_fd.h"
+#include "sys/usage.h"
 
 /* Raw totals. On a hybrid CPU, value and running_ns are summed over the core types. */
 struct count {
@@ -18,17 +18,34 @@ struct count {
 #define COUNTERS_READ_FORMAT \
     (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
+/* An enabled time may lag this far behind the CPU time, even if its thread never switched. */
+#define HARMLESS_LAG_NS (2 * NS_PER_MS)
+
+/* An enabled time that was read, and the CPU time that it should have covered just afterwards. */
+struct counter_mark {
+    uint64_t enabled_ns, due_ns;
+};
+
 /* One descriptor. A group's members follow their leader. */
 struct counter {
     struct kept_fd fd;
     uint8_t event;      /* its index in the set */
     uint8_t group_size; /* in a leader, itself included; 0 in a member */
     bool times_only; /* on a hybrid CPU: its running_ns adds to the event's, its value does not */
+
+    /* The rest is for a leader. */
+    bool pinned, has_mark;
+    uint64_t enabled_ns; /* as last read */
+    struct counter_mark mark;
 };
 
 struct counters {
     int open_count;
     bool user_only; /* as in the set, or because this process has lost privilege since */
+    bool paused;
+    pid_t tid;
+    uint64_t excused_ns; /* the thread's CPU time before they opened, and in pauses that are over */
+    uint64_t paused_at_ns;
     uint8_t faults[EVENTS_MAX]; /* each event's enum event_fault in this thread */
     struct counter open[];
 };
@@ -36,6 +53,7 @@ struct counters {
 struct counters_target {
     pid_t tid; /* 0: the calling thread */
     bool paused;
+    bool just_began;    /* it has used next to no CPU time, so its clock need not be read */
     bool inherit;       /* also count the threads and processes that it starts */
     bool start_at_exec; /* stay off until it calls exec */
 };
@@ -54,9 +72,26 @@ void counters_open_first(struct counters *counters, struct event_set *set,
                          struct counters_target target);
 
 /* Fills counts[event] with one read a group. Events whose descriptor the host has closed or reused
- * get FAULT_DESCRIPTOR_LOST. An event with a fault, or without a counter, reads as zeros.
- * An event with `repeats` set has no descriptor, and gets the count of the one that it repeats. */
+ * get FAULT_DESCRIPTOR_LOST, and pinned ones that are off the PMU FAULT_NO_COUNTER or
+ * FAULT_STOPPED. An event with a fault, or without a counter, reads as zeros. An event with
+ * `repeats` set has no descriptor, and gets the count of the one that it repeats. */
 void counters_read(struct counters *counters, const struct event_set *set, struct count *counts);
+
+/* The events whose counter was off while the thread ran, other than for a pause. usage is the
+ * thread's, read after counters_read. A stop that is over is found only if usage has the switches,
+ * and if it was longer than they explain. Makes system calls only in case of doubt. */
+uint64_t counters_find_stopped(struct counters *counters, const struct usage *usage);
+
+/* Gives these events (a bit for each index) the fault, unless they have one. */
+void counters_fail(struct counters *counters, const struct event_set *set, uint64_t events,
+                   enum event_fault fault);
+
+/* Gives FAULT_STOPPED to what counters_find_stopped finds, and returns whether there was any. */
+bool counters_notice_stops(struct counters *counters, const struct event_set *set,
+                           const struct usage *usage);
+
+/* The same for the calling thread's counters, with no doubt or earlier read needed. */
+void counters_examine_own(struct counters *counters, const struct event_set *set);
 
 void counters_set_paused(struct counters *counters, bool paused);
 void counters_close(struct counters *counters);

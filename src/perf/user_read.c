@@ -1,7 +1,5 @@
 #include "perf/user_read.h"
 
-#include <sys/ioctl.h>
-
 #include "perf/counter_open.h"
 
 enum { ATTEMPTS = 3 };
@@ -25,16 +23,15 @@ size_t user_reader_size(const struct counters *counters)
 static void add_groups(struct user_reader *reader, const struct counters *counters,
                        const struct event_set *set, bool hardware)
 {
-    for (const struct counter *at = counters->open; at < counters->open + counters->open_count;
-         at++) {
-        if (!at->group_size || set->events[at->event].hardware != hardware)
+    for (const struct counter *at = counters->open; at < counters_end(counters);
+         at += at->group_size) {
+        if (set->events[at->event].hardware != hardware)
             continue;
         struct user_group *group = &reader->groups[reader->group_count++];
         group->leader = at;
         group->slot = reader->width;
         reader->width += 2 + at->group_size;
-        for (int i = 0; i < at->group_size; i++)
-            group->events |= EVENT_BIT(at[i].event);
+        group->events = group_events(at);
     }
 }
 
@@ -66,8 +63,8 @@ static bool restart_and_check(const struct user_group *group, bool paused)
 {
     if (paused)
         return true;
-    sys_call(SYS_ioctl, group->leader->fd.number, PERF_EVENT_IOC_DISABLE, 0);
-    sys_call(SYS_ioctl, group->leader->fd.number, PERF_EVENT_IOC_ENABLE, 0);
+    group_set_enabled(group->leader, false);
+    group_set_enabled(group->leader, true);
     return group->pages[0]->capabilities & PAGE_CAN_READ;
 }
 
@@ -211,10 +208,29 @@ bool user_reader_take(struct user_reader *reader, uint64_t events, unsigned how,
             &reader->groups[how & READ_BACKWARDS ? reader->group_count - 1 - i : i];
         if (!(group->events & events))
             continue;
-        if (group->lost || !(how & READ_OWN) || !read_by_pages(reader, group, reading))
-            whole &= read_by_call(group, reading + group->slot);
+        uint64_t enabled_before_ns = reading[group->slot];
+        if (!group->lost && how & READ_OWN && read_by_pages(reader, group, reading))
+            continue;
+        if (!read_by_call(group, reading + group->slot))
+            whole = false;
+        else if (how & READ_OWN && enabled_before_ns && reading[group->slot] == enabled_before_ns)
+            reader->still |= group->events;
     }
     return whole;
+}
+
+bool user_reader_was_idle(struct user_reader *reader, uint64_t events, const uint64_t *reading)
+{
+    bool was_idle = false;
+    FOR_EACH_GROUP(group, reader)
+    {
+        uint64_t idle_ns = reading[SLOT_WALL] - reading[group->slot];
+        if (group->events & events && slot_value(idle_ns - group->idle_ns) > HARMLESS_LAG_NS) {
+            group->idle_ns = idle_ns;
+            was_idle = true;
+        }
+    }
+    return was_idle;
 }
 
 const struct event_page *const *user_reader_quick_pages(const struct user_reader *reader)

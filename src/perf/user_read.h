@@ -19,6 +19,7 @@ struct user_group {
     int slot;
     enum page_trust trust;
     bool lost; /* the host has closed a descriptor, and the group's slots mean nothing since */
+    uint64_t idle_ns; /* the wall clock less its enabled time, when it was last suspected */
 
     /* For pages without a clock: the times from the first read(2) since the page last changed. */
     struct {
@@ -32,6 +33,7 @@ struct user_reader {
     const struct event_page *clock; /* NULL: the wall clock is CLOCK_MONOTONIC */
     int group_count, hardware_groups;
     int width, hardware_width; /* slots up to the end of all groups, and of the hardware ones */
+    uint64_t still; /* the events whose enabled time stood still between two of its own readings */
     struct user_group groups[];
 };
 
@@ -59,6 +61,10 @@ bool user_reader_take(struct user_reader *reader, uint64_t events, unsigned how,
 
 /* If there is one hardware group and pages_read_group can read it and the clock, its pages. */
 const struct event_page *const *user_reader_quick_pages(const struct user_reader *reader);
+
+/* Whether any of the events has been off for long, up to this reading of them. Its thread then
+ * either slept or had its counter stopped. Each such stretch is told once. */
+bool user_reader_was_idle(struct user_reader *reader, uint64_t events, const uint64_t *reading);
 
 /* The events of the groups that are lost. */
 uint64_t user_reader_lost(const struct user_reader *reader);

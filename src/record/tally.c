@@ -30,11 +30,12 @@ uint64_t twin_value(enum event_twin twin, const struct usage *usage)
     }
 }
 
-/* The twin also stands in for a counter that one thread has lost, or lacks the privilege for. */
+/* The twin also stands in for a counter that was lost or stopped, or that one thread may not open.
+ */
 static bool wants_twin(const struct event *event, enum event_fault fault)
 {
-    bool replaceable =
-        fault == FAULT_DESCRIPTOR_LOST || (fault == FAULT_KERNEL_ONLY && !event->fault);
+    bool replaceable = fault == FAULT_DESCRIPTOR_LOST || fault == FAULT_STOPPED ||
+                       (fault == FAULT_KERNEL_ONLY && !event->fault);
     return event->from_twin || (replaceable && event->twin != TWIN_NONE);
 }
 
@@ -139,8 +140,10 @@ static bool has_counter(const struct tally *tally, const struct event_set *set, 
     *cell = (struct cell){0};
     if (!event->from_twin && fault == FAULT_NONE)
         return true;
-    /* A stand-in's twin was not followed through pauses. */
-    if (!wants_twin(event, fault) || (!event->from_twin && tally->row_history.paused)) {
+    /* A stand-in's twin was not followed through pauses, nor perhaps read for the last row. */
+    bool lacks_history = tally->row_history.paused || tally->unread_parts & twin_part(event->twin);
+    *notes |= fault == FAULT_STOPPED ? NOTE_STOPPED : 0;
+    if (!wants_twin(event, fault) || (!event->from_twin && lacks_history)) {
         *notes |= note_of_fault(fault);
     } else if (!(now->usage.known & twin_part(event->twin))) {
         *notes |= NOTE_NO_PROC;
@@ -238,5 +241,6 @@ void tally_take_row(struct tally *tally, const struct event_set *set, const stru
     take_times(row, tally->row_start_ns, &tally->at_row_start, now);
     row->notes |= cell_notes | (row->usage.known & USAGE_SWITCHES ? 0 : NOTE_NO_PROC);
     finish_cells(set, now, tally->row_history, row);
+    tally->unread_parts = ~now->usage.known;
     start_row(tally, set, tally->span_start_ns, &now->usage);
 }

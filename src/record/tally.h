@@ -28,6 +28,7 @@ struct pause_history {
 struct tally {
     uint64_t row_start_ns, span_start_ns;
     struct usage at_row_start, at_span_start;
+    unsigned unread_parts; /* the usage_parts in which at_row_start is out of date */
     bool paused;
     struct pause_history row_history, span_history;
     struct tally_event events[];

@@ -16,6 +16,14 @@ void outside_start(struct outside *outside, const struct event_set *events, enum
                   (struct counters_target){.inherit = true, .start_at_exec = true});
 }
 
+/* A process deeper in the tree loses its counters if it gains privilege. Every process also ends
+ * without them, but that is system time. The user time is only sampled, hence the margin. */
+static void notice_stops(struct counters *counters, const struct event_set *set, struct usage usage)
+{
+    usage.cpu_ns = growth(20 * NS_PER_MS, usage.user_ns / 4 * 3);
+    counters_notice_stops(counters, set, &usage);
+}
+
 /* Turns the span's usage and the inherited counters into the row of one long thread. */
 static void read_counters(const struct outside *outside, const struct event_set *set,
                           struct timespan *span)
@@ -27,6 +35,7 @@ static void read_counters(const struct outside *outside, const struct event_set 
     for (int i = 0; outside->obstacle == OBSTACLE_PRIVILEGED && i < set->count; i++)
         if (!counters->faults[i] && !set->events[i].from_twin)
             counters->faults[i] = FAULT_DENIED;
+    notice_stops(counters, set, span->usage);
     struct observation now = {span->start_ns + span->wall_ns, span->usage, counts,
                               counters->faults};
     struct tally *tally = must_alloc(tally_size(set), 1);

@@ -11,13 +11,25 @@
 
 enum { SPARE_DESCRIPTORS = 6 };
 
-bool task_is_over(pid_t pid, pid_t tid)
+enum task_stage { TASK_LIVES, TASK_IS_ENDING, TASK_IS_OVER };
+
+static enum task_stage task_stage(pid_t pid, pid_t tid)
 {
-    char path[64], line[128];
+    enum { FLAG_EXITING = 4, FIELDS_BEFORE_FLAGS = 6 };
+    char path[64], line[192];
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
     file_read(path, line, sizeof line);
-    const char *name_end = strrchr(line, ')');
-    return !name_end || after_prefix(name_end, ") Z") || after_prefix(name_end, ") X");
+    const char *at = strrchr(line, ')');
+    if (!at || after_prefix(at, ") Z") || after_prefix(at, ") X"))
+        return TASK_IS_OVER;
+    for (int spaces = 0; *at && spaces <= FIELDS_BEFORE_FLAGS; at++)
+        spaces += *at == ' ';
+    return strtoul(at, NULL, 10) & FLAG_EXITING ? TASK_IS_ENDING : TASK_LIVES;
+}
+
+bool task_is_over(pid_t pid, pid_t tid)
+{
+    return task_stage(pid, tid) == TASK_IS_OVER;
 }
 
 uint64_t counts_enabled_ns(const struct event_set *set, const struct count *counts)
@@ -104,6 +116,18 @@ static bool is_same_thread(const struct watched *thread, const struct usage *now
            now->cpu_ns - thread->usage.cpu_ns <= 2 * (now_ns - thread->looked_at_ns) + MOST_LAG_NS;
 }
 
+/* The kernel takes the counters off a thread that gains privilege, and off one that is ending. */
+static void notice_stops(struct watched *thread)
+{
+    struct counters *counters = thread->counters;
+    /* /proc lags, so only a figure that has moved since they opened is sure to lie after that. */
+    if (!counters->excused_ns)
+        counters->excused_ns = thread->usage.cpu_ns;
+    uint64_t stopped = counters_find_stopped(counters, &thread->usage);
+    if (stopped && task_stage(thread->pid, thread->identity.tid) == TASK_LIVES)
+        counters_fail(counters, thread->events, stopped, FAULT_STOPPED);
+}
+
 bool watched_look(struct watched *thread)
 {
     pid_t pid = thread->pid, tid = thread->identity.tid;
@@ -114,6 +138,7 @@ bool watched_look(struct watched *thread)
             !is_same_thread(thread, &now, clock_now_ns()))
             return false;
         thread->usage = now;
+        notice_stops(thread);
         thread->enabled_at_look_ns = read_enabled_ns(thread);
         thread_name_from_proc(thread->identity.name, pid, tid);
     }

@@ -18,6 +18,24 @@ static void take_twins(struct thread_regions *regions, uint64_t *reading)
         *slot++ = twin_value(shim.events.events[take_event_bit(&left)].twin, &usage);
 }
 
+static void look_for_stops(struct thread_regions *regions)
+{
+    if (!shim_lock())
+        return;
+    counters_examine_own(regions->thread->counters, &shim.events);
+    shim_unlock();
+}
+
+/* A stop that ends soon afterwards would otherwise leave no trace but this region's 0. */
+static void follow_up_standstill(struct thread_regions *regions)
+{
+    bool is_news = false;
+    while (regions->reader->still)
+        is_news |= !regions->thread->counters->faults[take_event_bit(&regions->reader->still)];
+    if (is_news)
+        look_for_stops(regions);
+}
+
 void regions_take(struct thread_regions *regions, uint64_t events, unsigned how)
 {
     bool with_twins = events & regions->twins;
@@ -34,6 +52,8 @@ void regions_take(struct thread_regions *regions, uint64_t events, unsigned how)
         take_twins(regions, regions->now);
     if (!whole)
         regions_note_open(regions, NOTE_FD_CLOSED);
+    if (reader->still)
+        follow_up_standstill(regions);
     bool only_hardware = regions->events != ALL_EVENTS ||
                          (reader->width == reader->hardware_width && !regions->twins);
     regions->quick_pages = only_hardware ? user_reader_quick_pages(reader) : NULL;
@@ -145,6 +165,8 @@ int regions_read_thread(struct pcshim_count *counts, int max)
         return result;
     uint64_t events = max < EVENTS_MAX ? EVENT_BIT(max) - 1 : ALL_EVENTS;
     regions_take(regions, events, 0);
+    if (user_reader_was_idle(regions->reader, events, regions->now))
+        look_for_stops(regions);
     for (size_t i = 0; i < regions->slots; i++)
         regions->sum[i] = regions->now[i] - regions->zero[i];
     uint32_t history = NOTE_FD_CLOSED | (regions->paused_since_zero ? NOTE_PAUSED : 0);
@@ -177,6 +199,8 @@ int regions_read(const char *name, struct pcshim_total *total, struct pcshim_cou
     struct thread_regions *regions = result ? NULL : regions_enter(&result);
     if (!regions)
         return result;
+    if (user_reader_was_idle(regions->reader, regions->events, regions->now))
+        look_for_stops(regions);
     uint64_t calls = 0;
     uint32_t history = 0;
     bool found = false;

@@ -1,0 +1,126 @@
+/* counter_stops.c: pausing counters, and noticing when something else has stopped them.
+ *
+ * The kernel does not tell that a counter is off, but its enabled time then falls behind its
+ * thread's CPU time. Stolen time only puts it ahead. */
+#include "perf/counter_open.h"
+
+/* Below this, no system call is spent on a closer look. */
+#define DOUBTFUL_LAG_NS (100 * NS_PER_US)
+/* Stolen time can hide a lag, and beside this much work a look costs nothing. */
+#define ALWAYS_LOOK_NS (10 * NS_PER_MS)
+/* A switch is CPU time in which no counter is on: some microseconds, and more to wake an idle CPU.
+ */
+#define LAG_PER_SWITCH_NS (100 * NS_PER_US)
+
+/* 0 for a thread of another process. */
+static uint64_t cpu_now_ns(const struct counters *counters)
+{
+    struct usage usage;
+    usage_of_sibling(&usage, counters->tid, USAGE_CPU);
+    return usage.cpu_ns;
+}
+
+void counters_note_start(struct counters *counters, const struct event_set *set,
+                         struct counters_target target)
+{
+    counters->tid = target.tid;
+    counters->paused = target.paused;
+    /* Opening hardware events can take a thread milliseconds. */
+    bool is_negligible = target.just_began && !events_on_pmus(set, false);
+    if (counters->open_count && !target.paused && !target.inherit && !is_negligible)
+        counters->excused_ns = cpu_now_ns(counters);
+}
+
+/* The CPU time in which the counters were meant to be on. */
+static uint64_t due_ns(const struct counters *counters, uint64_t cpu_ns)
+{
+    return growth(counters->excused_ns, counters->paused ? counters->paused_at_ns : cpu_ns);
+}
+
+/* The clock is read outside the pause, so that too much is excused and never too little. */
+void counters_set_paused(struct counters *counters, bool paused)
+{
+    if (counters->open_count == 0 || counters->paused == paused)
+        return;
+    if (paused)
+        counters->paused_at_ns = cpu_now_ns(counters);
+    for (struct counter *leader = counters->open; leader < counters_end(counters);
+         leader += leader->group_size) {
+        struct group_reading reading;
+        if (leader->pinned) /* resuming would wipe out the sign that it lost its place */
+            counters_read_leader(counters, leader, &reading);
+        if (kept_fd_intact(&leader->fd))
+            group_set_enabled(leader, !paused);
+    }
+    if (!paused)
+        counters->excused_ns += growth(counters->paused_at_ns, cpu_now_ns(counters));
+    counters->paused = paused;
+}
+
+static bool is_in_doubt(const struct counter *leader, uint64_t due, bool knows_switches)
+{
+    uint64_t ran_ns = growth(leader->mark.due_ns, due);
+    uint64_t counted_ns = growth(leader->mark.enabled_ns, leader->enabled_ns);
+    if (ran_ns > counted_ns + DOUBTFUL_LAG_NS || (leader->has_mark && ran_ns && !counted_ns))
+        return true;
+    return knows_switches && (due > ALWAYS_LOOK_NS || due > leader->enabled_ns + HARMLESS_LAG_NS);
+}
+
+static void move_mark(struct counter *leader, uint64_t due)
+{
+    if (!leader->has_mark || leader->enabled_ns != leader->mark.enabled_ns)
+        leader->mark = (struct counter_mark){leader->enabled_ns, due};
+    leader->has_mark = true;
+}
+
+/* The counter is read after the clocks, so a delay in between is never taken for a lag. */
+static bool is_stopped(struct counters *counters, struct counter *leader, const struct usage *usage)
+{
+    uint64_t due = due_ns(counters, MAX_OF(usage->cpu_ns, cpu_now_ns(counters)));
+    struct group_reading reading;
+    if (counters_read_leader(counters, leader, &reading) <= 0)
+        return false;
+    if (reading.enabled_ns == leader->mark.enabled_ns && due > leader->mark.due_ns)
+        return true;
+    uint64_t switches = usage->voluntary_switches + usage->involuntary_switches;
+    return usage->known & USAGE_SWITCHES &&
+           growth(reading.enabled_ns, due_ns(counters, usage->cpu_ns)) >
+               HARMLESS_LAG_NS + switches * LAG_PER_SWITCH_NS;
+}
+
+uint64_t counters_find_stopped(struct counters *counters, const struct usage *usage)
+{
+    uint64_t stopped = 0, due = due_ns(counters, usage->cpu_ns);
+    for (struct counter *leader = counters->open; leader < counters_end(counters);
+         leader += leader->group_size) {
+        if (!(usage->known & USAGE_CPU) || counters->faults[leader->event])
+            continue;
+        bool in_doubt = is_in_doubt(leader, due, usage->known & USAGE_SWITCHES);
+        move_mark(leader, due);
+        if (in_doubt && is_stopped(counters, leader, usage))
+            stopped |= group_events(leader);
+    }
+    return stopped;
+}
+
+bool counters_notice_stops(struct counters *counters, const struct event_set *set,
+                           const struct usage *usage)
+{
+    uint64_t stopped = counters_find_stopped(counters, usage);
+    counters_fail(counters, set, stopped, FAULT_STOPPED);
+    return stopped != 0;
+}
+
+void counters_examine_own(struct counters *counters, const struct event_set *set)
+{
+    for (struct counter *leader = counters->open; leader < counters_end(counters);
+         leader += leader->group_size) {
+        struct group_reading reading;
+        struct usage usage;
+        counters_read_leader(counters, leader, &reading);
+        usage_of_self(&usage, USAGE_CPU | USAGE_SWITCHES);
+        move_mark(leader, due_ns(counters, usage.cpu_ns));
+        if (is_stopped(counters, leader, &usage))
+            counters_fail(counters, set, group_events(leader), FAULT_STOPPED);
+    }
+}
