@@ -1,5 +1,7 @@
 #include "perf/counter_open.h"
 
+#include <sys/ioctl.h>
+
 struct opening {
     struct counters *counters;
     const struct event_set *set;
@@ -147,7 +149,7 @@ static bool open_group(struct opening *opening, uint64_t members, int core)
         counters->open_count++;
     }
     if (waits && !opening->target.paused && !opening->target.start_at_exec)
-        group_set_enabled(leader, true);
+        sys_call(SYS_ioctl, leader->fd.number, PERF_EVENT_IOC_ENABLE, 0);
     return true;
 }
 

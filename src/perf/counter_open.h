@@ -1,8 +1,6 @@
 /* counter_open.h: opening groups, for counters.c and for the probing that precedes it. */
 #pragma once
 
-#include <sys/ioctl.h>
-
 #include "perf/counters.h"
 #include "sys/syscall.h"
 
@@ -44,12 +42,8 @@ static inline uint64_t group_events(const struct counter *leader)
     return events;
 }
 
-/* Enabling takes in the members, since the host's prctl may have stopped each of them. */
-static inline void group_set_enabled(const struct counter *leader, bool enabled)
-{
-    sys_call(SYS_ioctl, leader->fd.number, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-             enabled ? PERF_IOC_FLAG_GROUP : 0);
-}
+/* For a leader that is intact. */
+void group_set_enabled(const struct counter *leader, bool enabled);
 
 /* Returns the length or -errno. 0 is a pinned group that is off the PMU: its events get a fault. */
 long counters_read_leader(struct counters *counters, struct counter *leader,

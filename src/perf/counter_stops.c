@@ -2,6 +2,8 @@
  *
  * The kernel does not tell that a counter is off, but its enabled time then falls behind its
  * thread's CPU time. Stolen time only puts it ahead. */
+#include <sys/ioctl.h>
+
 #include "perf/counter_open.h"
 
 /* Below this, no system call is spent on a closer look. */
@@ -35,6 +37,17 @@ void counters_note_start(struct counters *counters, const struct event_set *set,
 static uint64_t due_ns(const struct counters *counters, uint64_t cpu_ns)
 {
     return growth(counters->excused_ns, counters->paused ? counters->paused_at_ns : cpu_ns);
+}
+
+/* The host's prctl may have stopped each member, which the leader's times would not show. They come
+ * first, since one that is enabled after its leader may wait for the next context switch. */
+void group_set_enabled(const struct counter *leader, bool enabled)
+{
+    for (int i = 1; enabled && i < leader->group_size; i++)
+        if (kept_fd_intact(&leader[i].fd))
+            sys_call(SYS_ioctl, leader[i].fd.number, PERF_EVENT_IOC_ENABLE, 0);
+    sys_call(SYS_ioctl, leader->fd.number, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+             0);
 }
 
 /* The clock is read outside the pause, so that too much is excused and never too little. */

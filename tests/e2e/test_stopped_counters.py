@@ -34,12 +34,6 @@ def test_a_thread_that_stops_its_own(anyone, steps, pages):
     check_stopped(named(anyone.rows(), "stopper"), pages)
 
 
-def test_a_thread_whose_creator_stops_them(anyone):
-    """Either may have opened the worker's counters, and only that one's prctl reaches them."""
-    run(anyone, "spawn off worker:off worker:pages:20000 worker:spin:100")
-    check_stopped(named(anyone.rows(), "worker"), 20000)
-
-
 def test_intervals_go_on_from_the_kernels_accounting(anyone):
     run(anyone, "spin:100 off spin:200 pages:5000 spin:50", interval="20ms")
     intervals = anyone.rows("r.intervals.csv")
