@@ -10,8 +10,7 @@
 #define DOUBTFUL_LAG_NS (100 * NS_PER_US)
 /* Stolen time can hide a lag, and beside this much work a look costs nothing. */
 #define ALWAYS_LOOK_NS (10 * NS_PER_MS)
-/* A switch is CPU time in which no counter is on: some microseconds, and more to wake an idle CPU.
- */
+/* No counter is on during a switch. That takes microseconds, and more if the CPU was idle. */
 #define LAG_PER_SWITCH_NS (100 * NS_PER_US)
 
 /* 0 for a thread of another process. */

@@ -30,8 +30,7 @@ uint64_t twin_value(enum event_twin twin, const struct usage *usage)
     }
 }
 
-/* The twin also stands in for a counter that was lost or stopped, or that one thread may not open.
- */
+/* The twin also stands in for a counter that was lost, stopped, or denied to one thread. */
 static bool wants_twin(const struct event *event, enum event_fault fault)
 {
     bool replaceable = fault == FAULT_DESCRIPTOR_LOST || fault == FAULT_STOPPED ||
