@@ -9,6 +9,7 @@ struct generic_event {
     uint8_t twin; /* enum event_twin */
 };
 
+/* The hardware events come first, each at the index of its config. */
 extern const struct generic_event generic_table[];
 extern const size_t generic_count;
 

@@ -58,6 +58,7 @@ static enum outcome resolve_event(struct parser *parser, const struct modifiers 
     resolver->given_name = (struct span){0};
     if (resolve_text(resolver, column) == REJECTED)
         return REJECTED;
+    event_correct_generic(resolver->event, resolver->set->sysfs);
     if (resolver->event->from_twin) /* it has no modes, so "@sched:u" keeps it as it is */
         resolver->modifiers = (struct modifiers){0};
     modifiers_apply(&resolver->modifiers, resolver->event);

@@ -3,15 +3,16 @@
 
 #include "sys/base.h"
 
-/* choices holds what the name may become, in order of preference and parted by spaces:
+/* codes.c has what a name is on the CPUs that pcshim knows. Failing that, choices holds what it may
+ * become, in order of preference and parted by spaces:
  *   name          a generic or portable name
  *   /name         an event that the core PMUs list in sysfs (these are Arm's)
- *   NAME          a vendor's event that libpfm4 knows on this CPU
+ *   NAME          a vendor's event that libpfm4 knows, on a CPU that pcshim does not
  *   TEST?choice   that choice, if libpfm4 knows TEST on this CPU */
 struct portable_name {
     char name[16];
     char description[56];
-    char choices[256];
+    char choices[112];
 };
 
 extern const struct portable_name portable_table[];

@@ -1,6 +1,7 @@
 /* resolve.h: what the sources of event names share while a list is parsed. */
 #pragma once
 
+#include "events/core_kind.h"
 #include "events/event.h"
 #include "events/modifiers.h"
 #include "events/pmu.h"
@@ -59,6 +60,17 @@ enum outcome resolve_listed(struct resolver *resolver, struct span name, bool ot
 
 /* Returns the name's one spelling, or NULL if it is no portable name. */
 const char *resolve_portable(struct resolver *resolver, struct span name);
+
+enum core_kind resolver_core_kind(struct resolver *resolver, int core);
+
+/* A portable name in its one spelling, by pcshim's own table for this CPU. */
+enum outcome resolve_by_code(struct resolver *resolver, const char *name);
+
+/* Whether some kernels give this generic name a code that this CPU lacks, in sysfs too. */
+bool generic_is_miscoded(const char *sysfs, struct span name);
+
+/* Gives such an event the right code, or a fault if there is none. */
+void event_correct_generic(struct event *event, const char *sysfs);
 
 /* If libpfm4 knows the event and not what follows it, *complaint says so. */
 enum outcome resolve_vendor(struct resolver *resolver, const char *text, const char **complaint);

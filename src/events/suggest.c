@@ -10,6 +10,11 @@
 
 enum { LONGEST_NAME = 127 };
 
+#define PERFS_ZEN_NAMES                                                                          \
+    "all_*,bp_*,de_*,ex_*,fp_*,fpu_*,ic_*,l1_*,l2_*,ls_*,macro_*,op_*,packed_*,resyncs_*,sse_*," \
+    "uops_*,wcb_*"
+#define PERFS_ENCODING "the cpu/.../ form that 'perf list --details' prints"
+
 struct nearest {
     const char *sysfs;
     struct span typed;
@@ -93,17 +98,21 @@ static struct span bare_name(const char *text)
 }
 
 /* Why a name that is no slip of the hand may be right, and yet unknown here. Or NULL. */
-static const char *likely_cause(struct span name)
+static const char *likely_cause(struct resolver *resolver, struct span name)
 {
     if (name.length > strlen("PAPI_") && word_is(name.start, strlen("PAPI_"), "PAPI_"))
         return "only the presets that are one hardware event exist here";
     if (span_until(name.start, "_.").length >= name.length)
         return NULL;
+    if ((resolver_core_kind(resolver, 0) & ZEN_CORES) &&
+        list_has_match(PERFS_ZEN_NAMES, name.start))
+        return "perf has names of its own for AMD's events, which libpfm4 lacks. "
+               "Give " PERFS_ENCODING;
     if (!libpfm_load())
         return "a vendor's names need libpfm4, which is not installed";
     if (!libpfm_knows_cpu())
         return "a vendor's names need a newer libpfm4: this one does not know the CPU. "
-               "A raw code works without it";
+               "A raw code works without it, as does " PERFS_ENCODING;
     return NULL;
 }
 
@@ -119,7 +128,7 @@ enum outcome reject_unknown(struct resolver *resolver, const char *complaint)
     libpfm_visit(offer_vendor_event, &nearest);
     reject(resolver, NULL, "unknown event '%s'", resolver->text);
     if (!complaint && !*nearest.best)
-        complaint = likely_cause(nearest.typed);
+        complaint = likely_cause(resolver, nearest.typed);
     if (complaint)
         text_format(resolver->error, " (%s)", complaint);
     if (span_is(nearest.typed, nearest.best))

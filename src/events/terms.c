@@ -91,7 +91,8 @@ static enum outcome take_whole_event(struct resolver *resolver, const struct pmu
                                      struct span name, const char *typed,
                                      struct perf_event_attr *attr)
 {
-    enum outcome outcome = take_listed(resolver, pmu, name, typed, attr);
+    bool is_miscoded = is_core && generic_is_miscoded(pmu->sysfs, name);
+    enum outcome outcome = is_miscoded ? NOT_MINE : take_listed(resolver, pmu, name, typed, attr);
     uint64_t code;
     if (outcome != NOT_MINE)
         return outcome;
@@ -168,12 +169,18 @@ static void classify_other(struct event *event, const struct pmu *pmu)
         event->cause = CAUSE_WHOLE_MACHINE;
 }
 
-/* "cpu" stands for every core PMU, and armv8_pmuv3 for armv8_pmuv3_0 and its like. */
+/* Newer versions of perf list print default_core. */
+static bool names_every_core(struct span name)
+{
+    return span_is(name, "cpu") || span_is(name, "default_core");
+}
+
+/* armv8_pmuv3 stands for armv8_pmuv3_0 and its like. */
 static bool names_core(struct span name, const struct pmu *core)
 {
     struct span start = {core->name, MIN_OF(name.length, strlen(core->name))};
     uint64_t number;
-    if (span_is(name, "cpu") || span_is(name, core->name))
+    if (names_every_core(name) || span_is(name, core->name))
         return true;
     return start.length == name.length && !memcmp(name.start, start.start, name.length) &&
            *span_end(start) == '_' && parse_unsigned(span_end(start) + 1, &number);
@@ -206,7 +213,7 @@ static enum outcome resolve_without_pmu(struct resolver *resolver, struct span n
                                         const char *terms)
 {
     bool lacks_core = resolver_cores(resolver)->count == 0 &&
-                      (span_is(name, "cpu") || span_is(name, "cpu_core") ||
+                      (names_every_core(name) || span_is(name, "cpu_core") ||
                        span_is(name, "cpu_atom") || after_prefix(name.start, "armv"));
     enum outcome outcome = lacks_core ? resolve_as_missing(resolver->event, CAUSE_NO_PMU)
                                       : resolve_name(resolver, name, NULL);

@@ -1,5 +1,5 @@
 /* counter_explain.c: why an event has no count, and what would cure that. */
-#include "events/pmu.h"
+#include "events/core_kind.h"
 #include "perf/access.h"
 #include "perf/counter_open.h"
 
@@ -25,6 +25,9 @@ static const char *cause_text(enum event_cause cause)
         return "pcshim knows no such event on this CPU. 'pcshim list' shows what it has";
     case CAUSE_NO_LIBPFM:
         return "on this CPU it needs libpfm4. Run: sudo apt install libpfm4";
+    case CAUSE_UNKNOWN_CPU:
+        return "neither pcshim nor the installed libpfm4 knows this CPU's codes. Use a newer "
+               "release of either, or a raw code";
     case CAUSE_WHOLE_MACHINE:
         return "its PMU counts a whole socket, not a thread. Use 'pcrun --energy' or 'perf stat "
                "-a'";
@@ -37,6 +40,13 @@ static const char *cause_text(enum event_cause cause)
     default:
         return NULL;
     }
+}
+
+static bool needs_newer_kernel(const struct event *event, const char *sysfs)
+{
+    bool is_cache_event = event->part_count && event->parts->type == PERF_TYPE_HW_CACHE;
+    return (is_cache_event || event->cause == CAUSE_NO_EQUIVALENT) &&
+           kernel_is_older_than_cpu(sysfs);
 }
 
 static void explain_unsupported(const struct event *event, const char *sysfs, struct text *out)
@@ -53,6 +63,9 @@ static void explain_unsupported(const struct event *event, const char *sysfs, st
                     sysfs);
     else if (event->hardware && has_sysfs(sysfs) && !has_core_pmu(sysfs))
         explain_no_pmu(sysfs, out);
+    else if (needs_newer_kernel(event, sysfs))
+        text_put(out, "this kernel is older than the CPU, and knows only the few events that every "
+                      "Intel CPU has. Use a newer kernel");
     else if (cause)
         text_put(out, cause);
     else if (event->source == SOURCE_BREAKPOINT && event->error != ENOENT)
@@ -115,6 +128,12 @@ void counters_explain(const struct event *event, enum event_fault fault, const c
         break;
     case FAULT_DESCRIPTOR_LOST:
         text_put(out, "the program closed its descriptor");
+        break;
+    case FAULT_STOPPED:
+        text_put(out, "its counter was stopped while the thread ran");
+        break;
+    case FAULT_NO_COUNTER:
+        text_put(out, "it is pinned, and no counter was free. Pin fewer events, or drop :D");
         break;
     case FAULT_OPEN_FAILED:
         if (event->error == ENOSPC && event->source == SOURCE_BREAKPOINT)

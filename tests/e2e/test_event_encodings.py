@@ -155,25 +155,3 @@ def test_a_typed_term_overrides_the_events_own(here):
 def test_tracepoints_take_their_ids_from_tracefs(here):
     assert codes(here, "sched:sched_switch,syscalls:sys_enter_write:u", "intel") == [(2, 316), (2, 701)]
     assert sorted(codes(here, "sched:*", "intel")) == [(2, 316), (2, 318)]
-
-
-# The codes are those of Intel's and AMD's manuals.
-@pytest.mark.parametrize("model, expected", [
-    ("skl", {"L2-misses": (4, 0x3f24), "PAPI_L2_TCM": (4, 0x3f24), "L2-accesses": (4, 0xff24),
-             "PAPI_L1_DCM": (4, 0x151), "PAPI_L3_TCM": (0, 3), "stalled-cycles": (4, 0x40004a3),
-             "papi_tot_cyc": (0, 0), "PAPI_TOT_INS": (0, 1), "PAPI_LD_INS": (4, 0x81d0)}),
-    ("icx", {"L2-misses": (0, 2), "L2-load-misses": (4, 0x2124), "PAPI_BR_CN": (4, 0x11c4)}),
-    ("amd64_fam19h_zen3", {"L2-misses": (4, 0x964), "L2-accesses": (4, 0xff64),
-                           "L3-misses": (4, 0x4843), "PAPI_L2_DCM": (4, 0x864)}),
-    ("amd64_fam17h_zen2", {"L2-accesses": (4, 0xff64), "L3-misses": (4, 0x4843)}),
-])
-def test_portable_names_follow_the_cpu(here, model, expected):
-    need_x86_libpfm()
-    assert dict(zip(expected, codes(here, ",".join(expected), "no-pmu", model))) == expected
-
-
-def test_a_portable_name_never_becomes_another_cache(here):
-    need_x86_libpfm()
-    result = here.pcshim("list", "--attr", "L3-misses", status=1, env={
-        "LIBPFM_FORCE_PMU": "glm", "PCSHIM_SYSFS": write_sysfs(here / "sys", "intel")})
-    assert result.stdout == "" and "no such event on this CPU" in result.stderr

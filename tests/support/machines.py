@@ -57,9 +57,24 @@ MACHINES = {
                    "armv8_cortex_a76": arm_pmu(8, "4-7", stall_backend=0x24, remote_access=0x31),
                    "arm_dsu_0": pmu(12, {"event": "config:0-31"}, {"cycles": "event=0x11"},
                                     cpumask="0", associated_cpus="0-7")},
-    "neoverse": {"armv8_pmuv3_0": arm_pmu(8, "0-63")},
+    "neoverse": {"armv8_pmuv3_0": arm_pmu(8, "0-63", br_retired=0x21, br_mis_pred_retired=0x22,
+                                          l3d_cache_refill=0x2a, l3d_cache=0x2b, l2d_tlb_refill=0x2d)},
     "riscv": {"cpu": pmu(4, {"event": "config:0-47", "firmware": "config:63"})},
     "no-pmu": {},
+}
+# A layout of MACHINES, and the x86 family and model or Arm's part number.
+CPUS = {
+    "haswell": ("intel", 6, 0x3c), "skylake": ("intel", 6, 0x5e), "icelake": ("intel", 6, 0x7e),
+    "icelake-server": ("intel", 6, 0x6a), "sapphire-rapids": ("intel", 6, 0x8f),
+    "emerald-rapids": ("intel", 6, 0xcf), "granite-rapids": ("intel", 6, 0xad),
+    "sierra-forest": ("intel", 6, 0xaf), "clearwater-forest": ("intel", 6, 0xdd),
+    "goldmont": ("intel", 6, 0x5c), "ivy-bridge": ("intel", 6, 0x3a), "future-intel": ("intel", 20, 1),
+    "alder-lake": ("hybrid", 6, 0x97), "meteor-lake": ("hybrid", 6, 0xaa),
+    "arrow-lake": ("hybrid", 6, 0xc6), "lunar-lake": ("hybrid", 6, 0xbd),
+    "panther-lake": ("hybrid", 6, 0xcc),
+    "zen1": ("amd", 0x17, 0x01), "zen2": ("amd", 0x17, 0x31), "zen3": ("amd", 0x19, 0x01),
+    "zen4": ("amd", 0x19, 0x61), "zen5": ("amd", 0x1a, 0x02),
+    "neoverse-n1": ("neoverse", None, 0xd0c), "neoverse-v2": ("neoverse", None, 0xd4f),
 }
 TRACEPOINTS = {"sched/sched_switch": 316, "sched/sched_wakeup": 318,
                "syscalls/sys_enter_write": 701, "probe_app/work": 1500}
@@ -86,6 +101,18 @@ def write_sysfs(folder, pmus):
         "uprobe_events": "p:probe_app/work /usr/bin/app:0x1130", "events/sched/enable": 0,
         **{f"events/{name}/id": number for name, number in TRACEPOINTS.items()}})
     return folder
+
+
+def write_cpu(folder, cpu, pmus=None):
+    """The sysfs of one of CPUS, which also says what model it is."""
+    layout, family, model = CPUS[cpu]
+    if family is None:
+        identity = {"cpu0/regs/identification/midr_el1": f"0x00000000413f{model:03x}1"}
+    else:
+        vendor = 2 if layout == "amd" else 0
+        identity = {"modalias": f"cpu:type:x86,ven{vendor:04X}fam{family:04X}mod{model:04X}:feature:,0000"}
+    write_files(Path(folder) / "devices/system/cpu", identity)
+    return write_sysfs(folder, pmus or layout)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,128 @@
+#include "events/core_kind.h"
+
+#include <string.h>
+
+#include "sys/file.h"
+
+enum { INTEL_FAMILY = 6, VENDOR_INTEL = 0, VENDOR_AMD = 2 };
+
+struct intel_cpu {
+    uint8_t models[8];
+    enum core_kind main_cores, atom_cores;
+};
+
+// clang-format off
+static const struct intel_cpu intel_cpus[] = {
+    {{0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56}, HASWELL, 0}, /* and Broadwell */
+    {{0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6}, SKYLAKE, 0},       /* to Comet Lake */
+    {{0x7d, 0x7e, 0x8c, 0x8d, 0xa7}, ICE_LAKE, 0},                  /* to Rocket Lake */
+    {{0x6a, 0x6c}, ICE_LAKE_SERVER, 0},
+    {{0x8f, 0xcf, 0xad, 0xae}, GOLDEN_COVE, 0},                     /* Sapphire to Granite Rapids */
+    {{0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xd7}, GOLDEN_COVE, GRACEMONT}, /* Alder to Bartlett Lake */
+    {{0xaa, 0xac, 0xb5}, GOLDEN_COVE, CRESTMONT | WITHOUT_L3},      /* Meteor Lake, Arrow Lake U */
+    {{0xc5, 0xc6}, LION_COVE, SKYMONT},                             /* Arrow Lake */
+    {{0xbd}, LION_COVE, SKYMONT | WITHOUT_L3},                      /* Lunar Lake */
+    {{0xcc, 0xd5, 0xe5}, COUGAR_COVE, DARKMONT | WITHOUT_L3},       /* Panther Lake */
+    {{0xbe}, GRACEMONT, GRACEMONT},                                 /* Alder Lake N */
+    {{0xaf}, CRESTMONT, 0},                                         /* Sierra Forest */
+    {{0xb6}, CRESTMONT | WITHOUT_L3, 0},                            /* Grand Ridge */
+    {{0xdd}, DARKMONT, 0},                                          /* Clearwater Forest */
+};
+// clang-format on
+
+static enum core_kind intel_kind(uint64_t model, const char *pmu)
+{
+    if (strcmp(pmu, "cpu_lowpower") == 0) /* Arrow Lake H's third core type */
+        return model == 0xc5 ? CRESTMONT | WITHOUT_L3 : CORE_UNKNOWN;
+    for (const struct intel_cpu *cpu = intel_cpus; cpu < intel_cpus + COUNT_OF(intel_cpus); cpu++)
+        for (size_t i = 0; i < COUNT_OF(cpu->models) && cpu->models[i]; i++)
+            if (cpu->models[i] == model)
+                return strcmp(pmu, "cpu_atom") == 0 ? cpu->atom_cores : cpu->main_cores;
+    return CORE_UNKNOWN;
+}
+
+static enum core_kind amd_kind(uint64_t family, uint64_t model)
+{
+    switch (family) {
+    case 0x17:
+        return model < 0x30 || (model >= 0x50 && model < 0x60) ? ZEN1 : ZEN2;
+    case 0x19:
+        return model < 0x10 || (model >= 0x20 && model < 0x60) ? ZEN3 : ZEN4;
+    case 0x1a:
+        return ZEN5; /* and Zen 6 */
+    default:
+        return CORE_UNKNOWN;
+    }
+}
+
+enum core_kind core_kind_of_x86(uint64_t family, uint64_t model)
+{
+    return family == INTEL_FAMILY ? intel_kind(model, "cpu") : amd_kind(family, model);
+}
+
+bool kernel_is_older_than_cpu(const char *sysfs)
+{
+    char driver[16];
+    pmu_read(&(struct pmu){.sysfs = sysfs, .name = "cpu"}, driver, sizeof driver, "caps/pmu_name");
+    return after_prefix(driver, "generic_arch");
+}
+
+static enum core_kind intel_kind_here(const char *sysfs, uint64_t model, const char *pmu)
+{
+    enum core_kind kind = intel_kind(model, pmu);
+    if (kind == CORE_UNKNOWN || !kernel_is_older_than_cpu(sysfs))
+        return kind;
+    enum core_kind of_any_core = kind | intel_kind(model, "cpu_atom");
+    return NEWER_THAN_KERNEL | (of_any_core & WITHOUT_L3);
+}
+
+static enum core_kind arm_kind(uint64_t midr)
+{
+    /* N1, V1, N2, V2 and V3 */
+    static const uint16_t neoverse_parts[] = {0xd0c, 0xd40, 0xd49, 0xd4f, 0xd84};
+    uint64_t implementer = midr >> 24 & 0xff, part = midr >> 4 & 0xfff;
+    for (size_t i = 0; i < COUNT_OF(neoverse_parts); i++)
+        if (implementer == 'A' && part == neoverse_parts[i])
+            return NEOVERSE;
+    return CORE_UNKNOWN;
+}
+
+/* Reads the hexadecimal number that follows a label, and moves past both. */
+static bool take_labelled(const char **cursor, const char *label, size_t digits, uint64_t *value)
+{
+    char storage[20];
+    struct text number = TEXT_OVER(storage);
+    const char *start = after_prefix(*cursor, label);
+    if (!start || strlen(start) < digits)
+        return false;
+    text_put_bytes(&number, start, digits);
+    *cursor = start + digits;
+    const char *at = number.data;
+    return scan_unsigned(&at, 16, value) && !*at;
+}
+
+static void read_cpu_file(const char *sysfs, const char *name, char *content, size_t size)
+{
+    char storage[PMU_PATH_SIZE];
+    struct text path = TEXT_OVER(storage);
+    text_format(&path, "%s/devices/system/cpu/%s", sysfs, name);
+    if (file_read(path.data, content, size) < 0)
+        content[0] = '\0';
+}
+
+enum core_kind core_kind_here(const char *sysfs, const char *pmu)
+{
+    char content[40];
+    const char *at = content;
+    uint64_t vendor, family, model, midr;
+    read_cpu_file(sysfs, "modalias", content, sizeof content);
+    if (take_labelled(&at, "cpu:type:x86,ven", 4, &vendor) &&
+        take_labelled(&at, "fam", 4, &family) && take_labelled(&at, "mod", 4, &model)) {
+        if (vendor == VENDOR_INTEL && family == INTEL_FAMILY)
+            return intel_kind_here(sysfs, model, pmu);
+        return vendor == VENDOR_AMD ? amd_kind(family, model) : CORE_UNKNOWN;
+    }
+    at = content;
+    read_cpu_file(sysfs, "cpu0/regs/identification/midr_el1", content, sizeof content);
+    return take_labelled(&at, "0x", 16, &midr) ? arm_kind(midr) : CORE_UNKNOWN;
+}

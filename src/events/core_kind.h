@@ -1,0 +1,48 @@
+/* core_kind.h: which design a core has, as far as the codes of its events differ. */
+#pragma once
+
+#include "events/pmu.h"
+
+/* Bits, so that a table can name several. Each design is named after the first core with its
+ * codes. */
+enum core_kind {
+    CORE_UNKNOWN = 0,
+    HASWELL = 1 << 0,
+    SKYLAKE = 1 << 1,
+    ICE_LAKE = 1 << 2,
+    ICE_LAKE_SERVER = 1 << 3,
+    GOLDEN_COVE = 1 << 4,
+    LION_COVE = 1 << 5,
+    COUGAR_COVE = 1 << 6,
+    GRACEMONT = 1 << 7,
+    CRESTMONT = 1 << 8,
+    SKYMONT = 1 << 9,
+    DARKMONT = 1 << 10,
+    ZEN1 = 1 << 11,
+    ZEN2 = 1 << 12,
+    ZEN3 = 1 << 13,
+    ZEN4 = 1 << 14,
+    ZEN5 = 1 << 15,
+    NEOVERSE = 1 << 16,
+
+    /* In place of an Intel design. Such a kernel does not tell core types apart, and may put an
+     * event on a counter that cannot count it. Only the architectural events are safe. */
+    NEWER_THAN_KERNEL = 1 << 17,
+    /* Beside one. Some or all of these cores have no L3, and their last level is the L2. */
+    WITHOUT_L3 = 1 << 18,
+
+    INTEL_P_CORES =
+        HASWELL | SKYLAKE | ICE_LAKE | ICE_LAKE_SERVER | GOLDEN_COVE | LION_COVE | COUGAR_COVE,
+    INTEL_E_CORES = GRACEMONT | CRESTMONT | SKYMONT | DARKMONT,
+    INTEL_CORES = INTEL_P_CORES | INTEL_E_CORES | NEWER_THAN_KERNEL,
+    ZEN_CORES = ZEN1 | ZEN2 | ZEN3 | ZEN4 | ZEN5,
+};
+
+/* Of the cores that the PMU with this name counts on: "cpu", or one of a hybrid's. */
+enum core_kind core_kind_here(const char *sysfs, const char *pmu);
+
+/* Of a hybrid CPU: that of its P-cores. */
+enum core_kind core_kind_of_x86(uint64_t family, uint64_t model);
+
+/* Whether the kernel drives an Intel PMU without knowing its model. */
+bool kernel_is_older_than_cpu(const char *sysfs);
