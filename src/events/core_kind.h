@@ -46,3 +46,7 @@ enum core_kind core_kind_of_x86(uint64_t family, uint64_t model);
 
 /* Whether the kernel drives an Intel PMU without knowing its model. */
 bool kernel_is_older_than_cpu(const char *sysfs);
+
+#define OLD_KERNEL_CAUSE                                                                      \
+    "this kernel is older than the CPU, and knows only the events that every Intel CPU has. " \
+    "Use a newer kernel"

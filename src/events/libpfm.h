@@ -70,6 +70,9 @@ bool libpfm_is_architectural(const struct libpfm_pmu *pmu);
 /* Whether it is installed, and has a table for this very CPU. */
 bool libpfm_knows_cpu(void);
 
+/* What serves for a vendor's name that libpfm4 lacks. */
+#define PERFS_ENCODING "the cpu/.../ form that 'perf list --details' prints"
+
 /* mask is NULL for the event itself. */
 typedef void libpfm_visitor(const struct libpfm_event *event, const struct libpfm_attribute *mask,
                             void *context);

@@ -13,7 +13,6 @@ enum { LONGEST_NAME = 127 };
 #define PERFS_ZEN_NAMES                                                                          \
     "all_*,bp_*,de_*,ex_*,fp_*,fpu_*,ic_*,l1_*,l2_*,ls_*,macro_*,op_*,packed_*,resyncs_*,sse_*," \
     "uops_*,wcb_*"
-#define PERFS_ENCODING "the cpu/.../ form that 'perf list --details' prints"
 
 struct nearest {
     const char *sysfs;

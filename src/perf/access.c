@@ -5,6 +5,7 @@
 #endif
 
 #include "events/pmu.h"
+#include "perf/cures.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
 
@@ -66,34 +67,65 @@ bool access_is_privileged(const struct access *access)
     return (access->has_perfmon || access->has_sys_admin) && !access->in_user_namespace;
 }
 
+/* Levels above 2 are Debian's and Ubuntu's, and on most of their kernels only CAP_SYS_ADMIN lifts
+ * them. */
+static bool needs_sys_admin(const struct access *access)
+{
+    return access->paranoid > 2;
+}
+
+static bool is_level_lifted(const struct access *access)
+{
+    return access_is_privileged(access) && (access->has_sys_admin || !needs_sys_admin(access));
+}
+
+static void put_level_cure(int level, struct text *out)
+{
+    text_format(out, ". %s sudo sysctl kernel.perf_event_paranoid=%d", cure_run_on_host(), level);
+}
+
 void explain_seccomp(struct text *out)
 {
-    text_put(out, "a seccomp filter blocks perf_event_open. Allow that call: in Docker add "
-                  "--cap-add PERFMON, in a systemd unit SystemCallFilter=perf_event_open");
+    struct access access;
+    access_read(&access);
+    text_put(out, "a seccomp filter blocks perf_event_open. ");
+    if (!in_container())
+        text_put(out, "Allow that call; in a systemd unit, add SystemCallFilter=perf_event_open");
+    else if (cure_add_perfmon() && !access.has_perfmon)
+        text_put(out, cure_add_perfmon());
+    else
+        text_put(out, "Allow that call in the container's seccomp profile");
+    if (needs_sys_admin(&access) && !is_level_lifted(&access)) {
+        text_format(out, ". Also, kernel.perf_event_paranoid is %ld", access.paranoid);
+        put_level_cure(2, out);
+    }
 }
 
 void explain_denial(const struct access *access, int level, struct text *out)
 {
-    /* Levels above 2 are Debian's and Ubuntu's, and on their older kernels CAP_PERFMON does not
-     * lift them. */
-    bool is_lifted =
-        access_is_privileged(access) && (access->paranoid <= 2 || access->has_sys_admin);
-    if (access->paranoid <= level || is_lifted) {
+    if (access->paranoid <= level || is_level_lifted(access)) {
         if (access->has_seccomp_filter)
             explain_seccomp(out);
         else
-            text_put(out, "a security module (SELinux, AppArmor, lockdown) or the PMU's driver "
-                          "denies it. Look for the denial in: sudo dmesg");
+            text_format(out,
+                        "a security module (SELinux, AppArmor, lockdown) or the PMU's driver "
+                        "denies it, which the kernel's log may show. %s sudo dmesg",
+                        cure_run_on_host());
         return;
     }
+    bool is_real_root = access->is_root && !access->in_user_namespace;
     text_format(out, "kernel.perf_event_paranoid is %ld", access->paranoid);
     if (access->in_user_namespace && (access->has_perfmon || access->has_sys_admin))
         text_put(out, ", and capabilities within a user namespace do not lift it");
     else if (access->has_perfmon)
         text_put(out, ", which on this kernel CAP_PERFMON does not lift");
-    else if (access->is_root)
-        text_put(out, ", and root here lacks CAP_PERFMON (in Docker: --cap-add PERFMON)");
-    text_format(out, ". Run: sudo sysctl kernel.perf_event_paranoid=%d", level);
+    else if (is_real_root)
+        text_format(out, ", and root here lacks %s",
+                    needs_sys_admin(access) ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
+    if (is_real_root && !needs_sys_admin(access) && cure_add_perfmon())
+        text_format(out, ". %s", cure_add_perfmon());
+    else
+        put_level_cure(level, out);
 }
 
 static bool hypervisor_from_cpu(struct text *out)
@@ -154,6 +186,8 @@ void explain_no_pmu(const char *sysfs, struct text *out)
                     "-cpu host,pmu=on), or use a metal instance",
                     name.data);
     else
-        text_put(out, "the kernel has found no PMU for this CPU. Look for the reason in: "
-                      "sudo dmesg | grep -iE 'perf|pmu'");
+        text_format(out,
+                    "the kernel has found no PMU for this CPU, and its log may say why. "
+                    "%s sudo dmesg | grep -iE 'perf|pmu'",
+                    cure_run_on_host());
 }

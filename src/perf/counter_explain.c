@@ -2,6 +2,7 @@
 #include "events/core_kind.h"
 #include "perf/access.h"
 #include "perf/counter_open.h"
+#include "perf/cures.h"
 
 static bool has_core_pmu(const char *sysfs)
 {
@@ -23,8 +24,6 @@ static const char *cause_text(enum event_cause cause)
         return "this CPU's PMU does not implement it. 'pcshim list' shows what it has";
     case CAUSE_NO_EQUIVALENT:
         return "pcshim knows no such event on this CPU. 'pcshim list' shows what it has";
-    case CAUSE_NO_LIBPFM:
-        return "on this CPU it needs libpfm4. Run: sudo apt install libpfm4";
     case CAUSE_UNKNOWN_CPU:
         return "neither pcshim nor the installed libpfm4 knows this CPU's codes. Use a newer "
                "release of either, or a raw code";
@@ -40,6 +39,24 @@ static const char *cause_text(enum event_cause cause)
     default:
         return NULL;
     }
+}
+
+static void explain_no_libpfm(struct text *out)
+{
+    text_put(out, "pcshim has no code for it on this CPU, and libpfm4, which may have one, is not "
+                  "installed. ");
+    cure_install(LIBRARY_PFM, out);
+}
+
+static void explain_no_tracefs(const char *sysfs, struct text *out)
+{
+    text_put(out, "tracefs is not mounted. ");
+    if (in_container())
+        text_format(out,
+                    "Mount the host's /sys/kernel/tracing in the container, at %s/kernel/tracing",
+                    sysfs);
+    else
+        text_format(out, "Run: sudo mount -t tracefs tracefs %s/kernel/tracing", sysfs);
 }
 
 static bool needs_newer_kernel(const struct event *event, const char *sysfs)
@@ -58,14 +75,13 @@ static void explain_unsupported(const struct event *event, const char *sysfs, st
         text_put(out, "this kernel, or the sandbox that stands in for it, has no perf_event. "
                       "Use one with CONFIG_PERF_EVENTS");
     else if (event->cause == CAUSE_NO_TRACEFS)
-        text_format(out,
-                    "tracefs is not mounted. Run: sudo mount -t tracefs tracefs %s/kernel/tracing",
-                    sysfs);
+        explain_no_tracefs(sysfs, out);
     else if (event->hardware && has_sysfs(sysfs) && !has_core_pmu(sysfs))
         explain_no_pmu(sysfs, out);
     else if (needs_newer_kernel(event, sysfs))
-        text_put(out, "this kernel is older than the CPU, and knows only the few events that every "
-                      "Intel CPU has. Use a newer kernel");
+        text_put(out, OLD_KERNEL_CAUSE);
+    else if (event->cause == CAUSE_NO_LIBPFM)
+        explain_no_libpfm(out);
     else if (cause)
         text_put(out, cause);
     else if (event->source == SOURCE_BREAKPOINT && event->error != ENOENT)
@@ -89,8 +105,8 @@ static void explain_access(const struct event *event, int level, const char *sys
     else if (event->cause == CAUSE_NO_TRACEFS)
         text_format(out,
                     "tracefs is closed to this user. "
-                    "Run: sudo mount -o remount,mode=750,gid=$(id -g) %s/kernel/tracing",
-                    sysfs);
+                    "%s sudo mount -o remount,mode=750,gid=%ld %s/kernel/tracing",
+                    cure_run_on_host(), sys_call(SYS_getegid), sysfs);
     else
         explain_denial(&access, level, out);
 }

@@ -130,7 +130,7 @@ def test_a_mistyped_vendor_name_gets_the_nearest(here):
 
 def test_without_tracefs_only_a_likely_tracepoint_passes(here):
     assert "tracefs cannot be read" in here.pcrun("--sysfs", ".", "-e", "no:such", "true", status=125).stderr
-    assert "mount -t tracefs" in here.pcrun("--sysfs", ".", "-e", "sched:sched_switch,faults", "true").stderr
+    assert "tracefs is not mounted" in here.pcrun("--sysfs", ".", "-e", "sched:sched_switch,faults", "true").stderr
 
 
 def test_under_the_shim_a_mistake_costs_only_its_column(anyone):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.machines import need_x86_libpfm, pmu, write_files, write_sysfs
+from support.machines import need_x86_libpfm, pmu, write_cpu, write_files, write_sysfs
 from support.needs import machine_lacks
 
 
@@ -72,6 +72,18 @@ def test_the_doctor_tells_whether_libpfm_knows_the_cpu(unprivileged):
     for model, verdict in ("skl", "yes libpfm4 knows skl"), ("ix86arch", "no this libpfm4 does not know"):
         doctor = unprivileged.pcshim("doctor", env={"LIBPFM_FORCE_PMU": model})
         assert findings(doctor)["vendor names"].startswith(verdict)
+
+
+def test_the_doctor_tells_where_portable_names_come_from(unprivileged):
+    need_x86_libpfm()
+    unknown_to_kernel = {"cpu": pmu(4, **{"caps/pmu_name": "generic_arch_v5+"})}
+    for cpu, pmus, model, verdict in [
+            ("alder-lake", None, "ix86arch", "yes pcshim knows"), ("ivy-bridge", None, "ivb", "yes through libpfm4"),
+            ("future-intel", None, "ix86arch", "no only those that the kernel has"),
+            ("arrow-lake", unknown_to_kernel, "ix86arch", "no only a few: this kernel is older")]:
+        doctor = unprivileged.pcshim("doctor", "--sysfs", write_cpu(unprivileged / cpu, cpu, pmus),
+                                     env={"LIBPFM_FORCE_PMU": model})
+        assert findings(doctor)["portable names"].startswith(verdict)
 
 
 def test_the_doctor_shows_each_core_type(unprivileged):

@@ -250,7 +250,7 @@ def test_the_doctor_measures_the_pmu(arm):
     ("paranoid-2", "tracepoints", "no it happens only in the kernel, and .*paranoid=1$"),
     ("paranoid-3", "perf_event", "no kernel.perf_event_paranoid is 3. Run: .*paranoid=2$"),
     ("paranoid-4", "perf_event", "no kernel.perf_event_paranoid is 4. Run: .*paranoid=2$"),
-    ("no-caps", "perf_event", "no .* is 4, and root here lacks CAP_PERFMON"),
+    ("no-caps", "perf_event", "no .* is 4, and root here lacks CAP_SYS_ADMIN"),
     ("perfmon-at-4", "perf_event", "no .* is 4, which on this kernel CAP_PERFMON does not lift"),
     ("perfmon", "perf_event", "yes by the capability CAP_PERFMON"),
     ("perfmon", "kernel mode", "yes"),

@@ -4,12 +4,13 @@
 
 #include "perf/counter_open.h"
 #include "perf/counter_probe.h"
+#include "perf/cures.h"
 #include "perf/probes.h"
 #include "sys/file.h"
 #include "tool/cmd/doctor/doctor.h"
 #include "tool/watch/trial.h"
 
-#define WATCHDOG_CURE "Run: sudo sysctl kernel.nmi_watchdog=0"
+#define WATCHDOG_CURE "sudo sysctl kernel.nmi_watchdog=0"
 
 static bool watchdog_is_on(void)
 {
@@ -34,16 +35,17 @@ static void report_capacity(const char *core, struct capacity capacity, unsigned
                  stuck);
     if (HAS_RISCV_QUIRKS) { /* a group of any size opens, so nothing shows how many there are */
         if (watchdog_is_on())
-            diagnose("all counters", FACT, "?    the NMI watchdog is on, and may hold one. %s",
-                     WATCHDOG_CURE);
+            diagnose("all counters", FACT, "?    the NMI watchdog is on, and may hold one. %s %s",
+                     cure_run_on_host(), WATCHDOG_CURE);
     } else if (held > 0 && watchdog_is_on()) {
-        diagnose("all counters", MISSING, "the NMI watchdog holds %s %d that %s not free. %s",
-                 held == 1 ? "the" : "one of the", held, held == 1 ? "is" : "are", WATCHDOG_CURE);
+        diagnose("all counters", MISSING, "the NMI watchdog holds %s %d that %s not free. %s %s",
+                 held == 1 ? "the" : "one of the", held, held == 1 ? "is" : "are",
+                 cure_run_on_host(), WATCHDOG_CURE);
     } else if (held > 0) {
         diagnose("all counters", MISSING,
-                 "another program's pinned events hold %d of %d. Find it with: "
+                 "another program's pinned events hold %d of %d. %s "
                  "sudo find /proc/[0-9]*/fd -lname '*perf_event*'",
-                 held, capacity.offered);
+                 held, capacity.offered, cure_run_on_host());
     } else if (watchdog_is_on()) {
         diagnose("all counters", WORKS, "the NMI watchdog is on, but holds none");
     }
@@ -58,12 +60,12 @@ static void report_user_reads(const struct pmu *core, bool possible)
         diagnose(topic, WORKS, "regions read the counters without a system call");
     else if (core && pmu_read(core, setting, sizeof setting, "rdpmc") > 0 && *setting == '0')
         diagnose(topic, MISSING,
-                 "rdpmc is off. Run: echo 1 | sudo tee %s/bus/event_source/devices/%s/rdpmc",
-                 core->sysfs, core->name);
+                 "rdpmc is off. %s echo 1 | sudo tee %s/bus/event_source/devices/%s/rdpmc",
+                 cure_run_on_host(), core->sysfs, core->name);
     else if (file_read_integer("/proc/sys/kernel/perf_user_access", &allowed) == 0 && allowed != 1)
         diagnose(topic, MISSING,
-                 "kernel.perf_user_access is %ld. Run: sudo sysctl kernel.perf_user_access=1",
-                 allowed);
+                 "kernel.perf_user_access is %ld. %s sudo sysctl kernel.perf_user_access=1",
+                 allowed, cure_run_on_host());
     else
         diagnose(topic, MISSING,
                  "the kernel does not offer them. They need Linux 5.17 on arm64, 6.6 on riscv64, "
@@ -95,8 +97,9 @@ static void examine_sampling(const struct patient *patient)
     int by_timer = measure_sampling(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, NULL);
     if (by_timer == EPERM)
         diagnose("sampling", MISSING,
-                 "no memory may be locked for its buffer. Run: sudo sysctl "
-                 "kernel.perf_event_mlock_kb=2048");
+                 "no memory may be locked for its buffer. %s sudo sysctl "
+                 "kernel.perf_event_mlock_kb=2048",
+                 cure_run_on_host());
     else if (by_timer)
         diagnose("sampling", MISSING, "the timer gives no samples: %s", strerror(by_timer));
     else if (!patient->counts_hardware)

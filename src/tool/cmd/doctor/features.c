@@ -1,8 +1,10 @@
 /* features.c: what the doctor finds out about everything but the core's counters. */
 #include <stdlib.h>
 
+#include "events/core_kind.h"
 #include "events/libpfm.h"
 #include "format/trace_setting.h"
+#include "perf/cures.h"
 #include "perf/energy.h"
 #include "sys/usage.h"
 #include "tool/base/message.h"
@@ -18,24 +20,43 @@ static void report_trial(const struct patient *patient, const char *topic, const
              trial.counts ? event : trial.reason);
 }
 
+static void examine_portable_names(const struct patient *patient)
+{
+    const char *topic = "portable names";
+    const char *core = patient->cores.count ? patient->cores.pmus->name : "cpu";
+    if (kernel_is_older_than_cpu(patient->sysfs))
+        diagnose(topic, MISSING, "only a few: " OLD_KERNEL_CAUSE);
+    else if (core_kind_here(patient->sysfs, core) != CORE_UNKNOWN)
+        diagnose(topic, WORKS, "pcshim knows this CPU's codes");
+    else if (libpfm_knows_cpu())
+        diagnose(topic, WORKS, "through libpfm4");
+    else
+        diagnose(topic, MISSING,
+                 "only those that the kernel has. The rest need a pcshim or a libpfm4 that knows "
+                 "this CPU");
+}
+
 static void examine_vendor_names(void)
 {
     const struct libpfm *libpfm = libpfm_load();
     char storage[256];
-    struct text models = TEXT_OVER(storage);
+    struct text details = TEXT_OVER(storage);
+    if (!libpfm) {
+        cure_install(LIBRARY_PFM, &details);
+        diagnose("vendor names", MISSING, "libpfm4 is not installed. %s", details.data);
+        return;
+    }
     struct libpfm_pmu pmu;
-    for (int id = 0; libpfm && libpfm_next_core(libpfm, &id, &pmu);)
+    for (int id = 0; libpfm_next_core(libpfm, &id, &pmu);)
         if (pmu.is_present && !libpfm_is_architectural(&pmu))
-            text_format(&models, "%s%s (%s)", models.length ? ", " : "", pmu.name, pmu.description);
-    if (!libpfm)
-        diagnose("vendor names", MISSING,
-                 "libpfm4 is not installed. Run: sudo apt install libpfm4");
-    else if (models.length == 0)
+            text_format(&details, "%s%s (%s)", details.length ? ", " : "", pmu.name,
+                        pmu.description);
+    if (details.length == 0)
         diagnose(
             "vendor names", MISSING,
-            "this libpfm4 does not know the CPU. Use sysfs names or raw codes, or a newer one");
+            "this libpfm4 does not know the CPU. Use a newer one, a raw code, or " PERFS_ENCODING);
     else
-        diagnose("vendor names", WORKS, "libpfm4 knows %s", models.data);
+        diagnose("vendor names", WORKS, "libpfm4 knows %s", details.data);
 }
 
 static void examine_scheduler(void)
@@ -88,6 +109,7 @@ void examine_features(const struct patient *patient)
     report_trial(patient, "tracepoints", "sched:sched_switch");
     report_trial(patient, "breakpoints", breakpoint);
     free(breakpoint);
+    examine_portable_names(patient);
     examine_vendor_names();
     examine_scheduler();
     examine_trace(patient);
