@@ -169,6 +169,7 @@ def test_no_spelling_of_a_stall_event_gets_the_first_zens_code(here):
         for spelling in "stalled-cycles-{}", "idle-cycles-{}:u", "cpu/stalled-cycles-{}/":
             assert codes(here, sysfs, spelling.format("frontend")) == raw(0xa9)
             assert "does not implement it" in ask(here, sysfs, spelling.format("backend")).stderr
+        assert "0x87" not in here.pcshim("list", "--sysfs", sysfs, "stalled").stdout
     first = write_cpu(here / "zen1", "zen1", before_linux_6_9)
     assert codes(here, first, "stalled-cycles-frontend,cpu/stalled-cycles-backend/") == [(0, 7), (RAW, 0x187)]
 

@@ -7,6 +7,7 @@
 #include "events/libpfm.h"
 #include "events/pmu.h"
 #include "events/portable.h"
+#include "events/resolve.h"
 #include "events/tracepoint.h"
 #include "tool/base/message.h"
 #include "tool/base/names.h"
@@ -93,7 +94,8 @@ static void visit_pmu(const struct catalog *catalog, const struct pmu *pmu)
     names_sort(&events);
     for (size_t i = 0; i < events.count; i++) {
         struct pmu_event event;
-        if (pmu_event_read(pmu, span_of(events.items[i]), &event) < 0)
+        struct span listed = span_of(events.items[i]);
+        if (pmu_event_read(pmu, listed, &event) < 0 || generic_is_miscoded(pmu->sysfs, listed))
             continue;
         char *name = must_format("%s/%s/", pmu->name, events.items[i]);
         offer(catalog, "PMUs in sysfs", name,
