@@ -4,11 +4,14 @@
 #include <stdlib.h>
 
 #include "tool/cmd/command.h"
+#include "tool/cmd/doctor/verify/verify.h"
+#include "tool/cmd/doctor/verify/workloads.h"
 #include "tool/watch/trial.h"
 
 static const char help[] =
-    "usage: pcshim doctor [--sysfs PATH]\n\n"
+    "usage: pcshim doctor [--verify] [--sysfs PATH]\n\n"
     "Tries what pcshim needs as this user, and gives the cause and the cure of what is missing.\n\n"
+    "  --verify      count workloads of known size instead; the status is 1 if a count is wrong\n"
     "  --sysfs PATH  where sysfs is mounted (PCSHIM_SYSFS)\n";
 
 void diagnose(const char *topic, enum diagnosis verdict, const char *format, ...)
@@ -46,13 +49,22 @@ void examine_access(struct patient *patient)
 
 static int doctor_main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"sysfs", required_argument, NULL, 's'}, COMMON_OPTIONS, {0}};
+    static const struct option options[] = {{"sysfs", required_argument, NULL, 's'},
+                                            {"verify", no_argument, NULL, 'v'},
+                                            {"workload", required_argument, NULL, 'w'},
+                                            COMMON_OPTIONS,
+                                            {0}};
     const char *sysfs = NULL;
+    bool verifies = false;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option != 's')
+        if (option == 's')
+            sysfs = optarg;
+        else if (option == 'v')
+            verifies = true;
+        else if (option == 'w') /* how --verify starts its workloads */
+            return workload_run(optarg);
+        else
             return command_common_option(option, argv, help);
-        sysfs = optarg;
     }
     if (optind < argc) {
         complain("doctor takes no argument such as '%s'; see --help", argv[optind]);
@@ -61,6 +73,8 @@ static int doctor_main(int argc, char **argv)
     struct patient patient = {.sysfs = sysfs_to_use(sysfs)};
     access_read(&patient.access);
     core_pmus_find(&patient.cores, patient.sysfs);
+    if (verifies)
+        return verify(&patient) ? 0 : EXIT_FAILURE;
     describe_machine(&patient);
     putchar('\n');
     examine_access(&patient);
