@@ -27,6 +27,7 @@ struct report_format {
     unsigned parts;       /* the summary_parts that it needs */
     bool streams_threads; /* it takes them from report_lines, not from the summary */
     bool shows_findings;  /* otherwise the gaps among them become warnings */
+    bool is_for_people;   /* its titles are no keys, and may depend on the CPU */
     bool (*print)(const struct report *report, FILE *out); /* false after a complaint */
 };
 

@@ -1,4 +1,6 @@
 #include "tool/cmd/report/print.h"
+#include "tool/model/levels.h"
+#include "tool/watch/machine.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -174,9 +176,14 @@ static int load(struct report *report, const struct print_request *request,
         return EXIT_FAILURE;
     /* Only now are all the columns known: a file may have a second header. */
     report->amounts = loader_amounts(report->loader);
-    return choice_parse(&report->choice, report->amounts, keys, options.columns, options.sort)
-               ? 0
-               : EXIT_BAD_CALL;
+    if (!choice_parse(&report->choice, report->amounts, keys, options.columns, options.sort))
+        return EXIT_BAD_CALL;
+    if (format->is_for_people) {
+        char *local_cpu = machine_cpu_model();
+        choice_name_levels(&report->choice, &report->summary, local_cpu);
+        free(local_cpu);
+    }
+    return 0;
 }
 
 int report_print(const struct print_request *request, FILE *out)

@@ -80,4 +80,5 @@ REPORT_FORMAT(html_format) = {.name = "html",
                               .usual_keys = KEY_POOL,
                               .parts = WITH_POOLS | WITH_PLACES | WITH_REGIONS | WITH_ENERGY,
                               .shows_findings = true,
+                              .is_for_people = true,
                               .print = print_html};

@@ -166,4 +166,5 @@ REPORT_FORMAT(table_format) = {.name = "table",
                                .usual_keys = KEY_POOL,
                                .parts = WITH_POOLS | WITH_REGIONS | WITH_ENERGY,
                                .shows_findings = true,
+                               .is_for_people = true,
                                .print = print_table};

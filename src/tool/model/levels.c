@@ -1,0 +1,78 @@
+#include "tool/model/levels.h"
+
+#include <sys/utsname.h>
+
+#include "events/core_kind.h"
+#include "tool/base/message.h"
+#include "tool/base/names.h"
+
+enum maker { UNKNOWN_MAKER, INTEL, AMD, ARM };
+
+static const struct {
+    enum maker maker;
+    const char *title, *level;
+} levels[] = {
+    {INTEL, "cache miss", "L3"}, {AMD, "cache miss", "L2"}, {ARM, "cache miss", "L1D"},
+    {AMD, "dTLB miss", "L2"}, /* its dTLB-loads are only those that missed the first level */
+    {ARM, "dTLB miss", "L1"},
+};
+
+static bool number_after(const char *text, const char *label, uint64_t *number)
+{
+    const char *at = strstr(text, label);
+    at = at ? at + strlen(label) : "";
+    return scan_unsigned(&at, 10, number);
+}
+
+/* As machine_cpu_model wrote it, or NULL. A job's outcome has the CPU of only one of its hosts. */
+static const char *cpu_of(const struct run_summary *run, const char *local_cpu)
+{
+    if (run->total.hosts_differ)
+        return NULL;
+    if (run->outcome && run->outcome->cpu_model)
+        return run->outcome->cpu_model;
+    struct utsname system;
+    bool ran_here = run->total.first && uname(&system) == 0 &&
+                    strcmp(run->total.first->text[COLUMN_HOST], system.nodename) == 0;
+    return ran_here ? local_cpu : NULL;
+}
+
+static enum maker maker_of(const char *cpu)
+{
+    uint64_t family, model;
+    if (!cpu)
+        return UNKNOWN_MAKER;
+    if (strstr(cpu, "implementer 0x"))
+        return ARM;
+    if (!number_after(cpu, "family ", &family) || !number_after(cpu, ", model ", &model))
+        return UNKNOWN_MAKER;
+    enum core_kind kind = core_kind_of_x86(family, model);
+    if (kind & INTEL_CORES)
+        return INTEL;
+    return kind & ZEN_CORES ? AMD : UNKNOWN_MAKER;
+}
+
+static void retitle(struct columns *columns, enum maker maker, struct names *kept)
+{
+    for (struct column *column = columns->list; column < columns->list + columns->count; column++)
+        for (size_t i = 0; i < COUNT_OF(levels); i++)
+            if (levels[i].maker == maker && column->is_ratio &&
+                after_prefix(column->title, levels[i].title)) {
+                char *title = must_format("%s %s", levels[i].level, column->title);
+                APPEND_TO(kept->items, kept->count) = title;
+                column->title = title;
+            }
+}
+
+void choice_name_levels(struct choice *choice, const struct summary *summary, const char *local_cpu)
+{
+    enum maker maker = UNKNOWN_MAKER;
+    for (size_t i = 0; i < summary->run_count; i++) {
+        enum maker of_run = maker_of(cpu_of(summary->runs[i], local_cpu));
+        if (i > 0 && of_run != maker)
+            return;
+        maker = of_run;
+    }
+    retitle(&choice->all, maker, choice->all.names);
+    retitle(&choice->chosen, maker, choice->all.names);
+}

@@ -1,0 +1,10 @@
+/* levels.h: the kernel's generic events count another level of cache on each maker's CPUs. */
+#pragma once
+
+#include "tool/model/selection.h"
+#include "tool/model/summary.h"
+
+/* Puts the level into the titles of their ratios, if all runs had CPUs that agree on it. A run of
+ * this host that recorded no CPU is taken to have had local_cpu, which may be NULL. */
+void choice_name_levels(struct choice *choice, const struct summary *summary,
+                        const char *local_cpu);
