@@ -1,5 +1,6 @@
 #include "perf/access.h"
 #include "perf/counter_open.h"
+#include "perf/cures.h"
 #include "perf/energy_source.h"
 #include "perf/forbidden.h"
 #include "sys/file.h"
@@ -98,7 +99,8 @@ static void explain_absence(const char *sysfs, struct text *out)
     if (hypervisor_name(sysfs, &hypervisor))
         text_format(out, "This is a virtual machine (%s): measure on its host", hypervisor.data);
     else
-        text_put(out, "On an Intel or AMD CPU, run: sudo modprobe -a rapl intel_rapl_msr");
+        text_format(out, "Intel and AMD CPUs have them. %s sudo modprobe -a rapl intel_rapl_msr",
+                    cure_run_on_host());
 }
 
 void energy_explain(const struct energy_meter *meter, struct text *out)
@@ -111,9 +113,9 @@ void energy_explain(const struct energy_meter *meter, struct text *out)
         explain_denial(&access, 0, out);
     } else if (is_denial(meter->powercap_error)) {
         text_format(out,
-                    "powercap is closed to this user. Run: sudo chmod a+r "
+                    "powercap is closed to this user. %s sudo chmod a+r "
                     "%s/class/powercap/intel-rapl:*/energy_uj",
-                    meter->sysfs);
+                    cure_run_on_host(), meter->sysfs);
     } else if (meter->pmu_error != ENOENT) {
         text_format(out, "the power PMU does not open: %s", error_text(meter->pmu_error));
     } else if (meter->powercap_error != ENOENT) {

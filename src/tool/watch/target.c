@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "perf/access.h"
+#include "perf/cures.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
 #include "tool/watch/attach.h"
@@ -25,9 +26,8 @@ static bool may_count(pid_t pid, long owner)
     if (readlink(path, &first, 1) >= 0 || errno != EACCES || access_is_privileged(&access))
         return true;
     if (access.is_root)
-        complain("cannot count process %d: root here lacks CAP_PERFMON and CAP_SYS_PTRACE (in "
-                 "Docker: --cap-add PERFMON)",
-                 pid);
+        complain("cannot count process %d: root here lacks CAP_PERFMON and CAP_SYS_PTRACE. %s", pid,
+                 cure_add_perfmon() ? cure_add_perfmon() : "Give it one of them");
     else
         complain("cannot count process %d: it %s. Run: sudo pcrun -p %d", pid,
                  owner == getuid() ? "has changed its privileges or forbids inspection"

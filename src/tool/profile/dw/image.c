@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "perf/cures.h"
 #include "tool/base/message.h"
 #include "tool/profile/dw/libdw.h"
 #include "tool/profile/symbols.h"
@@ -78,7 +79,11 @@ static void find_frame_index(struct image *image)
 struct image *image_open(int fd, const char *path, const char *debug_folder, const char **problem)
 {
     if (!libdw_load()) {
-        *problem = "libdw.so.1 is missing. Run: sudo apt install libdw1";
+        static char storage[96];
+        struct text message = TEXT_OVER(storage);
+        text_put(&message, "libdw.so.1 is missing. ");
+        cure_install(LIBRARY_DW, &message);
+        *problem = message.data;
         close(fd);
         return NULL;
     }
