@@ -72,7 +72,7 @@ struct event {
     enum event_twin twin;
     bool from_twin;  /* no counter is opened: the twin is the source */
     bool hardware;   /* counted on a core PMU */
-    bool never_idle; /* such as cycles: 0 beside real CPU time is no measurement */
+    bool never_idle; /* 0 beside real CPU time is no measurement: cycles, or on a partial PMU */
     bool unfiltered; /* the PMU cannot tell user from kernel mode, so the count holds both */
 
     bool has_mode;       /* a modifier chose the modes, so the set's user_only does not apply */

@@ -46,42 +46,131 @@ static void open_afresh(struct counters *counters, struct event_set *set,
     counters_open_noting(counters, set, target, errors, false);
 }
 
-/* Whether the PMU's events, now open, are all in one group that has been seen to run and count. */
-static bool is_beyond_doubt(const struct counters *counters, const struct event_set *set)
+/* What the counters have done since they opened: a bit for each event's index. */
+struct evidence {
+    uint64_t ran, counted;
+};
+
+static struct evidence look_at_counters(const struct counters *counters,
+                                        const struct event_set *set)
 {
-    const struct counter *leader = NULL;
-    for (const struct counter *at = counters->open; at < counters_end(counters);
-         at += at->group_size)
-        if (!event_is_software(&set->events[at->event])) {
-            if (leader)
-                return false;
-            leader = at;
-        }
-    if (!leader || !set->events[leader->event].hardware)
-        return true;
-    struct group_reading reading;
-    if (HAS_RISCV_QUIRKS || sys_read(leader->fd.number, &reading, sizeof reading) <= 0)
-        return false;
-    for (int i = 0; i < leader->group_size; i++)
-        if (reading.values[i])
+    struct evidence seen = {0};
+    if (events_on_pmus(set, true) && counters->open_count)
+        canary_work();
+    for (const struct counter *leader = counters->open; leader < counters_end(counters);
+         leader += leader->group_size) {
+        struct group_reading reading;
+        if (event_is_software(&set->events[leader->event]) ||
+            sys_read(leader->fd.number, &reading, sizeof reading) <= 0)
+            continue;
+        seen.ran |= reading.running_ns ? group_events(leader) : 0;
+        for (int i = 0; i < leader->group_size; i++)
+            seen.counted |= reading.values[i] ? EVENT_BIT(leader[i].event) : 0;
+    }
+    return seen;
+}
+
+static uint64_t those_that_opened(const struct counters *counters, uint64_t events)
+{
+    for (uint64_t left = events; left;) {
+        int index = take_event_bit(&left);
+        if (counters->faults[index])
+            events &= ~EVENT_BIT(index);
+    }
+    return events;
+}
+
+/* ENOENT is final, unless another core type has the event. Other refusals may be meant for the
+ * group, or for a modifier. */
+static bool has_refusal_worth_probing(const struct counters *counters, const struct event_set *set,
+                                      const uint8_t *errors)
+{
+    for (uint64_t events = events_on_pmus(set, false); events;) {
+        int index = take_event_bit(&events);
+        bool is_final =
+            errors[index] == ENOSYS || (errors[index] == ENOENT && set->core_types <= 1);
+        if (counters->faults[index] == FAULT_UNSUPPORTED && !is_final)
             return true;
+    }
     return false;
 }
 
-/* ENOENT is final. Other refusals may be meant for the group, or for a modifier. */
-static bool needs_probing(const struct counters *counters, struct event_set *set,
-                          const uint8_t *errors)
+static bool is_beyond_doubt(const struct counters *counters, const struct event_set *set,
+                            struct evidence seen)
 {
-    bool has_pmu = false, refused = false;
-    for (uint64_t events = events_on_pmus(set, false); events;) {
-        int index = take_event_bit(&events);
-        bool unsupported = counters->faults[index] == FAULT_UNSUPPORTED;
-        refused |= unsupported && errors[index] != ENOENT && errors[index] != ENOSYS;
-        has_pmu |= set->events[index].hardware && (!counters->faults[index] || refused);
+    uint64_t open = those_that_opened(counters, events_on_pmus(set, false));
+    uint64_t hardware = open & events_on_pmus(set, true);
+    return !(open & ~seen.ran) && (!hardware || (!HAS_RISCV_QUIRKS && hardware & seen.counted));
+}
+
+/* A 0 may be true, but on a PMU that holds some events at 0 nobody can tell. Guests have one type
+ * of core. */
+static void distrust_zeros(struct counters *counters, struct event_set *set, struct evidence seen)
+{
+    uint64_t silent = those_that_opened(counters, events_on_pmus(set, true)) & ~seen.counted;
+    if (!silent || set->core_types > 1)
+        return;
+    bool was_paused = counters->paused;
+    counters_set_paused(counters, true);
+    bool is_partial = probe_pmu_is_partial();
+    counters_set_paused(counters, was_paused);
+    while (is_partial && silent)
+        set->events[take_event_bit(&silent)].never_idle = true;
+}
+
+/* On a hybrid CPU the groups are as small as probing would make them, if only each runs. */
+static bool hybrid_groups_run(struct counters *counters, const struct event_set *set,
+                              struct evidence seen)
+{
+    bool was_paused = counters->paused;
+    counters_set_paused(counters, true);
+    bool all_run =
+        probe_groups_run(set, those_that_opened(counters, events_on_pmus(set, false)) & ~seen.ran);
+    counters_set_paused(counters, was_paused);
+    return all_run;
+}
+
+static void settle(struct counters *counters, struct event_set *set, struct counters_target target,
+                   uint8_t *errors)
+{
+    struct evidence seen = look_at_counters(counters, set);
+    bool is_sound = !has_refusal_worth_probing(counters, set, errors) &&
+                    (is_beyond_doubt(counters, set, seen) ||
+                     (set->core_types > 1 && hybrid_groups_run(counters, set, seen)));
+    if (!is_sound) {
+        counters_close(counters);
+        probe_set(set);
+        open_afresh(counters, set, target, errors);
     }
-    if (has_pmu)
+    distrust_zeros(counters, set, seen);
+}
+
+/* A machine with neither cycles nor instructions need not be asked for the other generic events. */
+static void fail_if_no_pmu(struct event_set *set, uint64_t hardware)
+{
+    struct perf_event_attr attr = {
+        .size = sizeof attr, .config = PERF_COUNT_HW_INSTRUCTIONS, .exclude_kernel = 1};
+    bool has_none = perf_open_error(&attr) == ENOENT;
+    while (has_none && hardware) {
+        struct event *event = &set->events[take_event_bit(&hardware)];
+        if (event->parts->type == PERF_TYPE_HARDWARE && event->parts->config < PERF_COUNT_HW_MAX)
+            event_fail(event, ENOENT);
+    }
+}
+
+/* Returns what pmu_hold does, or -1 if the set has no use for the PMU. */
+static int meet_the_pmu(struct event_set *set)
+{
+    uint64_t hardware = events_on_pmus(set, true);
+    if (!hardware)
+        return -1;
+    int held = pmu_hold();
+    if (held == -ENOENT)
+        fail_if_no_pmu(set, hardware);
+    else if (!is_denial(-held))
         events_fit_cores(set);
-    return refused || set->core_types > 1 || !is_beyond_doubt(counters, set);
+    guess_hybrid_groups(set);
+    return held;
 }
 
 static bool is_blocked_by_seccomp(void)
@@ -133,6 +222,7 @@ void counters_open_first(struct counters *counters, struct event_set *set,
 {
     uint8_t errors[EVENTS_MAX] = {0};
     drop_meaningless(set);
+    int held = set->settled ? -1 : meet_the_pmu(set);
     counters->user_only = set->user_only;
     if (!counters_open_noting(counters, set, target, errors, !set->user_only)) {
         set->user_only = kernel_was_denied(set, errors);
@@ -140,11 +230,10 @@ void counters_open_first(struct counters *counters, struct event_set *set,
         drop_meaningless(set);
         open_afresh(counters, set, target, errors);
     }
-    if (!set->settled && needs_probing(counters, set, errors)) {
-        counters_close(counters);
-        probe_set(set);
-        open_afresh(counters, set, target, errors);
-    }
+    if (!set->settled)
+        settle(counters, set, target, errors);
+    if (held >= 0)
+        sys_close(held);
     remember_faults(counters, set, errors);
     set->settled = !is_short_of_resources(counters, set);
 }

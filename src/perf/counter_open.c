@@ -2,13 +2,14 @@
 
 #include <sys/ioctl.h>
 
+#include "perf/counter_group.h"
+
 struct opening {
     struct counters *counters;
     const struct event_set *set;
     struct counters_target target;
     uint8_t *errors;
     bool stop_at_denial;
-    unsigned absent; /* a bit for each generic hardware event that the kernel does not have */
 };
 
 enum event_fault fault_of_error(int error)
@@ -74,27 +75,15 @@ void counter_attr(struct perf_event_attr *attr, const struct event *event, int p
         attr->exclude_kernel = attr->exclude_hv = 1;
 }
 
-/* A machine with neither cycles nor instructions has no PMU, and need not be asked for the rest. */
-static int open_unless_absent(struct opening *opening, const struct perf_event_attr *attr,
-                              int leader_fd)
+static int open_member(struct opening *opening, const struct group_members *members, int index,
+                       const struct counter *leader)
 {
-    const unsigned basics = 1 << PERF_COUNT_HW_CPU_CYCLES | 1 << PERF_COUNT_HW_INSTRUCTIONS;
-    bool is_generic = attr->type == PERF_TYPE_HARDWARE && attr->config < PERF_COUNT_HW_MAX;
-    if (is_generic && (opening->absent & basics) == basics)
-        return -ENOENT;
-    int fd = sys_perf_open(attr, opening->target.tid, leader_fd);
-    if (is_generic && fd == -ENOENT)
-        opening->absent |= 1U << attr->config;
-    return fd;
-}
-
-static int open_part(struct opening *opening, int index, int part, const struct counter *leader,
-                     bool alone)
-{
-    const struct event *event = &opening->set->events[index];
+    const struct event *event = &opening->set->events[members->list[index].event];
     struct counters_target target = opening->target;
     struct perf_event_attr attr;
-    counter_attr(&attr, event, part, opening->counters->user_only);
+    if (!group_member_attr(&attr, members, index, opening->set, opening->counters->user_only))
+        return -EINVAL;
+    bool alone = index == members->count - 1;
     attr.inherit = target.inherit;
     if (leader) {
         attr.pinned = attr.exclusive = 0;
@@ -111,23 +100,24 @@ static int open_part(struct opening *opening, int index, int part, const struct 
             return fd;
         attr.config1 = config1;
     }
-    return open_unless_absent(opening, &attr, leader_fd);
+    return sys_perf_open(&attr, target.tid, leader_fd);
 }
 
-/* Opens the members' parts for one core type. Returns false if it stopped at a denial. */
-static bool open_group(struct opening *opening, uint64_t members, int core)
+/* Opens the events' parts for one core type. Returns false if it stopped at a denial. */
+static bool open_group(struct opening *opening, uint64_t events, int core)
 {
     struct counters *counters = opening->counters;
     struct counter *leader = NULL;
     bool waits = false;
-    while (members) {
-        int index = take_event_bit(&members);
+    struct group_members members;
+    group_members_find(&members, opening->set, events, core);
+    for (int i = 0; i < members.count; i++) {
+        int index = members.list[i].event, part = members.list[i].part;
         const struct event *event = &opening->set->events[index];
-        int part = event_part_on_core(event, core);
-        if (part < 0 || counters->faults[index])
+        if (counters->faults[index])
             continue;
         struct counter *counter = &counters->open[counters->open_count];
-        int fd = open_part(opening, index, part, leader, members == 0);
+        int fd = open_member(opening, &members, i, leader);
         int error = -(fd < 0 ? fd : kept_fd_adopt(&counter->fd, fd, KEPT_PERF_EVENT));
         if (error) {
             counters->faults[index] = (uint8_t)fault_of_error(error);
@@ -140,10 +130,11 @@ static bool open_group(struct opening *opening, uint64_t members, int core)
         *counter = (struct counter){.fd = counter->fd,
                                     .event = (uint8_t)index,
                                     .times_only = event->timer_parts >> part & 1,
+                                    .only_leads = members.list[i].only_leads,
                                     .pinned = event->parts[part].pinned};
         if (!leader) {
             leader = counter;
-            waits = members != 0;
+            waits = i < members.count - 1;
         }
         leader->group_size++;
         counters->open_count++;
@@ -156,7 +147,7 @@ static bool open_group(struct opening *opening, uint64_t members, int core)
 bool counters_open_noting(struct counters *counters, const struct event_set *set,
                           struct counters_target target, uint8_t *errors, bool stop_at_denial)
 {
-    struct opening opening = {counters, set, target, errors, stop_at_denial, 0};
+    struct opening opening = {counters, set, target, errors, stop_at_denial};
     for (int i = 0; i < set->count; i++) {
         const struct event *event = &set->events[i];
         bool is_blind = counters->user_only && event->kernel_only && !event->has_mode;

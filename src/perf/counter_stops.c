@@ -136,3 +136,27 @@ void counters_examine_own(struct counters *counters, const struct event_set *set
             counters_fail(counters, set, group_events(leader), FAULT_STOPPED);
     }
 }
+
+/* The other groups tell how long a pinned one should have been on. It is read again after them. */
+void counters_read_outside(struct counters *counters, const struct event_set *set,
+                           struct count *counts, bool has_surely_run)
+{
+    counters_read(counters, set, counts);
+    uint64_t longest_ns = counts_enabled_ns(set, counts);
+    bool evicted = false;
+    for (struct counter *leader = counters->open; leader < counters_end(counters);
+         leader += leader->group_size) {
+        struct group_reading reading;
+        if (!leader->pinned || counters->faults[leader->event])
+            continue;
+        counters_read_leader(counters, leader, &reading);
+        bool never_ran = !leader->enabled_ns && (longest_ns || has_surely_run);
+        if (never_ran ||
+            growth(leader->enabled_ns, longest_ns) > HARMLESS_LAG_NS + longest_ns / 100)
+            counters_fail(counters, set, group_events(leader),
+                          leader->enabled_ns ? FAULT_STOPPED : FAULT_NO_COUNTER);
+        evicted |= counters->faults[leader->event] != FAULT_NONE;
+    }
+    if (evicted)
+        counters_read(counters, set, counts);
+}

@@ -2,16 +2,19 @@
 
 #include <string.h>
 
+#include "perf/counter_group.h"
 #include "perf/counter_open.h"
 
 size_t counters_size(const struct event_set *set)
 {
     /* Until the set is fitted to the cores, a hardware event may still gain parts. */
     size_t descriptors = 0;
-    for (const struct event *event = set->events; event < set->events + set->count; event++)
+    for (const struct event *event = set->events; event < set->events + set->count; event++) {
+        size_t parts =
+            event->hardware && !set->fitted ? EVENT_PARTS_MAX : (size_t)event->part_count;
         if (!event->fault)
-            descriptors +=
-                event->hardware && !set->fitted ? EVENT_PARTS_MAX : (size_t)event->part_count;
+            descriptors += event_needs_slots(event) ? 2 * parts : parts;
+    }
     return sizeof(struct counters) + descriptors * sizeof(struct counter);
 }
 
@@ -81,6 +84,8 @@ static uint64_t read_group(struct counters *counters, struct counter *leader, st
             continue;
         }
         uint64_t value = reading.values[slot++];
+        if (leader[i].only_leads)
+            continue;
         add_part(&counts[leader[i].event], &reading, leader[i].times_only ? 0 : value,
                  !(begun & EVENT_BIT(leader[i].event)));
         added |= EVENT_BIT(leader[i].event);
@@ -122,6 +127,14 @@ void counters_close(struct counters *counters)
     /* Members first: closing a leader would make the kernel schedule each of them on its own. */
     while (counters->open_count > 0)
         kept_fd_close(&counters->open[--counters->open_count].fd);
+}
+
+uint64_t counts_enabled_ns(const struct event_set *set, const struct count *counts)
+{
+    uint64_t longest_ns = 0;
+    for (int i = 0; i < set->count; i++)
+        longest_ns = MAX_OF(longest_ns, counts[i].enabled_ns);
+    return longest_ns;
 }
 
 uint64_t count_estimate(const struct event *event, const struct count *delta)

@@ -13,6 +13,13 @@ struct count {
     uint64_t value, enabled_ns, running_ns;
 };
 
+static inline void count_add(struct count *sum, const struct count *more)
+{
+    sum->value += more->value;
+    sum->enabled_ns += more->enabled_ns;
+    sum->running_ns += more->running_ns;
+}
+
 /* Every descriptor is opened with this read_format, so a read of a leader gives these uint64_t:
  * the group's size, enabled_ns, running_ns, then a value for the leader and each member in turn. */
 #define COUNTERS_READ_FORMAT \
@@ -32,6 +39,7 @@ struct counter {
     uint8_t event;      /* its index in the set */
     uint8_t group_size; /* in a leader, itself included; 0 in a member */
     bool times_only; /* on a hybrid CPU: its running_ns adds to the event's, its value does not */
+    bool only_leads; /* it is `slots`, which the event needs as its leader, and adds nothing */
 
     /* The rest is for a leader. */
     bool pinned, has_mark;
@@ -77,6 +85,11 @@ void counters_open_first(struct counters *counters, struct event_set *set,
  * `repeats` set has no descriptor, and gets the count of the one that it repeats. */
 void counters_read(struct counters *counters, const struct event_set *set, struct count *counts);
 
+/* As counters_read, for another process. There a pinned group that lost its place may still read
+ * as usual: once its thread has ended, or if the thread only inherited it. */
+void counters_read_outside(struct counters *counters, const struct event_set *set,
+                           struct count *counts, bool has_surely_run);
+
 /* The events whose counter was off while the thread ran, other than for a pause. usage is the
  * thread's, read after counters_read. A stop that is over is found only if usage has the switches,
  * and if it was longer than they explain. Makes system calls only in case of doubt. */
@@ -95,6 +108,9 @@ void counters_examine_own(struct counters *counters, const struct event_set *set
 
 void counters_set_paused(struct counters *counters, bool paused);
 void counters_close(struct counters *counters);
+
+/* The time that their threads have spent on a CPU since they opened. */
+uint64_t counts_enabled_ns(const struct event_set *set, const struct count *counts);
 
 /* The count to report for a difference of raw totals whose running_ns is not 0: scaled up if it
  * was multiplexed, and by the event's own scale. */

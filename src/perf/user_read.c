@@ -1,5 +1,6 @@
 #include "perf/user_read.h"
 
+#include "perf/counter_group.h"
 #include "perf/counter_open.h"
 
 enum { ATTEMPTS = 3 };
@@ -70,15 +71,25 @@ static bool restart_and_check(const struct user_group *group, bool paused)
 
 /* A counter can go between the look at its page and the read of its register. On RISC-V that is
  * fatal when groups take turns, and on arm64 after a move to another type of core. */
-static bool registers_are_safe(const struct user_reader *reader, const struct event_set *set)
+static bool registers_are_safe(const struct user_reader *reader)
 {
-    return (CORE_TYPES_SHARE_REGISTERS || set->core_types <= 1) &&
+    return (CORE_TYPES_SHARE_REGISTERS || !reader->hybrid) &&
            (!HAS_RISCV_QUIRKS || reader->hardware_groups == 1);
+}
+
+/* Their register holds shares, from which only the kernel works out counts. */
+static bool has_metrics(const struct user_group *group, const struct event_set *set)
+{
+    for (uint64_t left = group->events; left;)
+        if (event_needs_slots(&set->events[take_event_bit(&left)]))
+            return true;
+    return false;
 }
 
 void user_reader_open(struct user_reader *reader, const struct counters *counters,
                       const struct event_set *set, bool paused)
 {
+    reader->hybrid = set->core_types > 1;
     reader->width = SLOT_FIRST_GROUP;
     add_groups(reader, counters, set, true);
     reader->hardware_groups = reader->group_count;
@@ -90,7 +101,8 @@ void user_reader_open(struct user_reader *reader, const struct counters *counter
     {
         group->pages = pages;
         pages += group->leader->group_size + 1;
-        if (group - reader->groups >= reader->hardware_groups || !registers_are_safe(reader, set))
+        if (group - reader->groups >= reader->hardware_groups || !registers_are_safe(reader) ||
+            has_metrics(group, set))
             continue;
         if (map_pages(group) && restart_and_check(group, paused))
             group->trust = PAGES_UNTRIED;
@@ -147,13 +159,15 @@ static bool read_by_call(struct user_group *group, uint64_t *out)
     return true;
 }
 
-/* Registers must give what lies between two reads by the kernel. Those of derived events, such as
- * Intel's top-down metrics, and of some hypervisors do not. */
-static __attribute__((noinline)) void try_pages(struct user_group *group, uint64_t *out)
+/* Registers must give what lies between two reads by the kernel. Some hypervisors' do not. */
+static __attribute__((noinline)) void try_pages(struct user_group *group, bool hybrid,
+                                                uint64_t *out)
 {
     uint64_t values[EVENTS_MAX] = {0};
     int size = group->leader->group_size;
-    if (!read_by_call(group, out) || !pages_read_values(group->pages, values))
+    /* The first look spares a group that cannot be read just now a system call. */
+    if (!pages_read_values(group->pages, hybrid, values) || !read_by_call(group, out) ||
+        !pages_read_values(group->pages, hybrid, values))
         return;
     bool agrees = true;
     for (int i = 0; i < size; i++)
@@ -166,7 +180,7 @@ static __attribute__((noinline)) void try_pages(struct user_group *group, uint64
 }
 
 /* While a page stays the same its thread has not left the CPU, so its times follow the wall's. */
-static bool read_by_anchor(struct user_group *group, uint64_t now_ns, uint64_t *out)
+static bool read_by_anchor(struct user_group *group, bool hybrid, uint64_t now_ns, uint64_t *out)
 {
     const struct event_page *leader = group->pages[0];
     uint32_t sequence = page_sequence(leader);
@@ -180,7 +194,7 @@ static bool read_by_anchor(struct user_group *group, uint64_t now_ns, uint64_t *
     uint64_t since_ns = growth(group->anchor.wall_ns, now_ns);
     out[0] = group->anchor.enabled_ns + since_ns;
     out[1] = group->anchor.running_ns + since_ns;
-    return pages_read_values(group->pages, out + 2) && page_sequence(leader) == sequence;
+    return pages_read_values(group->pages, hybrid, out + 2) && page_sequence(leader) == sequence;
 }
 
 static bool read_by_pages(const struct user_reader *reader, struct user_group *group,
@@ -188,13 +202,13 @@ static bool read_by_pages(const struct user_reader *reader, struct user_group *g
 {
     uint64_t *out = reading + group->slot, unused;
     if (group->trust == PAGES_UNTRIED && group->pages[0]->index)
-        try_pages(group, out);
+        try_pages(group, reader->hybrid, out);
     if (group->trust != PAGES_TRUSTED)
         return false;
     if (!reader->clock)
-        return read_by_anchor(group, reading[SLOT_WALL], out);
+        return read_by_anchor(group, reader->hybrid, reading[SLOT_WALL], out);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        if (pages_read_group(group->pages, &unused, out))
+        if (pages_read_group(group->pages, reader->hybrid, &unused, out))
             return true;
     return false;
 }
@@ -236,8 +250,8 @@ bool user_reader_was_idle(struct user_reader *reader, uint64_t events, const uin
 const struct event_page *const *user_reader_quick_pages(const struct user_reader *reader)
 {
     const struct user_group *group = reader->groups;
-    bool is_quick = reader->hardware_groups == 1 && reader->clock && !group->lost &&
-                    group->trust == PAGES_TRUSTED;
+    bool is_quick = reader->hardware_groups == 1 && !reader->hybrid && reader->clock &&
+                    !group->lost && group->trust == PAGES_TRUSTED;
     return is_quick ? group->pages : NULL;
 }
 
@@ -258,9 +272,9 @@ struct count user_reader_count(const struct user_reader *reader, const uint64_t 
         if (!(group->events & EVENT_BIT(event)))
             continue;
         const uint64_t *slots = reading + group->slot;
-        int member = 0;
+        int member = group->leader->group_size - 1; /* backwards, as the first may only lead */
         while (group->leader[member].event != event)
-            member++;
+            member--;
         count.enabled_ns = MIN_OF(count.enabled_ns, slot_value(slots[0]));
         count.running_ns += slot_value(slots[1]);
         count.value += group->leader[member].times_only ? 0 : slot_value(slots[2 + member]);

@@ -31,6 +31,7 @@ struct user_group {
 
 struct user_reader {
     const struct event_page *clock; /* NULL: the wall clock is CLOCK_MONOTONIC */
+    bool hybrid;
     int group_count, hardware_groups;
     int width, hardware_width; /* slots up to the end of all groups, and of the hardware ones */
     uint64_t still; /* the events whose enabled time stood still between two of its own readings */
@@ -59,7 +60,8 @@ void user_reader_blank(const struct user_reader *reader);
 /* Fills the wall clock and the groups that have any of the events. False if one of them is lost. */
 bool user_reader_take(struct user_reader *reader, uint64_t events, unsigned how, uint64_t *reading);
 
-/* If there is one hardware group and pages_read_group can read it and the clock, its pages. */
+/* If there is one core type and one hardware group, and pages_read_group can read it and the clock,
+ * its pages. */
 const struct event_page *const *user_reader_quick_pages(const struct user_reader *reader);
 
 /* Whether any of the events has been off for long, up to this reading of them. Its thread then

@@ -53,6 +53,13 @@ ALWAYS_INLINE bool cpu_counter(uint32_t index, uint64_t *raw)
     return true;
 }
 
+/* Intel's core types differ in their other counters, and reading one that is absent is a fault. */
+ALWAYS_INLINE bool every_core_type_has(uint32_t index)
+{
+    enum { FIXED = 1 << 30, LEAST_GENERAL = 4, LEAST_FIXED = 3 };
+    return index - 1 < LEAST_GENERAL || index - 1 - FIXED < LEAST_FIXED;
+}
+
 ALWAYS_INLINE uint64_t cpu_ticks(void)
 {
     return __builtin_ia32_rdtsc();
@@ -112,6 +119,14 @@ ALWAYS_INLINE uint64_t cpu_ticks(void)
 
 #endif
 
+#ifndef __x86_64__
+ALWAYS_INLINE bool every_core_type_has(uint32_t index)
+{
+    (void)index;
+    return false;
+}
+#endif
+
 ALWAYS_INLINE uint32_t page_sequence(const struct event_page *page)
 {
     COMPILER_BARRIER();
@@ -135,10 +150,12 @@ ALWAYS_INLINE uint64_t page_scaled_ticks(const struct event_page *page)
     return high * page->time_mult + (low * page->time_mult >> shift);
 }
 
-ALWAYS_INLINE bool page_value(const struct event_page *page, uint64_t *value)
+/* On a hybrid CPU the thread may move to another core type once the index has been loaded. */
+ALWAYS_INLINE bool page_value(const struct event_page *page, bool hybrid, uint64_t *value)
 {
     uint64_t raw;
-    if (!cpu_counter(page->index, &raw))
+    uint32_t index = __atomic_load_n(&page->index, __ATOMIC_RELAXED);
+    if ((hybrid && !every_core_type_has(index)) || !cpu_counter(index, &raw))
         return false;
     unsigned unused_bits = -(unsigned)page->pmc_width & 63U;
     *value = page->offset + (uint64_t)((int64_t)(raw << unused_bits) >> unused_bits);
@@ -146,19 +163,20 @@ ALWAYS_INLINE bool page_value(const struct event_page *page, uint64_t *value)
 }
 
 /* pages ends with NULL. False if an event is on no readable counter, or the kernel came between. */
-ALWAYS_INLINE bool pages_read_values(const struct event_page *const *pages, uint64_t *values)
+ALWAYS_INLINE bool pages_read_values(const struct event_page *const *pages, bool hybrid,
+                                     uint64_t *values)
 {
     for (const struct event_page *page; (page = *pages++);) {
         uint32_t sequence = page_sequence(page);
-        if (!page_value(page, values++) || page_sequence(page) != sequence)
+        if (!page_value(page, hybrid, values++) || page_sequence(page) != sequence)
             return false;
     }
     return true;
 }
 
 /* Reads a group whose pages had a clock into enabled_ns, running_ns and its values. */
-ALWAYS_INLINE bool pages_read_group(const struct event_page *const *pages, uint64_t *wall_ns,
-                                    uint64_t *out)
+ALWAYS_INLINE bool pages_read_group(const struct event_page *const *pages, bool hybrid,
+                                    uint64_t *wall_ns, uint64_t *out)
 {
     const struct event_page *leader = *pages;
     uint32_t sequence = page_sequence(leader);
@@ -170,6 +188,6 @@ ALWAYS_INLINE bool pages_read_group(const struct event_page *const *pages, uint6
     *wall_ns = leader->time_zero + ns;
     out[0] = enabled_ns;
     out[1] = running_ns;
-    return page_value(leader, out + 2) && pages_read_values(pages + 1, out + 3) &&
+    return page_value(leader, hybrid, out + 2) && pages_read_values(pages + 1, hybrid, out + 3) &&
            page_sequence(leader) == sequence;
 }

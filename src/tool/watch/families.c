@@ -59,7 +59,7 @@ static uint64_t add_family(struct counters *family, const struct event_set *set,
 {
     struct count counts[EVENTS_MAX];
     struct cell cells[EVENTS_MAX] = {0};
-    counters_read(family, set, counts);
+    counters_read_outside(family, set, counts, false);
     for (int i = 0; i < set->count; i++) {
         if (set->events[i].from_twin)
             span->notes |= NOTE_NO_THREAD;

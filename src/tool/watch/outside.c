@@ -30,7 +30,7 @@ static void read_counters(const struct outside *outside, const struct event_set 
 {
     struct counters *counters = outside->counters;
     struct count counts[EVENTS_MAX];
-    counters_read(counters, set, counts);
+    counters_read_outside(counters, set, counts, outside->obstacle != OBSTACLE_PRIVILEGED);
     /* The kernel takes the counters off a process that gains privilege, and they read 0. */
     for (int i = 0; outside->obstacle == OBSTACLE_PRIVILEGED && i < set->count; i++)
         if (!counters->faults[i] && !set->events[i].from_twin)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/columns.h"
+#include "perf/counter_probe.h"
 #include "perf/counters.h"
 #include "perf/forbidden.h"
 #include "sys/file.h"
@@ -20,6 +21,14 @@ bool perf_open_is_deadly(void)
     return deadly;
 }
 
+/* For good, since more trials or the program's own counters follow. */
+static void hold_pmu_if_used(const struct counters *counters)
+{
+    static bool is_held;
+    for (int i = 0; i < counters->open_count && !is_held; i++)
+        is_held = events.events[counters->open[i].event].hardware && pmu_hold() >= 0;
+}
+
 /* Returns the first event's fault. The set keeps only the faults that will last. */
 static enum event_fault try_events(void)
 {
@@ -30,6 +39,7 @@ static enum event_fault try_events(void)
     struct counters *counters = must_alloc(counters_size(&events), 1);
     counters_open_first(counters, &events, (struct counters_target){0});
     enum event_fault fault = counters->faults[0];
+    hold_pmu_if_used(counters);
     counters_close(counters);
     free(counters);
     return fault;

@@ -32,14 +32,6 @@ bool task_is_over(pid_t pid, pid_t tid)
     return task_stage(pid, tid) == TASK_IS_OVER;
 }
 
-uint64_t counts_enabled_ns(const struct event_set *set, const struct count *counts)
-{
-    uint64_t longest_ns = 0;
-    for (int i = 0; i < set->count; i++)
-        longest_ns = MAX_OF(longest_ns, counts[i].enabled_ns);
-    return longest_ns;
-}
-
 void counters_open_outside(struct counters *counters, const struct event_set *events,
                            struct counters_target target)
 {
@@ -165,7 +157,7 @@ void watched_settle_end(struct watched *thread)
 void watched_take_span(struct watched *thread, struct timespan *span, struct timespan *row)
 {
     struct count counts[EVENTS_MAX];
-    counters_read(thread->counters, thread->events, counts);
+    counters_read_outside(thread->counters, thread->events, counts, false);
     struct observation now = {.unix_ns = clock_now_ns(),
                               .usage = thread->usage,
                               .counts = counts,

@@ -37,6 +37,3 @@ bool task_is_over(pid_t pid, pid_t tid);
 
 void counters_open_outside(struct counters *counters, const struct event_set *events,
                            struct counters_target target);
-
-/* The time that their threads have spent on a CPU since they opened. */
-uint64_t counts_enabled_ns(const struct event_set *set, const struct count *counts);

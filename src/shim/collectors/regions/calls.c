@@ -127,7 +127,7 @@ ALWAYS_INLINE bool may_be_quick(const struct thread_regions *regions, const char
 ALWAYS_INLINE bool take_quickly(const struct thread_regions *regions)
 {
     uint64_t *now = regions->now;
-    return pages_read_group(regions->quick_pages, now + SLOT_WALL, now + SLOT_FIRST_GROUP);
+    return pages_read_group(regions->quick_pages, false, now + SLOT_WALL, now + SLOT_FIRST_GROUP);
 }
 
 int regions_begin(const char *name)
