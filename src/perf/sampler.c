@@ -2,6 +2,8 @@
 
 #include <sys/ioctl.h>
 
+#include "events/cores.h"
+#include "perf/counter_group.h"
 #include "perf/counter_open.h"
 #include "perf/counter_probe.h"
 #include "perf/sideband.h"
@@ -34,7 +36,7 @@ static struct perf_event_attr make_attr(const struct event *event, const struct 
     /* Nobody polls, and each wake-up would cost an interrupt. */
     attr.watermark = 1;
     attr.wakeup_watermark = UINT32_MAX;
-    attr.read_format = FORMAT_LOST;
+    attr.read_format = SAMPLER_READ_FORMAT | FORMAT_LOST;
     attr.disabled = 1;
     sideband_set_build_ids(&attr, true);
     return attr;
@@ -64,7 +66,7 @@ static int settle_attr(const struct event *event, struct perf_event_attr *attr)
 {
     int error = open_error(event, attr);
     if (error == EINVAL) {
-        attr->read_format = 0;
+        attr->read_format = SAMPLER_READ_FORMAT;
         error = open_error(event, attr);
     }
     if (error == EINVAL) {
@@ -78,7 +80,7 @@ static bool only_counts(const struct sampler *sampler)
 {
     struct perf_event_attr attr;
     counter_attr(&attr, sampler->event, 0, sampler->attr.exclude_kernel);
-    return perf_open_error(&attr) == 0;
+    return event_needs_slots(sampler->event) || perf_open_error(&attr) == 0;
 }
 
 static enum sampler_verdict explain_refusal(struct sampler *sampler, int error, struct text *why)
@@ -105,6 +107,32 @@ static enum sampler_verdict explain_refusal(struct sampler *sampler, int error, 
     return SAMPLER_UNAVAILABLE;
 }
 
+static void aim_at_part(struct perf_event_attr *attr, const struct perf_event_attr *part)
+{
+    attr->type = part->type;
+    attr->config = part->config;
+    attr->config1 = part->config1;
+    attr->config2 = part->config2;
+}
+
+/* A core type that lacks the event is left out, and the time on it shows as missed. */
+static void drop_absent_parts(struct event *event, const struct sample_spec *spec)
+{
+    for (int part = event_counting_parts(event) - 1; part >= 0 && event_counting_parts(event) > 1;
+         part--) {
+        struct perf_event_attr attr = make_attr(event, spec);
+        aim_at_part(&attr, &event->parts[part]);
+        if (fault_of_error(settle_attr(event, &attr)) == FAULT_UNSUPPORTED)
+            event_drop_part(event, part);
+    }
+}
+
+static bool is_held_at_zero(const struct perf_event_attr *attr)
+{
+    return probe_pmu_is_dead() ||
+           (attr->type == PERF_TYPE_HARDWARE && canary_is_stuck(attr->config));
+}
+
 static enum sampler_verdict try_event(struct sampler *sampler, struct event *event,
                                       const struct sample_spec *spec, struct text *why)
 {
@@ -120,11 +148,12 @@ static enum sampler_verdict try_event(struct sampler *sampler, struct event *eve
         text_put(why, "it comes from the kernel's accounting, which takes no samples");
         return SAMPLER_BAD_REQUEST;
     }
+    drop_absent_parts(event, spec);
     sampler->attr = make_attr(event, spec);
     int error = settle_attr(event, &sampler->attr);
     if (error)
         return explain_refusal(sampler, error, why);
-    if (event->hardware && probe_pmu_is_dead()) {
+    if (event->hardware && is_held_at_zero(&sampler->attr)) {
         event_lack(event, CAUSE_DEAD_PMU);
         counters_explain(event, event->fault, sampler->set.sysfs, why);
         return SAMPLER_UNAVAILABLE;
@@ -144,9 +173,14 @@ enum sampler_verdict sampler_prepare(struct sampler *sampler, const struct sampl
         text_format(why, "'%s' is not one event, and only one can be sampled", spec->event);
         return SAMPLER_BAD_REQUEST;
     }
-    if (set->events->hardware)
+    int held = -1;
+    if (set->events->hardware) {
         events_fit_cores(set);
+        held = pmu_hold();
+    }
     enum sampler_verdict verdict = try_event(sampler, set->events, spec, why);
+    if (held >= 0)
+        sys_close(held);
     if (verdict != SAMPLER_UNAVAILABLE || is_named)
         return verdict;
     text_cut(why, 0);
@@ -163,17 +197,18 @@ uint64_t sampler_frequency(const struct sampler *sampler)
     return is_clock ? NS_PER_S / attr->sample_period + 1 : 0;
 }
 
+static bool has_core_types(const struct sampler *sampler)
+{
+    return sampler->event->hardware && sampler->set.core_types > 1;
+}
+
 static int open_part(struct kept_fd *kept, const struct sampler *sampler, int part,
                      struct sample_target target)
 {
-    const struct perf_event_attr *own = &sampler->event->parts[part];
     struct perf_event_attr attr = sampler->attr;
-    attr.type = own->type;
-    attr.config = own->config;
-    attr.config1 = own->config1;
-    attr.config2 = own->config2;
+    aim_at_part(&attr, &sampler->event->parts[part]);
     attr.sample_stack_user = target.stack_size;
-    if (part > 0) /* the first part tells of mappings and names on any core */
+    if (has_core_types(sampler))
         attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = 0;
     int fd = sys_perf_open(&attr, target.tid, -1);
     if (is_denial(-fd) && may_leave_out_kernel(sampler->event, &attr)) { /* after setuid */
@@ -181,6 +216,32 @@ static int open_part(struct kept_fd *kept, const struct sampler *sampler, int pa
         fd = sys_perf_open(&attr, target.tid, -1);
     }
     return fd < 0 ? fd : kept_fd_adopt(kept, fd, KEPT_PERF_EVENT);
+}
+
+/* Up to Linux 6.1 a core type's event hears only of what happens on its own cores. As a member of
+ * its group, this one is in the same context, which older kernels demand for sharing a ring. */
+static int open_sideband(struct sample_source *source, const struct sampler *sampler, pid_t tid)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .read_format = sampler->attr.read_format,
+                                   .exclude_kernel = 1,
+                                   .mmap_data = sampler->attr.mmap_data,
+                                   .use_clockid = 1,
+                                   .clockid = sampler->attr.clockid};
+    sideband_request(&attr);
+    sideband_set_build_ids(&attr, true);
+    int fd = sys_perf_open(&attr, tid, source->fds->number);
+    if (fd == -EINVAL) {
+        sideband_set_build_ids(&attr, false);
+        fd = sys_perf_open(&attr, tid, source->fds->number);
+    }
+    return fd < 0 ? fd : kept_fd_adopt(&source->sideband, fd, KEPT_PERF_EVENT);
+}
+
+static int share_ring(const struct sample_source *source, const struct kept_fd *fd)
+{
+    return (int)sys_call(SYS_ioctl, fd->number, PERF_EVENT_IOC_SET_OUTPUT, source->fds->number);
 }
 
 int sample_source_open(struct sample_source *source, const struct sampler *sampler,
@@ -193,8 +254,10 @@ int sample_source_open(struct sample_source *source, const struct sampler *sampl
         result = -ENOBUFS;
     for (int part = 1; part < event_counting_parts(sampler->event) && result == 0; part++)
         if ((result = open_part(&source->fds[part], sampler, part, target)) == 0)
-            result = (int)sys_call(SYS_ioctl, source->fds[part].number, PERF_EVENT_IOC_SET_OUTPUT,
-                                   source->fds->number);
+            result = share_ring(source, &source->fds[part]);
+    if (result == 0 && has_core_types(sampler) &&
+        (result = open_sideband(source, sampler, target.tid)) == 0)
+        result = share_ring(source, &source->sideband);
     if (result < 0)
         sample_source_close(source);
     else if (!target.paused)
@@ -210,23 +273,30 @@ void sample_source_set_paused(const struct sample_source *source, bool paused)
                      0);
 }
 
-uint64_t sample_source_lost(const struct sample_source *source, const struct sampler *sampler)
+/* Each core type's part is enabled all the time, and runs only on its own cores. */
+struct sample_account sample_source_account(const struct sample_source *source)
 {
-    uint64_t lost = 0;
+    struct sample_account account = {0};
     for (const struct kept_fd *fd = source->fds; fd < source->fds + EVENT_PARTS_MAX; fd++) {
         struct {
-            uint64_t value, lost;
+            struct count count;
+            uint64_t lost;
         } reading = {0};
-        if (sampler->attr.read_format & FORMAT_LOST && kept_fd_intact(fd))
-            sys_read(fd->number, &reading, sizeof reading);
-        lost += reading.lost;
+        if (!kept_fd_intact(fd))
+            continue;
+        account.evicted |= sys_read(fd->number, &reading, sizeof reading) == 0;
+        account.lost += reading.lost;
+        account.count.value += reading.count.value;
+        account.count.running_ns += reading.count.running_ns;
+        account.count.enabled_ns = MAX_OF(account.count.enabled_ns, reading.count.enabled_ns);
     }
-    return lost;
+    return account;
 }
 
 void sample_source_close(struct sample_source *source)
 {
     ring_unmap(&source->ring);
+    kept_fd_close(&source->sideband);
     for (int part = 0; part < EVENT_PARTS_MAX; part++)
         kept_fd_close(&source->fds[part]);
 }

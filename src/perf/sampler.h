@@ -3,9 +3,8 @@
 
 #include <sys/types.h>
 
-#include "events/event.h"
+#include "perf/counters.h"
 #include "perf/ring.h"
-#include "sys/kept_fd.h"
 
 /* The registers that a sample holds, as perf numbers them: all that an unwinder can ask for. */
 #if defined(__x86_64__)
@@ -21,6 +20,8 @@
 #define SAMPLED_STACK_POINTER 2
 #define SAMPLED_ARCHITECTURE "riscv64"
 #endif
+
+#define SAMPLER_READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* What was asked for. */
 struct sample_spec {
@@ -50,6 +51,7 @@ uint64_t sampler_frequency(const struct sampler *sampler);
 /* One thread's event: a descriptor for each core type, and their one ring. */
 struct sample_source {
     struct kept_fd fds[EVENT_PARTS_MAX];
+    struct kept_fd sideband; /* on a hybrid CPU: tells of mappings and names on every core type */
     struct ring ring;
 };
 
@@ -66,7 +68,14 @@ int sample_source_open(struct sample_source *source, const struct sampler *sampl
                        struct sample_target target);
 void sample_source_set_paused(const struct sample_source *source, bool paused);
 
-/* The records that did not fit so far, where the kernel tells (Linux 6.0); else 0. The ring itself
- * tells of a loss only with the next record that does fit. */
-uint64_t sample_source_lost(const struct sample_source *source, const struct sampler *sampler);
+/* Totals since the source opened. */
+struct sample_account {
+    /* The records that did not fit, where the kernel tells (Linux 6.0). The ring itself tells of a
+     * loss only with the next record that does fit. */
+    uint64_t lost;
+    struct count count; /* running_ns is the time in which it could take samples */
+    bool evicted;       /* it is pinned, and has lost its counter for good */
+};
+
+struct sample_account sample_source_account(const struct sample_source *source);
 void sample_source_close(struct sample_source *source);

@@ -61,7 +61,7 @@ void perf_store_attr(void *to, const struct perf_event_attr *attr)
 {
     struct perf_event_attr stored = *attr;
     stored.size = STORED_ATTR_SIZE;
-    stored.read_format = 0;
+    stored.read_format &= SAMPLER_READ_FORMAT;
     memset(to, 0, STORED_ATTR_SIZE);
     memcpy(to, &stored, MIN_OF(sizeof stored, STORED_ATTR_SIZE));
 }

@@ -62,6 +62,13 @@ struct lost_record {
     uint64_t id, count;
 };
 
+/* What a thread's event has gained since its last such record. */
+struct read_record {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    uint64_t value, enabled_ns, running_ns;
+};
+
 /* Whole records gather in the buffer, which holds at least RECORD_SIZE_MAX bytes. */
 struct perf_writer {
     char *buffer;

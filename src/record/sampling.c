@@ -6,10 +6,12 @@
 #include <utlist.h>
 
 #include "record/perf_sample.h"
+#include "record/tally.h"
 
 #define SHORTEST_TICK_NS NS_PER_MS
 #define LONGEST_TICK_NS (100 * NS_PER_MS)
 #define BUSY_FOR_NS (500 * NS_PER_MS) /* after a sample */
+#define ACCOUNT_EVERY_NS NS_PER_S     /* for a process that is killed */
 
 enum { RESIZES_PER_TICK = 8, MOST_HASTE = 4 };
 
@@ -58,12 +60,39 @@ static size_t drain(struct sampling *sampling, struct sampled *thread, uint64_t 
     return waiting;
 }
 
+/* A hardware event takes turns with others when the PMU is full. An event that was asked for on
+ * one core type alone misses nothing by being off on the others. */
+static bool may_miss_time(const struct sampling *sampling)
+{
+    return sampling->sampler.event->hardware && !sampling->sampler.event->timer_parts;
+}
+
+static void write_account(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
+{
+    struct sample_account account = sample_source_account(&thread->source);
+    write_losses(sampling, thread, account.lost, now_ns);
+    thread->next_account_ns = now_ns + ACCOUNT_EVERY_NS;
+    if (account.evicted)
+        sampling->refused(sampling, thread->tid, EBUSY);
+    struct count gain = count_since(&thread->count_written, &account.count);
+    if (!may_miss_time(sampling) || gain.enabled_ns == 0)
+        return;
+    struct perf_writer *writer = sampling->writer(sampling);
+    struct read_record record = {{.type = PERF_RECORD_READ},
+                                 writer->pid,
+                                 (uint32_t)thread->tid,
+                                 gain.value,
+                                 gain.enabled_ns,
+                                 gain.running_ns};
+    perf_put_record(writer, &record, sizeof record, NULL, thread->tid, now_ns);
+    thread->count_written = account.count;
+}
+
 void sampling_drain_to_the_end(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
 {
     drain(sampling, thread, now_ns);
-    if (thread->busy_until_ns)
-        write_losses(sampling, thread, sample_source_lost(&thread->source, &sampling->sampler),
-                     now_ns);
+    if (thread->busy_until_ns || sampling->sampler.event->hardware)
+        write_account(sampling, thread, now_ns);
 }
 
 static void close_ring(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
@@ -72,6 +101,7 @@ static void close_ring(struct sampling *sampling, struct sampled *thread, uint64
     sampling->budget.used -= budget_cost(&sampling->budget, thread->source.ring.size);
     sample_source_close(&thread->source);
     thread->lost_by_ring = thread->lost_written = 0;
+    thread->count_written = (struct count){0};
 }
 
 /* Halves the size while the kernel refuses to lock it, and so learns the real limit. */
@@ -183,7 +213,10 @@ uint64_t sampling_tick(struct sampling *sampling, uint64_t now_ns)
         most_eighths = MAX_OF(most_eighths, eighths);
         interval = MIN_OF(interval, own_interval);
         rings++;
-        busy += now_ns < thread->busy_until_ns;
+        bool is_busy = now_ns < thread->busy_until_ns;
+        busy += is_busy;
+        if (is_busy && may_miss_time(sampling) && now_ns >= thread->next_account_ns)
+            write_account(sampling, thread, now_ns);
     }
     rebalance(sampling, busy, rings - busy, now_ns);
     if (most_eighths >= 5 && sampling->haste < MOST_HASTE)

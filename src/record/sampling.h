@@ -12,12 +12,14 @@ struct sampled {
     pid_t tid;
     uint64_t busy_until_ns;
     uint64_t lost_by_ring, lost_written;
+    struct count count_written;
+    uint64_t next_account_ns;
 };
 
 struct sampling {
     /* The owner prepares the sampler, starts the budget, and sets these. */
     struct perf_writer *(*writer)(struct sampling *sampling);
-    void (*refused)(struct sampling *sampling, pid_t tid, int error); /* the thread has no ring */
+    void (*refused)(struct sampling *sampling, pid_t tid, int error); /* it is not sampled */
     struct mapping_scan *mappings;
     uint64_t stack_end;                /* above it lie the arguments and the environment */
     const bool *paused, *may_not_open; /* either may change between calls */

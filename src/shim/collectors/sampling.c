@@ -70,6 +70,7 @@ static void warn_unsampled(struct sampling *engine, pid_t tid, int error)
     log_warn("thread %d of %s is not sampled, and others may not be: %s", tid, shim.process.program,
              shim.perf_forbidden ? PERF_FORBIDDEN_CAUSE
              : error == ENOBUFS  ? "no more memory may be locked. Raise 'ulimit -l'"
+             : error == EBUSY    ? "no counter is free for the pinned event. Drop its modifier D"
              : error == EMFILE   ? "no descriptor is left. Raise 'ulimit -n'"
                                  : error_text(error));
 }

@@ -59,6 +59,12 @@ static void note_mapping(struct process *process, const struct mapping_record *r
         (struct mapping){record, record_time(&record->header), NULL};
 }
 
+static void note_count(struct process *process, const struct read_record *record)
+{
+    count_add(&process->count,
+              &(struct count){record->value, record->enabled_ns, record->running_ns});
+}
+
 static void survey_record(struct process *process, const struct perf_event_header *record)
 {
     size_t size = growth(sizeof(struct sideband_trailer), record->size);
@@ -71,6 +77,8 @@ static void survey_record(struct process *process, const struct perf_event_heade
         process->lost += ((const struct lost_record *)record)->count;
     else if (record->type == PERF_RECORD_LOST_SAMPLES && size >= 2 * sizeof(uint64_t))
         process->lost += *(const uint64_t *)(record + 1);
+    else if (record->type == PERF_RECORD_READ && size >= sizeof(struct read_record))
+        note_count(process, (const void *)record);
     else if (record->type == PERF_RECORD_FORK && size >= sizeof(struct task_record))
         note_birth(process, (const void *)record);
     else if (record->type == PERF_RECORD_COMM && size > sizeof(struct name_record) &&

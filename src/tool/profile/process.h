@@ -1,6 +1,7 @@
 /* process.h: the threads and the code of the process in one sample file, over time. */
 #pragma once
 
+#include "perf/counters.h"
 #include "record/perf_stream.h"
 #include "tool/profile/modules.h"
 
@@ -12,6 +13,7 @@ struct process {
     /* process_survey fills the rest. */
     uint32_t pid;
     uint64_t samples, lost, throttles;
+    struct count count;
     bool is_cut, same_boot;
     struct mapping *mappings;
     size_t mapping_count;

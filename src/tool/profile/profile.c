@@ -128,6 +128,7 @@ static void add_file(struct loading *loading, const struct open_file *file)
     loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
     loading->mixes_modes |= process.samples && stream->attr.exclude_kernel != profile->user_only;
     profile->lost += process.lost;
+    count_add(&profile->count, &process.count);
     profile->throttles += process.throttles;
     add_samples(loading, &process);
     process_free(&process);
@@ -204,13 +205,24 @@ void profile_free(struct profile *profile)
     free(profile->event);
 }
 
+/* The share of its threads' time in which the event could take samples. Nearly all counts as all.
+ */
+static double share_seen(const struct profile *profile)
+{
+    struct count count = profile->count;
+    double share = count.enabled_ns ? (double)count.running_ns / (double)count.enabled_ns : 1;
+    return share < 0.99 ? share : 1;
+}
+
 char *profile_summary(const struct profile *profile)
 {
     uint64_t samples = profile->tree.root.samples;
+    double seen = share_seen(profile);
     return must_format(
-        "%s sample%s of %s%s%s", figure_commas(samples).text, samples == 1 ? "" : "s",
+        "%s sample%s of %s%s%s%s", figure_commas(samples).text, samples == 1 ? "" : "s",
         profile->event, profile->user_only ? " in user mode" : "",
-        profile->lost ? figure_format(", %s lost", figure_commas(profile->lost).text).text : "");
+        profile->lost ? figure_format(", %s lost", figure_commas(profile->lost).text).text : "",
+        seen < 1 ? figure_format(", from %s of the time", figure_percent(seen).text).text : "");
 }
 
 void profile_warn_of_losses(const struct profile *profile)
@@ -221,6 +233,12 @@ void profile_warn_of_losses(const struct profile *profile)
             "%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
             "raise 'ulimit -l'",
             figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
+    if (share_seen(profile) < 1)
+        complain("%s had a counter for only %s of the time, and the rest has no samples. Use "
+                 "--sample cpu-clock, or free a counter, as by counting fewer events with -e",
+                 profile->event, figure_percent(share_seen(profile)).text);
+    if (profile->count.running_ns && !profile->count.value)
+        complain("%s stayed at 0: it never happened, or a hypervisor hides it", profile->event);
     if (profile->throttles)
         complain("the kernel held sampling back %s times, which skews the shares. Lower the rate",
                  figure_commas(profile->throttles).text);

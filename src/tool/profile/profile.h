@@ -1,6 +1,7 @@
 /* profile.h: sample files, read into one tree: program, pool, then the stack from its start. */
 #pragma once
 
+#include "perf/counters.h"
 #include "tool/profile/request.h"
 #include "tool/profile/tree.h"
 
@@ -8,7 +9,8 @@ struct profile {
     struct tree tree;
     char *event; /* NULL if there was no sample file */
     uint64_t lost, throttles;
-    uint64_t partial; /* samples whose stack does not reach its thread's start */
+    struct count count; /* of a hardware event, over all threads; else zeros */
+    uint64_t partial;   /* samples whose stack does not reach its thread's start */
     bool user_only, is_clock;
     bool periods_differ;
 };
@@ -17,7 +19,7 @@ struct profile {
 bool profile_load(struct profile *profile, const struct profile_request *request);
 void profile_free(struct profile *profile);
 
-/* "1,204 samples of cycles in user mode, 3 lost". Free it. */
+/* "1,204 samples of cycles in user mode, 3 lost, from 50.0% of the time". Free it. */
 char *profile_summary(const struct profile *profile);
 
 /* Says on stderr what is missing from the samples, and the cure. */
