@@ -72,6 +72,13 @@ note doctor ./pcshim doctor
 note pinned perf stat -a -e cycles:D,instructions:D ./pcshim doctor
 note beside-pinned perf stat -a -e instructions:D env PCSHIM_EVENTS={times(6, "instructions:u")} \\
     PCSHIM_OUTPUT=out/beside-pinned.csv LD_PRELOAD=$SHIM ./events-work loop-40
+count pinned-eight {times(8, "instructions:uD")} loop-10
+AS="perf stat -a -o /dev/null -e cycles,instructions"
+count beside-perf cycles:u,{times(6, "instructions:u")} loop-40 loop-41
+AS="perf stat -a -o /dev/null -e {times(8, "instructions")}"
+count crowded-out cycles:u,{times(6, "instructions:u")} loop-10 loop-11
+AS=
+note sampled ./pcshim run -e cycles,{times(6, "instructions")} --sample cycles@1000000,stack=0 ./events-work loop-40
 
 # This kernel's watchdog cannot use the PMU, so a pinned counter plays its part.
 echo 1 >/tmp/one; mount --bind /tmp/one /proc/sys/kernel/nmi_watchdog
@@ -166,6 +173,23 @@ def test_a_group_that_could_never_run_is_split(arm):
     assert arm.cells("too-wide", "loop-100") == pytest.approx([100e6] * 7, rel=0.01)
     assert arm.cells("beside-pinned", "loop-40") == pytest.approx([40e6] * 6, rel=0.02)
     assert arm.row("beside-pinned", "loop-40")["note"] == "multiplexed"
+
+
+def test_pinned_events_with_no_counter_are_empty(arm):
+    assert arm.cells("pinned-eight", "loop-10") == [pytest.approx(10e6, rel=1e-3)] * 6 + [None] * 2
+    assert arm.row("pinned-eight", "loop-10")["note"] == "never-ran"
+
+
+@pytest.mark.parametrize("name, length", [("beside-perf", 40), ("beside-perf", 41),
+                                          ("crowded-out", 10), ("crowded-out", 11)])
+def test_a_list_that_fills_the_pmu_counts_beside_a_machine_wide_perf(arm, name, length):
+    assert arm.cells(name, f"loop-{length}") == pytest.approx([2e6 * length] + [1e6 * length] * 6, rel=0.02)
+
+
+def test_samples_beside_a_full_pmu_say_what_share_they_saw(arm):
+    samples, share = re.search(r"(\d+) samples of cycles, from ([\d.]+)% of the time", arm.log("sampled")).groups()
+    assert 40 < float(share) < 60
+    assert int(samples) / float(share) * 100 == pytest.approx(80, rel=0.15)  # one for each million cycles
 
 
 def test_the_sides_of_a_ratio_cover_the_same_time(arm):
