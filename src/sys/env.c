@@ -19,3 +19,11 @@ const char *env_get(const char *name)
     const char *value = env_find(environ, name);
     return value && *value ? value : NULL;
 }
+
+bool env_preloads(char *const *environment, const char *word)
+{
+    for (const char *at = env_find(environment, "LD_PRELOAD"); at && *at; at++)
+        if (after_prefix(at, word))
+            return true;
+    return false;
+}

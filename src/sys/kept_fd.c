@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
+#include "sys/helper.h"
 #include "sys/syscall.h"
 
 enum {
@@ -15,27 +16,44 @@ enum {
     PREGROWN_TABLE = 32768,
     NUMBERS = HIGHEST_START + LARGEST_BAND,
     BLOCK = 128,
+    BAND_SHARE = 4, /* of the host's limit */
+    UNLIFTED_SHARE = 32,
 };
 
 #define FILE_BIT (UINT64_C(1) << 63)
 #define THREAD_BIT (UINT64_C(1) << 62)
 
-static struct {
+struct range {
     unsigned start, end;
+};
+
+static struct {
+    struct range whole;
+    struct range unlifted; /* what lands in the rest of the band is lifted */
+    struct range above;    /* between the soft limit and the hard one */
     bool blocks_used[(NUMBERS + BLOCK - 1) / BLOCK]; /* so that a search skips untouched pages */
-    bool grown;
+    bool grown, lifts_put_off, lifts_forbidden;
 } band;
 
 /* By descriptor number; 0 where none is kept. Only the pages in use cost memory. */
 LARGE_STATIC uint64_t identities[NUMBERS];
 
+static struct range share_of(rlim_t limit, unsigned share, unsigned highest_start)
+{
+    unsigned size = (unsigned)MIN_OF(limit / share, LARGEST_BAND);
+    unsigned start = (unsigned)MAX_OF(MIN_OF(limit - size, highest_start), 3);
+    return (struct range){start, start + size};
+}
+
 static void place_band(unsigned highest_start)
 {
     struct rlimit limit = {.rlim_cur = 1024};
     sys_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    unsigned size = (unsigned)MIN_OF(limit.rlim_cur / 4, LARGEST_BAND);
-    band.start = (unsigned)MAX_OF(MIN_OF(limit.rlim_cur - size, highest_start), 3);
-    band.end = band.start + size;
+    band.above = (struct range){(unsigned)MIN_OF(limit.rlim_cur, NUMBERS),
+                                (unsigned)MIN_OF(limit.rlim_max, NUMBERS)};
+    bool can_lift = band.above.start < band.above.end && !band.lifts_forbidden;
+    band.whole = share_of(limit.rlim_cur, BAND_SHARE, highest_start);
+    band.unlifted = can_lift ? share_of(limit.rlim_cur, UNLIFTED_SHARE, highest_start) : band.whole;
 }
 
 void kept_band_start(void)
@@ -75,59 +93,118 @@ void kept_band_grow(void)
         return;
     band.grown = true;
     place_band(HIGHEST_START); /* runtimes raise their limit just before they start threads */
-    int probe =
-        (int)sys_call(SYS_fcntl, any, F_DUPFD_CLOEXEC, MIN_OF(band.end, PREGROWN_TABLE) - 1);
+    int probe = (int)sys_call(SYS_fcntl, any, F_DUPFD_CLOEXEC,
+                              MIN_OF(band.unlifted.end, PREGROWN_TABLE) - 1);
     if (probe >= 0)
         sys_close(probe);
 }
 
-static int copy_into_band(int fd)
+static int copy_into(int fd, struct range range)
 {
-    int copy = (int)sys_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, band.start);
-    if (copy >= (int)band.end)
+    int copy = (int)sys_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, range.start);
+    if (copy >= (int)range.end)
         sys_close(copy);
-    return copy >= 0 && copy < (int)band.end ? copy : -EMFILE;
+    return copy >= 0 && copy < (int)range.end ? copy : -EMFILE;
 }
 
 static int move_into_band(int fd)
 {
-    int moved = copy_into_band(fd);
+    int moved = copy_into(fd, band.unlifted);
     if (moved < 0) { /* the host may have changed its limit */
-        unsigned end_before = band.end;
+        struct range tried = band.unlifted;
         place_band(HIGHEST_START);
-        moved = band.end == end_before ? moved : copy_into_band(fd);
+        if (band.unlifted.start != tried.start || band.unlifted.end != tried.end)
+            moved = copy_into(fd, band.unlifted);
+        if (moved < 0)
+            moved = copy_into(fd, band.whole);
     }
     sys_close(fd);
     return moved;
 }
 
-static void record(unsigned fd, uint64_t identity)
+static void record(int fd, uint64_t identity)
 {
     __atomic_store_n(&identities[fd], identity, __ATOMIC_RELAXED);
     __atomic_store_n(&band.blocks_used[fd / BLOCK], true, __ATOMIC_RELAXED);
 }
 
+static bool wants_lift(const struct kept_fd *kept)
+{
+    unsigned number = (unsigned)kept->number;
+    return kept->identity && number < band.above.start &&
+           (number < band.unlifted.start || number >= band.unlifted.end);
+}
+
+struct lift {
+    char *first;
+    size_t count, stride;
+};
+
+static struct kept_fd *next_to_lift(struct lift *lift)
+{
+    for (; lift->count > 0; lift->count--, lift->first += lift->stride)
+        if (wants_lift((struct kept_fd *)lift->first))
+            return (struct kept_fd *)lift->first;
+    return NULL;
+}
+
+/* Only the helper's limit rises: the host's other threads never see, or pass on, another. */
+static void lift_in_helper(void *lift)
+{
+    sys_call(SYS_prlimit64, 0, RLIMIT_NOFILE, &((struct rlimit){band.above.end, band.above.end}),
+             NULL);
+    for (struct kept_fd *kept; (kept = next_to_lift(lift));) {
+        int copy = copy_into(kept->number, band.above);
+        if (copy < 0)
+            return;
+        record(copy, kept->identity);
+        record(kept->number, 0);
+        sys_close(kept->number);
+        kept->number = copy;
+    }
+}
+
+void kept_band_put_off_lifts(void)
+{
+    band.lifts_put_off = true;
+}
+
+void kept_band_lift(struct kept_fd *first, size_t count, size_t stride)
+{
+    struct lift lift = {(char *)first, count, stride};
+    band.lifts_put_off = false;
+    if (!band.lifts_forbidden && next_to_lift(&lift))
+        helper_run(HELPER_WITHIN, lift_in_helper, &lift);
+}
+
+void kept_band_forbid_lifts(void)
+{
+    band.lifts_forbidden = true;
+}
+
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
 {
     *kept = (struct kept_fd){0};
-    if (band.start && (fd = move_into_band(fd)) < 0)
+    if (band.whole.start && (fd = move_into_band(fd)) < 0)
         return fd;
     uint64_t identity = identity_of(fd, kind);
     if (!identity) {
         sys_close(fd);
         return -EBADF;
     }
-    if (band.start)
-        record((unsigned)fd, identity);
     *kept = (struct kept_fd){.number = fd, .identity = identity};
+    if (band.whole.start)
+        record(fd, identity);
+    if (band.whole.start && !band.lifts_put_off)
+        kept_band_lift(kept, 1, sizeof *kept);
     return 0;
 }
 
 void kept_fd_close(struct kept_fd *kept)
 {
     if (kept_fd_intact(kept)) {
-        if (band.start)
-            __atomic_store_n(&identities[kept->number], 0, __ATOMIC_RELAXED);
+        if (band.whole.start)
+            record(kept->number, 0);
         sys_close(kept->number);
     }
     *kept = (struct kept_fd){0};
@@ -166,5 +243,5 @@ void kept_band_drop_events(void)
         if (kind_of(&kept) != KEPT_FILE)
             kept_fd_close(&kept);
     }
-    band.grown = false;
+    band.grown = band.lifts_put_off = false;
 }

@@ -1,7 +1,9 @@
 /* kept_fd.h: descriptors that stay open inside someone else's process.
  *
- * They live in one high band, so that the host's own numbers do not change. The host can still
- * close one and reuse its number, so each is checked by identity before use. Async-signal-safe. */
+ * They live in one high band, so that the host's own numbers do not change. Where the hard limit
+ * has room, all but the first few are lifted from there to numbers above the soft limit, which the
+ * host cannot use. The host can still close one in the band and reuse its number, so each is
+ * checked by identity before use. Async-signal-safe; one thread at a time may adopt. */
 #pragma once
 
 #include "sys/base.h"
@@ -26,6 +28,14 @@ void kept_band_grow(void);
 
 /* Takes over fd, which is closed on failure. Returns 0, or -EMFILE if the band is full. */
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind);
+
+/* A lift takes a helper process, so a thread's counters go up together: after the first call,
+ * kept_fd_adopt leaves the lifting to the second. The descriptors lie stride bytes apart. */
+void kept_band_put_off_lifts(void);
+void kept_band_lift(struct kept_fd *first, size_t count, size_t stride);
+
+/* For good, since a seccomp filter may punish the helper's calls. */
+void kept_band_forbid_lifts(void);
 
 /* Whether the number still names what was adopted. One system call. */
 bool kept_fd_intact(const struct kept_fd *kept);

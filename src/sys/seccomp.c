@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "sys/lock.h"
+#include "sys/helper.h"
 #include "sys/syscall.h"
 
 #if defined(__x86_64__)
@@ -105,29 +105,17 @@ bool seccomp_filter_may_kill(const struct sock_fprog *filter, long call)
     return reaches_death(filter, 0, HOLDS_OTHER, (uint32_t)call, 0);
 }
 
-/* The first child of a new pid namespace is its init, and its end would close the namespace. */
-static bool next_child_is_init(void)
+static void try_perf_open(void *unused)
 {
-    char link[32];
-    return sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/ns/pid_for_children", link,
-                    sizeof link) == -ENOENT &&
-           sys_call(SYS_faccessat, AT_FDCWD, "/proc/self/ns/cgroup", F_OK) == 0;
+    (void)unused;
+    sys_call(SYS_prctl, PR_SET_DUMPABLE, 0);
+    sys_call(SYS_perf_event_open, NULL, 0, -1, -1, 0);
 }
 
 bool seccomp_kills_perf_open(void)
 {
-    if (sys_call(SYS_prctl, PR_GET_SECCOMP) <= 0 || next_child_is_init())
+    if (sys_call(SYS_prctl, PR_GET_SECCOMP) <= 0)
         return false;
-    uint64_t mask = signals_block_all();
-    long child = sys_call(SYS_clone, 0); /* no exit signal: the host never hears of it */
-    if (child == 0) {
-        sys_call(SYS_prctl, PR_SET_DUMPABLE, 0);
-        sys_call(SYS_perf_event_open, NULL, 0, -1, -1, 0);
-        sys_call(SYS_exit_group, 0);
-    }
-    int status = 0;
-    if (child > 0)
-        sys_call(SYS_wait4, child, &status, __WCLONE, NULL);
-    signals_restore(mask);
-    return WIFSIGNALED(status);
+    int status = helper_run(HELPER_APART, try_perf_open, NULL);
+    return status > 0 && WIFSIGNALED(status);
 }

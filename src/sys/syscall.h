@@ -20,7 +20,9 @@
 #define SYS_close_range 436
 #endif
 
-static inline long sys_call6(long number, long a, long b, long c, long d, long e, long f)
+/* Always inline: after a clone that shares the stack, the child must not return from a function. */
+__attribute__((always_inline)) static inline long sys_call6(long number, long a, long b, long c,
+                                                            long d, long e, long f)
 {
 #if defined(__clang_analyzer__)
     /* The analyser cannot see that assembly fills the buffers that it is given. */

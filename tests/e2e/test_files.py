@@ -153,19 +153,6 @@ def test_closed_standard_streams(here, work):
     assert int(named(here.rows(), "a")["page-faults"]) >= 500
 
 
-def test_threads_past_the_descriptor_budget_keep_their_times(here):
-    here.run(here.product.subject("../hosts/thread-crowd.c"), env=here.shim_env(events="page-faults"))
-    uncounted = [row for row in here.rows(scope="thread") if not row["page-faults"]]
-    assert 1200 < len(uncounted) < 1500
-    assert all(row["note"] == "no-fds" and int(row["cpu_ns"]) > 0 for row in uncounted)
-
-
-def test_no_descriptors_at_all(here, work):
-    result = here.run(work, "pages:a:10", "exit:7", status=7, env=here.shim_env(),
-                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (4, 4)))
-    assert len(result.stderr.splitlines()) == 1 or here.rows()
-
-
 def test_no_memory(here):
     """Wherever the address space runs out, a program that has loaded keeps its result."""
     def under_limit(kib, env):

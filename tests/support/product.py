@@ -13,6 +13,9 @@ BUILD = Path(os.environ.get("PCSHIM_TEST_BUILD", ROOT / "build"))
 SUBJECTS = ROOT / "tests" / "subjects"
 NOBODY = 65534
 CLEAN_ENV = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin:" + os.environ["PATH"], "LC_ALL": "C.UTF-8"}
+# Each takes a descriptor on any machine. The text is what subjects/crowd.c says under a limit of 1,024.
+SIX_EVENTS = ["task-clock", "cpu-clock", "page-faults", "minor-faults", "major-faults", "alignment-faults"]
+UNNOTICED_CROWD = "limit 1024, own numbers up to 700\n0 SIGCHLD, wait gives -1\n"
 
 
 class Product:

@@ -17,18 +17,10 @@ bool exec_finds_nothing(const char *path)
            sys_call(SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT;
 }
 
-static bool preloads_shim(char *const *environment)
-{
-    for (const char *at = env_find(environment, "LD_PRELOAD"); at && *at; at++)
-        if (after_prefix(at, "pcshim"))
-            return true;
-    return false;
-}
-
 static int run_with_handover(const struct exec_call *call, char *const *environment,
                              const struct handover *handover, bool may_map)
 {
-    if (!preloads_shim(environment))
+    if (!env_preloads(environment, "pcshim"))
         return call->run(call, environment);
     size_t count = 0;
     while (environment[count])

@@ -66,8 +66,14 @@ void sandbox_coming(const struct sock_fprog *filter)
         return;
     if (!filter || may_kill_for_our_calls(filter)) {
         seal();
-    } else if (seccomp_filter_may_kill(filter, SYS_perf_event_open) && shim_lock()) {
-        shim_forbid_perf();
-        shim_unlock();
+        return;
     }
+    static const uint16_t helper_calls[] = {SYS_clone, SYS_wait4, SYS_exit_group};
+    if (!shim_lock())
+        return;
+    if (seccomp_filter_may_kill(filter, SYS_perf_event_open))
+        shim_forbid_perf();
+    if (may_kill_for_any(filter, helper_calls, COUNT_OF(helper_calls)))
+        kept_band_forbid_lifts();
+    shim_unlock();
 }

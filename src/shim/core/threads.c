@@ -69,11 +69,14 @@ static void set_text(char *field, size_t size, const char *value)
 static void open_counters(struct thread *thread, bool is_first)
 {
     struct counters_target target = {.tid = thread->identity.tid, .paused = shim.paused};
+    struct counters *counters = thread->counters;
+    kept_band_put_off_lifts();
     if (is_first)
-        counters_open_first(thread->counters, &shim.events, target);
+        counters_open_first(counters, &shim.events, target);
     else
-        counters_open(thread->counters, &shim.events, target);
-    thread->identity.user_only = thread->counters->user_only;
+        counters_open(counters, &shim.events, target);
+    kept_band_lift(&counters->open->fd, (size_t)counters->open_count, sizeof *counters->open);
+    thread->identity.user_only = counters->user_only;
 }
 
 static bool add_to_table(struct thread *thread, uint64_t start_ns, const struct usage *before)
