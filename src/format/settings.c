@@ -79,7 +79,8 @@ bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns)
 static const char *read_switch(const char *value, bool *on)
 {
     int index = choice_of(value, strlen(value), "0,1,false,true,no,yes,off,on");
-    *on = index >= 0 && index % 2 == 1;
+    if (index >= 0)
+        *on = index % 2 == 1;
     return index < 0 ? "1, true, yes, on, 0, false, no or off" : NULL;
 }
 
@@ -131,6 +132,8 @@ static const char *read_setting(struct settings *settings, enum setting setting,
         return read_switch(value, &settings->paused);
     case SETTING_ENERGY:
         return read_switch(value, &settings->energy);
+    case SETTING_SIGNALS:
+        return read_switch(value, &settings->signals);
     case SETTING_TEMPORARY:
         return read_switch(value, &settings->temporary);
     case SETTING_REGIONS:
@@ -160,6 +163,7 @@ enum setting settings_parse(struct settings *settings, const char *const values[
         .trace = unless_off(values[SETTING_TRACE]),
         .sysfs = values[SETTING_SYSFS] ? values[SETTING_SYSFS] : "/sys",
         .plan = values[SETTING_PLAN],
+        .signals = true,
         .log = LOG_WARN,
     };
     enum setting first_bad = SETTING_COUNT;

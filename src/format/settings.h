@@ -4,22 +4,24 @@
 #include "sys/text.h"
 
 /* X(identifier, long option, short option, its value's name or "" for a switch, help).
- * The variable is PCSHIM_identifier. Without a long option, only pcrun itself sets it. */
-#define SETTINGS(X)                                                                               \
-    X(EVENTS, "events", 'e', "LIST", "count these events; repeatable. 'pcshim list' shows them")  \
-    X(OUTPUT, "output", 'o', "PATH", "keep the CSV report in this file or folder/, or 'stderr'")  \
-    X(RUN, "run", 0, "ID", "the run's id")                                                        \
-    X(ONLY, "only", 0, "PATTERNS", "count only programs that match, as in 'java,cc1*'")           \
-    X(RAW, "raw", 0, "", "add each event's raw count, time enabled and time running")             \
-    X(PAUSED, "paused", 0, "", "start paused, until pcshim_resume()")                             \
-    X(REGIONS, "regions", 0, "KINDS", "automatic regions: any of omp, mpi, papi, likwid")         \
-    X(INTERVAL, "interval", 'I', "TIME", "also write and show deltas this often: 100ms, 2s")      \
-    X(ENERGY, "energy", 0, "", "also measure the machine's energy")                               \
-    X(SAMPLE, "sample", 0, "RATE", "also sample stacks: 999hz, cycles@999hz, cache-misses@10000") \
-    X(TRACE, "trace", 0, "PMU", "also keep a hardware trace: intel_pt")                           \
-    X(SYSFS, "sysfs", 0, "PATH", "where sysfs is mounted")                                        \
-    X(LOG, "", 0, "LEVEL", "quiet, warn or debug")                                                \
-    X(PLAN, "", 0, "TEXT", "the events, resolved")                                                \
+ * The variable is PCSHIM_identifier; a "no-" switch sets it to 0. Without a long option, only pcrun
+ * itself sets it. */
+#define SETTINGS(X)                                                                                \
+    X(EVENTS, "events", 'e', "LIST", "count these events; repeatable. 'pcshim list' shows them")   \
+    X(OUTPUT, "output", 'o', "PATH", "keep the CSV report in this file or folder/, or 'stderr'")   \
+    X(RUN, "run", 0, "ID", "the run's id")                                                         \
+    X(ONLY, "only", 0, "PATTERNS", "count only programs that match, as in 'java,cc1*'")            \
+    X(RAW, "raw", 0, "", "add each event's raw count, time enabled and time running")              \
+    X(PAUSED, "paused", 0, "", "start paused, until pcshim_resume()")                              \
+    X(REGIONS, "regions", 0, "KINDS", "automatic regions: any of omp, mpi, papi, likwid")          \
+    X(INTERVAL, "interval", 'I', "TIME", "also write and show deltas this often: 100ms, 2s")       \
+    X(ENERGY, "energy", 0, "", "also measure the machine's energy")                                \
+    X(SAMPLE, "sample", 0, "RATE", "also sample stacks: 999hz, cycles@999hz, cache-misses@10000")  \
+    X(TRACE, "trace", 0, "PMU", "also keep a hardware trace: intel_pt")                            \
+    X(SIGNALS, "no-signals", 0, "", "install no signal handlers; SIGTERM then loses live threads") \
+    X(SYSFS, "sysfs", 0, "PATH", "where sysfs is mounted")                                         \
+    X(LOG, "", 0, "LEVEL", "quiet, warn or debug")                                                 \
+    X(PLAN, "", 0, "TEXT", "the events, resolved")                                                 \
     X(TEMPORARY, "", 0, "", "the report is pcrun's own, and goes when pcrun ends")
 
 enum setting {
@@ -41,7 +43,7 @@ enum { RUN_ID_SIZE = 128 };
 /* Strings are NULL where unset, except sysfs. */
 struct settings {
     const char *events, *output, *run, *only, *sample, *trace, *sysfs, *plan;
-    bool raw, paused, energy, temporary;
+    bool raw, paused, energy, signals, temporary;
     unsigned regions; /* region_kinds */
     uint64_t interval_ns;
     enum log_level log;

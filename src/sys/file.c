@@ -75,7 +75,7 @@ int file_write_all(int fd, const void *data, size_t size)
     sys_call(SYS_rt_sigpending, &pending_before, sizeof pending_before);
     int result = write_until_done(fd, data, size);
     if (result == -EPIPE || result == -EFBIG) {
-        uint64_t raised = UINT64_C(1) << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
+        uint64_t raised = SIGNAL_BIT(result == -EPIPE ? SIGPIPE : SIGXFSZ);
         struct timespec no_wait = {0};
         if (!(pending_before & raised))
             sys_call(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof raised);

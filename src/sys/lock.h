@@ -13,6 +13,8 @@ struct lock {
 void lock_take(struct lock *lock);
 void lock_release(struct lock *lock);
 
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
 /* Blocks every signal, glibc's cancellation signal too, and returns the mask to restore. */
 uint64_t signals_block_all(void);
 void signals_restore(uint64_t mask);

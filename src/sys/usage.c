@@ -162,16 +162,22 @@ static void add_switches(struct usage *usage, const struct task *task)
         usage->known |= USAGE_SWITCHES;
 }
 
+/* Returns what follows the name, which may hold anything; or NULL. */
+static const char *read_stat(const struct task *task, char *line, size_t size)
+{
+    long length = read_line(task, USAGE_FILE_STAT, line, size);
+    while (length > 0 && line[length - 1] != ')')
+        length--;
+    return length > 0 ? line + length : NULL;
+}
+
 static void add_stat(struct usage *usage, const struct task *task)
 {
     enum { MINOR_FAULTS = 8, MAJOR_FAULTS = 10, USER_TICKS = 12, SYSTEM_TICKS = 13 };
     char line[384];
-    long length = read_line(task, USAGE_FILE_STAT, line, sizeof line);
-    while (length > 0 && line[length - 1] != ')') /* the name before it may hold anything */
-        length--;
-    if (length <= 0)
+    const char *fields = read_stat(task, line, sizeof line);
+    if (!fields)
         return;
-    const char *fields = line + length;
     uint64_t user_ticks, system_ticks;
     if (field_at(fields, MINOR_FAULTS, &usage->minor_faults) &&
         field_at(fields, MAJOR_FAULTS, &usage->major_faults))
@@ -285,6 +291,13 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
     memcpy(name, line, THREAD_NAME_SIZE - 1);
     name[THREAD_NAME_SIZE - 1] = '\0';
     return true;
+}
+
+char thread_state_from_proc(pid_t pid, pid_t tid)
+{
+    char line[64];
+    const char *fields = read_stat(&(struct task){.pid = pid, .tid = tid}, line, sizeof line);
+    return fields ? fields[1] : '\0';
 }
 
 bool thread_signals_from_proc(pid_t tid, uint64_t *pending, uint64_t *blocked)

@@ -3,7 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/core/flush.h"
+#include "shim/core/departure.h"
+#include "shim/core/threads.h"
 #include "unit.h"
 
 enum { CREATORS = 4, THREADS_EACH = 300 };
@@ -25,8 +26,8 @@ static void *create_many(void *unused)
             abort();
         thread_created(thread, &handle);
         thread_renamed(&handle, "renamed");
-        if (i % 10 == 0)
-            flush_and_go_on(END_EXEC);
+        if (i % 10 == 0 && departure_try(END_EXEC, &(struct handover){0}))
+            departure_failed();
         if (i % 7 == 0)
             threads_set_paused(i % 2);
         pthread_join(handle, NULL);
@@ -41,7 +42,7 @@ START_TEST(racing_threads_each_get_one_last_row)
         ck_assert_int_eq(pthread_create(&creators[i], NULL, create_many, NULL), 0);
     for (int i = 0; i < CREATORS; i++)
         pthread_join(creators[i], NULL);
-    flush_for_exit();
+    depart_by_exit();
     ck_assert_uint_eq(HASH_COUNT(live_threads), 1);
 
     FILE *report = fopen(shim.settings.output, "r");

@@ -7,10 +7,17 @@
 
 #include <signal.h>
 
-#include "sys/base.h"
+#include "sys/lock.h"
+
+/* While the handler starts. No other mask has this one gap, so /proc shows a thread that is there.
+ */
+#define HANDLER_MASK (~SIGNAL_BIT(SIGFPE))
 
 /* At start-up and after fork. PID 1 gets no handlers: by default it ignores these signals. */
 void fatal_signals_watch(void);
+
+/* After signal_stacks_room has changed. */
+void fatal_signals_fit_stacks(void);
 
 /* Puts the host's own dispositions in place, for good. */
 void fatal_signals_release(void);
@@ -20,13 +27,5 @@ bool fatal_signal_is_watched(int number);
 /* sigaction for a watched signal, with libc's result and errno. */
 int fatal_signal_action(int number, const struct sigaction *action, struct sigaction *previous);
 
-/* The signal that some thread is flushing for, or 0. */
-int fatal_signal_under_way(void);
-
-/* Before an exit or exec, without the lock. pthread_kill with a default action ends the process at
- * once, but our handler starts only when its thread next runs. This gives it the time. */
-void fatal_signal_await(void);
-
-/* Dies of the signal under way, if there is one, so that a racing exit or exec cannot change the
- * exit status. */
-void fatal_signal_finish(void);
+/* One of these signals that the handler stands in for, or 0. */
+int fatal_signal_among(uint64_t signals);

@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 
 #include "shim/core/collector.h"
-#include "shim/core/fatal_signals.h"
 #include "shim/core/output.h"
 #include "sys/syscall.h"
 
@@ -105,8 +104,6 @@ static void add_unattributed_row(enum row_end end)
 
 void flush(enum row_end end)
 {
-    if (fatal_signal_under_way())
-        end = END_SIGNAL;
     /* The caller's own row comes last, and so holds the time spent on the others. */
     FOR_EACH_THREAD(thread)
         if (thread != current_thread)
@@ -116,36 +113,4 @@ void flush(enum row_end end)
     add_unattributed_row(end);
     COLLECTORS_CALL(flush, end);
     output_write();
-}
-
-void flush_and_go_on(enum row_end end)
-{
-    if (!shim_owns_process() || !shim_lock())
-        return;
-    flush(end);
-    shim_unlock();
-}
-
-static void flush_for_good(enum row_end end)
-{
-    if (!shim_lock())
-        return;
-    flush(end);
-    __atomic_store_n(&shim.phase, PHASE_OFF, __ATOMIC_RELEASE);
-    shim_unlock();
-}
-
-void flush_for_signal(void)
-{
-    if (shim_owns_process())
-        flush_for_good(END_SIGNAL);
-}
-
-void flush_for_exit(void)
-{
-    if (shim_owns_process()) {
-        fatal_signal_await();
-        flush_for_good(END_EXIT);
-    }
-    fatal_signal_finish();
 }

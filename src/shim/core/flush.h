@@ -10,14 +10,6 @@ bool flush_prepare(void);
  * so it can run any number of times. Under the lock. */
 void flush(enum row_end end);
 
-/* flush, for a way out that may fail or that a child outlives. Call it without the lock. */
-void flush_and_go_on(enum row_end end);
-
-/* flush, after which nothing is written: the process's end could cut it. Without the lock.
- * flush_for_exit does not return if a fatal signal came first. */
-void flush_for_signal(void);
-void flush_for_exit(void);
-
 /* The last row of the calling thread. Under the lock. */
 void flush_ended_thread(struct thread *thread);
 

@@ -16,7 +16,7 @@
 /* Those that a signal handler or a vfork child may need, where dlsym is not safe. */
 #define EARLY_SYMBOLS(X) \
     X(_exit) X(execve) X(execvpe) X(fexecve) X(sigaction) X(signal) X(close) X(syscall) X(fork) \
-    X(fcntl) X(dup2) FSTAT_SYMBOLS(X)
+    X(fcntl) X(dup2) X(sigaltstack) FSTAT_SYMBOLS(X)
 
 #define LATE_SYMBOLS(X) \
     X(pthread_create) X(pthread_exit) X(pthread_setname_np) X(thrd_create) X(thrd_exit) X(exit) \

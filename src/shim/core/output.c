@@ -5,6 +5,7 @@
 
 #include "format/path.h"
 #include "format/report_file.h"
+#include "shim/core/departure.h"
 #include "shim/core/log.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
@@ -255,7 +256,7 @@ void output_write(void)
 void output_write_if_stale(uint64_t now_ns)
 {
     /* The first row after a quiet second goes out at once: nothing may come to push it out. */
-    if (now_ns < stale_after_ns || shim.execs_under_way)
+    if (now_ns < stale_after_ns || departure_is_tried())
         return;
     output_write();
     stale_after_ns = now_ns + NS_PER_S;

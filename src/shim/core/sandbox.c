@@ -1,5 +1,6 @@
 #include "shim/core/sandbox.h"
 
+#include "shim/core/departure.h"
 #include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
 #include "shim/core/log.h"
@@ -48,7 +49,7 @@ static void seal(void)
 {
     ticker_stop();
     fatal_signals_release();
-    if (!shim_lock())
+    if (!departure_lock())
         return;
     flush(END_SECCOMP);
     log_warn("%s is entering a seccomp sandbox, so its rows end here", shim.process.program);

@@ -28,7 +28,6 @@ struct shim {
     struct usage reported; /* by this pid so far, before an exec too */
     uint64_t started_ns;   /* when this process's counting began, as shim_now_ns gives it */
     uint64_t monotonic_to_unix_ns;
-    int execs_under_way; /* each may end the other threads in mid-write */
     bool paused;
     bool perf_forbidden; /* perf_event_open would kill the host */
     /* Points to true. The kernel clears it in any forked child, even one that no hook sees, and

@@ -4,6 +4,7 @@
 
 #include "perf/forbidden.h"
 #include "shim/core/collector.h"
+#include "shim/core/departure.h"
 #include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
 #include "shim/core/handover.h"
@@ -36,7 +37,7 @@ LARGE_STATIC char first_memory[64 * 1024];
 static void on_normal_exit(int status, void *unused)
 {
     (void)status, (void)unused;
-    flush_for_exit();
+    depart_by_exit();
 }
 
 /* Hosts clear or overwrite their environment, so the strings are copied. */
@@ -176,7 +177,7 @@ static enum phase start(char **argv)
     if (!flush_prepare() || !threads_prepare_key() || !watch_for_forks() ||
         on_exit(on_normal_exit, NULL) != 0)
         return give_up();
-    __cxa_at_quick_exit(flush_for_exit, NULL);
+    __cxa_at_quick_exit(depart_by_exit, NULL);
     output_start();
 
     struct thread *main_thread = threads_open_main(MAIN_AFTER_EXEC, &before);
@@ -220,7 +221,7 @@ static void restart_in_child(enum main_start how)
         shim.arena = (struct arena){0};
     shim.lock = (struct lock){0};
     shim.reported = (struct usage){0};
-    shim.execs_under_way = 0;
+    departure_forget();
     struct usage before = start_clock_and_identity((struct usage){0}, UINT64_MAX);
     ticker_forget();
     /* A child of raw clone may share the descriptor table, and closing would rob the parent. */

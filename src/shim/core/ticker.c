@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "shim/core/collector.h"
+#include "shim/core/departure.h"
 #include "shim/core/log.h"
 #include "shim/core/next.h"
 #include "shim/core/output.h"
@@ -23,7 +24,7 @@ static struct {
 static uint64_t tick_all(uint64_t now)
 {
     uint64_t next = UINT64_MAX;
-    if (shim.execs_under_way)
+    if (departure_is_tried())
         return now + NS_PER_MS;
     FOR_EACH_COLLECTOR(collector, tick) {
         uint64_t due = collector->tick(now);

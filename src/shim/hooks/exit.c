@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shim/core/flush.h"
+#include "shim/core/departure.h"
 #include "shim/core/next.h"
 #include "sys/syscall.h"
 
@@ -17,7 +17,7 @@ EXPORT void exit(int status)
 
 EXPORT void _exit(int status)
 {
-    flush_for_exit();
+    depart_by_exit();
     if (NEXT_IF_KNOWN(_exit))
         NEXT_IF_KNOWN(_exit)(status);
     for (;;)

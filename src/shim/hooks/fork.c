@@ -5,7 +5,7 @@
 #include <pty.h>
 #include <unistd.h>
 
-#include "shim/core/flush.h"
+#include "shim/core/departure.h"
 #include "shim/core/next.h"
 #include "shim/core/ticker.h"
 
@@ -33,8 +33,12 @@ EXPORT int forkpty(int *controller, char *name, const struct termios *modes,
 /* The parent leaves through libc's inner _exit. */
 EXPORT int daemon(int keep_folder, int keep_streams)
 {
-    flush_and_go_on(END_DAEMON);
-    return in_child_start_ticker(NEXT(daemon)(keep_folder, keep_streams));
+    __typeof__(&daemon) next_daemon = NEXT(daemon);
+    bool tried = departure_try(END_DAEMON, &(struct handover){0});
+    int result = next_daemon(keep_folder, keep_streams);
+    if (tried && result != 0)
+        departure_failed();
+    return in_child_start_ticker(result);
 }
 
 /* It runs no atfork handler, and its child may not create a thread. */

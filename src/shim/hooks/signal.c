@@ -3,6 +3,8 @@
 
 #include "shim/core/fatal_signals.h"
 #include "shim/core/next.h"
+#include "shim/core/signal_stacks.h"
+#include "sys/syscall.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -10,8 +12,20 @@ typedef void (*handler_t)(int);
 
 static uint64_t interrupting; /* the watched signals for which siginterrupt asked for EINTR */
 
+EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    int result = NEXT_IF_KNOWN(sigaltstack)
+                     ? NEXT_IF_KNOWN(sigaltstack)(stack, previous)
+                     : (int)libc_result(sys_call(SYS_sigaltstack, stack, previous));
+    if (result == 0 && signal_stacks_note(stack))
+        fatal_signals_fit_stacks();
+    return result;
+}
+
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
+    if (signal_stacks_note_action(number, action))
+        fatal_signals_fit_stacks();
     if (fatal_signal_is_watched(number))
         return fatal_signal_action(number, action, previous);
     return NEXT(sigaction)(number, action, previous);

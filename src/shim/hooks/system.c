@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "shim/core/closing.h"
-#include "shim/core/flush.h"
+#include "shim/core/departure.h"
 #include "shim/core/next.h"
 #include "shim/core/sandbox.h"
+#include "shim/core/threads.h"
 #include "shim/core/ticker.h"
 #include "sys/syscall.h"
 
@@ -67,7 +68,7 @@ static long dispatch(long number, const long *a)
                        (int)a[0] == SECCOMP_SET_MODE_FILTER, a[2]);
         return pass_on(number, a);
     case SYS_exit_group:
-        flush_for_exit();
+        depart_by_exit();
         return pass_on(number, a);
     default:
         return pass_on(number, a);

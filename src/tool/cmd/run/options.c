@@ -95,7 +95,7 @@ static enum setting setting_of(int option)
 static bool take_setting(struct run *run, enum setting setting)
 {
     const struct setting_option *option = &setting_options[setting];
-    const char *value = *option->value ? optarg : "1";
+    const char *value = *option->value ? optarg : after_prefix(option->name, "no-") ? "0" : "1";
     if (setting == SETTING_EVENTS && run->options[setting])
         value = list_joined(run->values[setting], value);
     run->options[setting] =
