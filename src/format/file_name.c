@@ -61,10 +61,41 @@ static bool take_scope(char *name, struct file_role *file)
     return false;
 }
 
+const char *file_name_packer(const char *name)
+{
+    static const char packers[][2][6] = {
+        {".gz", "gzip"}, {".xz", "xz"}, {".zst", "zstd"}, {".bz2", "bzip2"}};
+    for (size_t i = 0; i < COUNT_OF(packers); i++)
+        if (strcmp(name + path_extension_start(name), packers[i][0]) == 0)
+            return packers[i][1];
+    return NULL;
+}
+
+size_t file_name_live_length(const char *name)
+{
+    size_t whole = strlen(name), end = file_name_packer(name) ? path_extension_start(name) : whole;
+    size_t live = end;
+    while (live > 0 && strchr("0123456789-_.", name[live - 1]))
+        live--;
+    size_t digits = live < end ? strspn(name + live + 1, "0123456789") : 0;
+    bool is_rotated =
+        digits >= ROTATION_DATE_DIGITS || (name[live] == '.' && live + 1 + digits == end);
+    char stem[NAME_MAX + 1];
+    struct file_role role;
+    snprintf(stem, sizeof stem, "%.*s", (int)(name + live - base_name(name)), base_name(name));
+    return digits && is_rotated && take_kind(stem, &role) && role.kind != FILE_OUTCOME ? live
+                                                                                       : whole;
+}
+
+bool file_name_is_piece(const char *name)
+{
+    return name[file_name_live_length(name)];
+}
+
 bool file_name_read(const char *name, struct file_role *file)
 {
     char stem[NAME_MAX + 1];
-    snprintf(stem, sizeof stem, "%s", name);
+    snprintf(stem, sizeof stem, "%.*s", (int)file_name_live_length(name), name);
     return take_kind(stem, file) ||
            (file->kind == FILE_ROWS && strcasecmp(name + path_extension_start(name), ".tsv") == 0);
 }
@@ -86,7 +117,7 @@ static bool stem_belongs(const char *stem, const char *report, bool numbered,
     return take_number(own, ".r") && fnmatch(base, own, 0) == 0;
 }
 
-bool file_name_belongs(const char *name, const char *report, struct file_role *file)
+static bool live_name_belongs(const char *name, const char *report, struct file_role *file)
 {
     char stem[NAME_MAX + 1], side_stem[NAME_MAX + 1];
     snprintf(stem, sizeof stem, "%s", name);
@@ -107,4 +138,16 @@ bool file_name_belongs(const char *name, const char *report, struct file_role *f
     return ((report_is_csv || file->kind != FILE_ROWS) &&
             stem_belongs(stem, report, false, file)) ||
            stem_belongs(stem, report, true, file);
+}
+
+bool file_name_belongs(const char *name, const char *report, struct file_role *file)
+{
+    char live[NAME_MAX + 1];
+    snprintf(live, sizeof live, "%.*s", (int)file_name_live_length(name), name);
+    if (live_name_belongs(name, report, file))
+        return true;
+    if (!file_name_is_piece(name) || !live_name_belongs(live, report, file))
+        return false;
+    file->kinship = MAX_OF(file->kinship, KIN_ROTATED);
+    return true;
 }

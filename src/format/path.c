@@ -165,3 +165,9 @@ size_t path_stem_length(const char *path)
     size_t start = path_extension_start(path);
     return word_is(path + start, strlen(path + start), ".csv") ? start : strlen(path);
 }
+
+bool path_names_descriptor(const char *path)
+{
+    return after_prefix(path, "/dev/std") || after_prefix(path, "/dev/fd/") ||
+           after_prefix(path, "/proc/self/fd/");
+}

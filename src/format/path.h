@@ -32,3 +32,6 @@ size_t path_stem_length(const char *path);
 
 /* The length of a path without its file's extension. */
 size_t path_extension_start(const char *path);
+
+/* Whether it is like /dev/stderr, and leads to whatever the process has open just then. */
+bool path_names_descriptor(const char *path);

@@ -2,9 +2,11 @@
 
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "format/path.h"
 #include "sys/file.h"
+#include "sys/safe_open.h"
 #include "sys/syscall.h"
 
 enum { FLAGS = O_APPEND | O_CREAT | O_NONBLOCK, MOST_NAMES = 100 };
@@ -54,20 +56,26 @@ static int end_cut_row(int fd)
     return size_of(fd) == size ? file_write_all(fd, "\n", 1) : 0;
 }
 
+static int write_header(struct report_file *file, int fd, const struct text *header)
+{
+    file->growing.size = 0;
+    int result = growing_check_room(&file->growing, fd, header->length);
+    if (result == 0 && (result = file_write_all(fd, header->data, header->length)) < 0)
+        sys_call(SYS_ftruncate, fd, 0); /* half a header would turn everyone else away */
+    file->wrote_header = result == 0;
+    file->growing.size = header->length;
+    return result;
+}
+
 /* Returns -EEXIST if the file holds something else. */
 static int settle_header(struct report_file *file, int fd, size_t size, const struct text *header)
 {
     if (size > 0 && starts_with(fd, header) && line_ends_at(fd, size))
         return 0;
     lock_briefly(fd);
-    int result;
-    if (size_of(fd) > 0) {
-        result = starts_with(fd, header) ? end_cut_row(fd) : -EEXIST;
-    } else if ((result = file_write_all(fd, header->data, header->length)) < 0) {
-        sys_call(SYS_ftruncate, fd, 0); /* half a header would turn everyone else away */
-    } else {
-        file->wrote_header = true;
-    }
+    int result = size_of(fd) == 0          ? write_header(file, fd, header)
+                 : starts_with(fd, header) ? end_cut_row(fd)
+                                           : -EEXIST;
     sys_call(SYS_flock, fd, LOCK_UN);
     return result;
 }
@@ -75,9 +83,7 @@ static int settle_header(struct report_file *file, int fd, size_t size, const st
 static int open_one(struct report_file *file, char *path, const struct text *header,
                     bool make_folders)
 {
-    int fd = sys_open(path, O_RDWR | FLAGS, 0666);
-    if (fd == -ENOENT && make_folders && (fd = file_make_parents(path)) == 0)
-        fd = sys_open(path, O_RDWR | FLAGS, 0666);
+    int fd = safe_open(path, O_RDWR | FLAGS | (make_folders ? MAKE_FOLDERS : 0), 0666);
     if (fd < 0)
         return fd;
     struct stat status = {0};
@@ -88,17 +94,26 @@ static int open_one(struct report_file *file, char *path, const struct text *hea
     }
     file->is_stream = !S_ISREG(status.st_mode);
     if (S_ISFIFO(status.st_mode)) { /* as its reader too, we would never see the real one leave */
-        result = sys_open(path, O_WRONLY | FLAGS, 0666);
+        result = safe_open(path, O_WRONLY | FLAGS, 0666);
         sys_close(fd);
         if ((fd = result) < 0)
             return result;
     }
     /* Out of the host's numbers before any wait. */
-    if ((result = kept_fd_adopt(&file->fd, fd, KEPT_FILE)) == 0 && !file->is_stream)
-        result = settle_header(file, file->fd.number, (size_t)status.st_size, header);
+    if ((result = kept_fd_adopt(&file->fd, fd, KEPT_FILE)) < 0 || file->is_stream)
+        return result;
+    growing_start(&file->growing, path, (uint64_t)status.st_size);
+    result = settle_header(file, file->fd.number, (size_t)status.st_size, header);
+    if (result == -ERESERVED && file->growing.folder) /* even an empty file takes an inode */
+        safe_remove(path);
     if (result < 0)
         kept_fd_close(&file->fd);
     return result;
+}
+
+static bool is_taken(int result, const char *path)
+{
+    return result == -EEXIST || (result == -EPLANTED && safe_make_parents(path) == 0);
 }
 
 int report_file_open(struct report_file *file, struct text *path, const struct text *header,
@@ -109,18 +124,33 @@ int report_file_open(struct report_file *file, struct text *path, const struct t
         return -ENAMETOOLONG;
     int result = open_one(file, path->data, header, make_folders);
     size_t stem = path_stem_length(path->data);
-    for (int number = 1; result == -EEXIST && number < MOST_NAMES; number++) {
+    for (int number = 1; is_taken(result, path->data) && number < MOST_NAMES; number++) {
         text_cut(path, stem);
         text_format(path, ".%d.csv", number);
-        file->moved = true;
+        file->moved_for = file->moved_for ? file->moved_for : -result;
         result = path->overflowed ? -ENAMETOOLONG : open_one(file, path->data, header, false);
     }
     return result;
 }
 
-bool report_file_usable(const struct report_file *file)
+bool report_file_is_current(struct report_file *file, char *path)
 {
-    struct stat status;
     return kept_fd_intact(&file->fd) &&
-           (file->is_stream || (sys_fstat(file->fd.number, &status) == 0 && status.st_nlink > 0));
+           (file->is_stream || !growing_was_rotated(&file->growing, &file->fd, path));
+}
+
+int report_file_append(struct report_file *file, const struct text *rows)
+{
+    int fd = file->fd.number;
+    int result = growing_check_room(&file->growing, fd, rows->length);
+    if (result < 0 || (result = file_write_all(fd, rows->data, rows->length)) < 0)
+        return result;
+    long end = sys_call(SYS_lseek, fd, 0, SEEK_CUR);
+    if (end ==
+        (long)rows->length) { /* it was emptied just now, and these took the header's place */
+        sys_call(SYS_ftruncate, fd, 0);
+        return -ESTALE;
+    }
+    file->growing.size = (uint64_t)MAX_OF(end, 0);
+    return 0;
 }

@@ -3,19 +3,25 @@
  * Whole rows go out in single O_APPEND writes, which a local file system never interleaves. */
 #pragma once
 
-#include "sys/kept_fd.h"
+#include "format/growing.h"
 #include "sys/text.h"
 
 struct report_file {
     struct kept_fd fd;
+    struct growing growing;
     bool is_stream;    /* a pipe or device: each process has to write its own header */
     bool wrote_header; /* this process began the file */
-    bool moved;        /* the path held something else, and now names a free file beside it */
+    /* EEXIST or EPLANTED if the path held something else, and now names a free file beside it. */
+    int moved_for;
 };
 
 /* Opens or makes the file. Returns 0 or -errno, and never overwrites. */
 int report_file_open(struct report_file *file, struct text *path, const struct text *header,
                      bool make_folders);
 
-/* Whether the descriptor is still ours, and the file still has a name. */
-bool report_file_usable(const struct report_file *file);
+/* Whether the descriptor is still ours, and the file has not been rotated. If not, open it again.
+ */
+bool report_file_is_current(struct report_file *file, char *path);
+
+/* Adds whole rows to a file that is no stream. After -ESTALE, open it again and repeat this. */
+int report_file_append(struct report_file *file, const struct text *rows);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "perf/energy_source.h"
+#include "sys/clock.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
 
@@ -85,7 +86,7 @@ static int open_zone(struct energy_meter *meter, const char *zone, struct energy
     struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
     counter->last = value;
     counter->range_uj = (uint64_t)MAX_OF(range, 0);
-    counter->read_at_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    counter->read_at_ns = steady_ns();
     memcpy(counter->zone, zone, strlen(zone));
     return 0;
 }
@@ -178,7 +179,7 @@ static void poll_zone(const struct energy_meter *meter, struct energy_counter *c
 
 void energy_powercap_poll(struct energy_meter *meter)
 {
-    uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    uint64_t now_ns = steady_ns();
     for (int i = 0; i < meter->counter_count; i++)
         poll_zone(meter, &meter->counters[i], now_ns);
 }

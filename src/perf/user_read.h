@@ -75,7 +75,7 @@ uint64_t user_reader_lost(const struct user_reader *reader);
 struct count user_reader_count(const struct user_reader *reader, const uint64_t *reading,
                                int event);
 
-/* CLOCK_MONOTONIC from the vDSO. Not through libc, where the host may have replaced it. */
+/* steady_ns from the vDSO. Not through libc, where the host may have replaced it. */
 uint64_t user_clock_ns(void);
 
 /* The kernel's clock and a page's differ by nanoseconds, so a tiny difference can be negative. */

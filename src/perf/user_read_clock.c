@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 
 #include "perf/user_read.h"
+#include "sys/clock.h"
 #include "sys/syscall.h"
 
 #ifdef __aarch64__
@@ -50,5 +51,5 @@ uint64_t user_clock_ns(void)
         __atomic_store_n(&found, clock = find_clock(), __ATOMIC_RELAXED);
     struct timespec now = {0};
     clock(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec - clock_jumps_ns;
 }

@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sys/lock.h"
+#include "sys/stream.h"
 #include "sys/syscall.h"
 #include "sys/text.h"
 
@@ -47,19 +47,11 @@ bool file_exists(const char *path)
     return sys_call(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
 }
 
-/* A reader that has stalled for this long must not stall the host any further. */
-static bool becomes_writable(int fd)
-{
-    struct pollfd wanted = {.fd = fd, .events = POLLOUT};
-    struct timespec patience = {.tv_sec = 2};
-    return sys_call(SYS_ppoll, &wanted, 1, &patience, NULL, 0) > 0;
-}
-
-static int write_until_done(int fd, const char *data, size_t size)
+static int write_until_done(int fd, const char *data, size_t size, write_step *step)
 {
     while (size > 0) {
-        long written = sys_call(SYS_write, fd, data, size);
-        if (written == -EINTR || (written == -EAGAIN && becomes_writable(fd)))
+        long written = step(fd, data, size);
+        if (written == -EINTR)
             continue;
         if (written <= 0)
             return written ? (int)written : -EIO;
@@ -69,34 +61,32 @@ static int write_until_done(int fd, const char *data, size_t size)
     return 0;
 }
 
-int file_write_all(int fd, const void *data, size_t size)
+int file_write_in_steps(int fd, const void *data, size_t size, write_step *step)
 {
-    uint64_t mask = signals_block_all(), pending_before = 0;
+    uint64_t unwanted = SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ), mask = 0, pending_before = 0;
+    sys_call(SYS_rt_sigprocmask, SIG_BLOCK, &unwanted, &mask, sizeof mask);
     sys_call(SYS_rt_sigpending, &pending_before, sizeof pending_before);
-    int result = write_until_done(fd, data, size);
+    int result = write_until_done(fd, data, size, step);
     if (result == -EPIPE || result == -EFBIG) {
         uint64_t raised = SIGNAL_BIT(result == -EPIPE ? SIGPIPE : SIGXFSZ);
         struct timespec no_wait = {0};
         if (!(pending_before & raised))
             sys_call(SYS_rt_sigtimedwait, &raised, NULL, &no_wait, sizeof raised);
     }
-    signals_restore(mask);
+    if (~mask & unwanted)
+        signals_restore(mask);
     return result;
 }
 
-int file_make_parents(char *path)
+static long write_or_wait(int fd, const void *data, size_t size)
 {
-    int result = 0;
-    for (char *at = path + (*path == '/'); *at && result == 0; at++) {
-        if (*at != '/')
-            continue;
-        *at = '\0';
-        result = (int)sys_call(SYS_mkdirat, AT_FDCWD, path, 0777);
-        if (result == -EEXIST || (result < 0 && file_exists(path)))
-            result = 0;
-        *at = '/';
-    }
-    return result;
+    long written = sys_call(SYS_write, fd, data, size);
+    return written == -EAGAIN && stream_await_room(fd, STREAM_PATIENCE_NS) ? -EINTR : written;
+}
+
+int file_write_all(int fd, const void *data, size_t size)
+{
+    return file_write_in_steps(fd, data, size, write_or_wait);
 }
 
 int folder_visit(const char *path, bool (*visit)(const char *name, void *context), void *context)

@@ -11,11 +11,13 @@ int file_read_integer(const char *path, long *value);
 
 bool file_exists(const char *path);
 
-/* Writes everything, and leaves the process no SIGPIPE or SIGXFSZ. */
+/* Writes everything, and leaves the process no SIGPIPE or SIGXFSZ. A descriptor that does not block
+ * gives -EAGAIN if its reader has stalled. */
 int file_write_all(int fd, const void *data, size_t size);
 
-/* Makes the missing folders above a file. path is changed meanwhile, then restored. */
-int file_make_parents(char *path);
+/* The same through a step that works like write, and returns -EINTR to be called again. */
+typedef long write_step(int fd, const void *data, size_t size);
+int file_write_in_steps(int fd, const void *data, size_t size, write_step *step);
 
 /* Calls visit with each name but . and .., until it returns false. */
 int folder_visit(const char *path, bool (*visit)(const char *name, void *context), void *context);

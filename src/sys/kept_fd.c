@@ -61,6 +61,12 @@ void kept_band_start(void)
     place_band(HIGHEST_FIRST_START);
 }
 
+uint64_t file_identity(const struct stat *status)
+{
+    uint64_t hash = status->st_ino ^ (status->st_dev * UINT64_C(0x9e3779b97f4a7c15));
+    return FILE_BIT | (hash & ~THREAD_BIT);
+}
+
 static uint64_t identity_of(int fd, enum kept_kind kind)
 {
     if (kind == KEPT_PERF_EVENT) {
@@ -70,8 +76,7 @@ static uint64_t identity_of(int fd, enum kept_kind kind)
     struct stat status;
     if (sys_fstat(fd, &status) < 0)
         return 0;
-    uint64_t hash = status.st_ino ^ (status.st_dev * UINT64_C(0x9e3779b97f4a7c15));
-    return FILE_BIT | (kind == KEPT_THREAD_FILE ? hash | THREAD_BIT : hash & ~THREAD_BIT);
+    return file_identity(&status) | (kind == KEPT_THREAD_FILE ? THREAD_BIT : 0);
 }
 
 static enum kept_kind kind_of(const struct kept_fd *kept)

@@ -6,6 +6,8 @@
  * checked by identity before use. Async-signal-safe; one thread at a time may adopt. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "sys/base.h"
 
 /* All zeros is "not open". */
@@ -39,6 +41,9 @@ void kept_band_forbid_lifts(void);
 
 /* Whether the number still names what was adopted. One system call. */
 bool kept_fd_intact(const struct kept_fd *kept);
+
+/* The identity that a KEPT_FILE of this status has. Never 0. */
+uint64_t file_identity(const struct stat *status);
 
 /* Closes it if it is intact, and marks it as not open. */
 void kept_fd_close(struct kept_fd *kept);

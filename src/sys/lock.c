@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 
+#include "sys/clock.h"
 #include "sys/syscall.h"
 
 enum { UNLOCKED, LOCKED, CONTENDED };
@@ -23,7 +24,7 @@ void signals_restore(uint64_t mask)
 
 void futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline_ns)
 {
-    struct timespec deadline = timespec_of(deadline_ns);
+    struct timespec deadline = timespec_of(deadline_ns + clock_jumps_ns);
     sys_call(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline_ns ? &deadline : NULL,
              NULL, FUTEX_BITSET_MATCH_ANY);
 }

@@ -19,6 +19,6 @@ void lock_release(struct lock *lock);
 uint64_t signals_block_all(void);
 void signals_restore(uint64_t mask);
 
-/* Sleeps while *word is expected, at most until a CLOCK_MONOTONIC time (0: no limit). */
+/* Sleeps while *word is expected, at most until a time of steady_ns (0: no limit). */
 void futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline_ns);
 void futex_wake(uint32_t *word, int waiters);

@@ -16,6 +16,9 @@
 #if defined(__x86_64__) && !defined(SYS_execveat)
 #define SYS_execveat 322
 #endif
+#if defined(__x86_64__) && !defined(SYS_pwritev2)
+#define SYS_pwritev2 328
+#endif
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif

@@ -292,6 +292,10 @@ const char *error_text(int error)
         return "operation not permitted";
     case EPIPE:
         return "broken pipe";
+    case EPLANTED:
+        return "its path has a link that another user may have planted. Name the real place";
+    case ERESERVED:
+        return "its disk is nearly full";
     case EROFS:
         return "read-only file system";
     case ESRCH:

@@ -53,5 +53,8 @@ bool wildcard_matches(const char *pattern, size_t length, const char *name);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 
+/* Causes of our own, which travel as an errno does. */
+enum { EPLANTED = 1000, ERESERVED };
+
 /* Like strerror for a positive errno, but async-signal-safe and always in English. */
 const char *error_text(int error);

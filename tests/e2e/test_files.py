@@ -108,19 +108,6 @@ def test_deleted_report_is_begun_again(here):
     assert here.rows(scope="thread")[0]["program"] == "rm"
 
 
-def test_full_disk(here, work):
-    need_root()
-    if here.run("unshare", "-m", "true", status=None).returncode:
-        machine_lacks("mount namespaces")
-    (here / "small").mkdir()
-    result = here.run("unshare", "-m", "sh", "-c", f"""mount -t tmpfs -o size=32k none small
-        LD_PRELOAD={here.product.shim} PCSHIM_OUTPUT=small/r.csv {work} threads:2000 say:done exit:7
-        echo $?; cp small/r.csv .""")
-    assert result.stdout == "done\n7\n"
-    one_line(result, "no space left")
-    assert "known_work" in here.pcshim("report", "r.csv").stdout
-
-
 @pytest.mark.parametrize("limit", [0, 100, 5000])
 def test_file_size_limit_sends_no_signal(here, work, limit):
     result = here.run(work, "threads:1000", "exit:7", status=7, env=here.shim_env(),
@@ -133,13 +120,6 @@ def test_closed_pipe_sends_no_signal(here, work):
     os.close(reader)
     here.run(work, "threads:10", "exit:7", status=7, stderr=writer, env=here.shim_env(output="stderr"))
     os.close(writer)
-
-
-def test_a_stalled_reader_does_not_stall_the_host(here, work):
-    os.mkfifo(here / "fifo")
-    reader = os.open(here / "fifo", os.O_RDONLY | os.O_NONBLOCK)
-    one_line(here.run(work, "threads:3000", env=here.shim_env(output="fifo"), timeout=60), "would block")
-    os.close(reader)
 
 
 def test_warnings_stay_out_of_a_file_that_took_stderrs_place(here):

@@ -69,6 +69,16 @@ def test_perf_decodes_the_newest_packets_of_each_thread(unprivileged, blocks):
         assert len(stamps) <= kept + 1
 
 
+@pytest.mark.parametrize("rotation", ["mv $f $f.1", "cp $f $f.1; : >$f"])
+def test_each_piece_of_a_rotated_trace_opens_alone(unprivileged, work, rotation):
+    script = f"shell:for f in *.perf; do [ $f != r.$PPID.trace.perf ] || {{ {rotation}; }}; done"
+    paths = simulate(unprivileged, 5, work, "threads:2", script, "threads:3")
+    [piece] = unprivileged.folder.glob("*.perf.1")
+    assert piece.with_suffix("") in paths
+    assert [perf(unprivileged, "report", "-D", "-i", path).count("PERF_RECORD_AUXTRACE size")
+            for path in (piece, piece.with_suffix(""))] == [2, 4]
+
+
 def test_perf_follows_the_traced_code(here):
     [path] = simulate(here, 7, here.product.subject("shares.c"), 1, 1)
     branches = perf(here, "script", "-i", path, "--itrace=b", "-F", "comm,ip,sym,addr")

@@ -10,7 +10,7 @@ from support.product import ROOT
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 TSC_CHECK = ("tsc_check.c", "-D_GNU_SOURCE", f"-iquote{ROOT}/src",
              *(f"{ROOT}/src/{name}.c" for name in ("perf/tsc", "perf/ring", "sys/file", "sys/lock",
-                                                   "sys/text")))
+                                                   "sys/text", "sys/stream", "sys/clock")))
 
 
 def parse_folded(text):

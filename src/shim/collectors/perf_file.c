@@ -1,34 +1,23 @@
 #include "shim/collectors/perf_file.h"
 
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "shim/core/log.h"
 #include "shim/core/output.h"
 #include "sys/file.h"
+#include "sys/safe_open.h"
 #include "sys/syscall.h"
 
-enum {
-    SPACE_CHECK_STEP = 1 << 20,
-    MOST_SPACE_SPARED = 256 << 20,
-    MOST_NAMESAKES = 10000,
-};
-
-static void give_up(struct perf_file *file, const char *cause)
-{
-    log_warn("cannot write %s: %s. The program goes on, and the recording ends here", file->path,
-             cause);
-    file->failed = true;
-    kept_fd_close(&file->fd);
-}
+enum { MOST_NAMESAKES = 10000 };
 
 static void fail(struct perf_file *file, int error)
 {
     /* A daemon that outlives pcrun finds its folder gone, and nobody waits for its samples. */
-    if (shim.settings.temporary && error == -ENOENT)
-        file->failed = true;
-    else
-        give_up(file, error_text(-error));
+    if (!shim.settings.temporary || error != -ENOENT)
+        log_warn("cannot write %s: %s. The program goes on, and the recording ends here",
+                 file->path, error_text(-error));
+    file->failed = true;
+    kept_fd_close(&file->fd);
 }
 
 static void spill(struct perf_writer *writer)
@@ -47,27 +36,33 @@ static int create_under_free_name(struct perf_file *file, const char *ending)
         text_format(&path, number == 1 ? ".%d" : ".%d-%u", shim.process.pid, number);
         text_put(&path, ending);
         fd = path.overflowed ? -ENAMETOOLONG
-                             : sys_open(file->path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+                             : safe_open(file->path, O_WRONLY | O_CREAT | O_EXCL, 0600);
     }
     return fd;
 }
 
-bool perf_file_create(struct perf_file *file, const char *ending)
+static void start_writer(struct perf_file *file)
 {
-    kept_fd_close(&file->fd);
     if (file->writer.buffer)
         memset(file->mappings.written, 0, sizeof file->mappings.written);
     file->writer = (struct perf_writer){.buffer = file->buffer,
                                         .capacity = sizeof file->buffer,
                                         .spill = spill,
                                         .pid = (uint32_t)shim.process.pid};
-    file->size = 0;
-    file->next_space_check = SPACE_CHECK_STEP;
+}
+
+bool perf_file_create(struct perf_file *file, const char *ending)
+{
+    kept_fd_close(&file->fd);
+    start_writer(file);
     file->failed = false;
     int fd = create_under_free_name(file, ending);
     int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
+    growing_start(&file->growing, file->path, 0);
+    if (result == 0)
+        result = growing_check_room(&file->growing, file->fd.number, 0);
     if (result < 0 && fd >= 0)
-        sys_call(SYS_unlinkat, AT_FDCWD, file->path, 0);
+        safe_remove(file->path);
     if (result < 0)
         fail(file, result);
     return result == 0;
@@ -79,44 +74,80 @@ static bool is_usable(struct perf_file *file)
     if (file->failed || kept_fd_intact(&file->fd))
         return !file->failed;
     uint64_t identity = file->fd.identity;
-    int fd = sys_open(file->path, O_WRONLY | O_NONBLOCK | O_NOFOLLOW, 0);
+    int fd = safe_open(file->path, O_WRONLY | O_NONBLOCK | O_NOFOLLOW, 0);
     int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
-    if (result == 0 && (file->fd.identity != identity ||
-                        sys_call(SYS_lseek, file->fd.number, 0, SEEK_END) != (long)file->size))
+    if (result == 0 &&
+        (file->fd.identity != identity ||
+         sys_call(SYS_lseek, file->fd.number, 0, SEEK_END) != (long)file->growing.size))
         result = -ESTALE;
     if (result < 0)
         fail(file, result);
     return result == 0;
 }
 
-/* Recordings grow by megabytes a second, and the last of a disk belongs to the host. */
-static bool leaves_space(struct perf_file *file, size_t size)
+/* The new file must be empty, and no stranger's. If it cannot be had, a renamed one still serves.
+ */
+static bool take_up_new_file(struct perf_file *file)
 {
-    if (file->size + size < file->next_space_check)
+    if (!is_usable(file) || !growing_was_rotated(&file->growing, &file->fd, file->path))
+        return false;
+    struct kept_fd fresh = {0};
+    struct stat status;
+    int fd = safe_open(file->path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOFOLLOW, 0600);
+    if (fd >= 0 && kept_fd_adopt(&fresh, fd, KEPT_FILE) == 0 &&
+        sys_fstat(fresh.number, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
+        (status.st_uid == 0 || status.st_uid == (uid_t)sys_call(SYS_geteuid))) {
+        kept_fd_close(&file->fd);
+        file->fd = fresh;
+        file->growing.size = 0;
         return true;
-    file->next_space_check = file->size + size + SPACE_CHECK_STEP;
-    struct statfs disk = {0};
-    sys_call(SYS_fstatfs, file->fd.number, &disk);
-    uint64_t block = (uint64_t)disk.f_bsize;
-    uint64_t spared = MIN_OF(disk.f_blocks * block / 10, MOST_SPACE_SPARED);
-    return disk.f_blocks == 0 || disk.f_bavail * block >= spared + size + SPACE_CHECK_STEP;
+    }
+    kept_fd_close(&fresh);
+    if (sys_fstat(file->fd.number, &status) < 0 || status.st_nlink == 0 ||
+        (uint64_t)status.st_size < file->growing.size)
+        fail(file, fd < 0 ? fd : -EEXIST);
+    return false;
+}
+
+bool perf_file_follow_rotation(struct perf_file *file)
+{
+    if (!take_up_new_file(file))
+        return false;
+    start_writer(file);
+    return true;
+}
+
+/* Through a writer of its own, since the file's holds records and may be in the middle of a scan.
+ */
+static void put_start_apart(struct perf_file *file)
+{
+    struct perf_file *apart = arena_alloc(&shim.arena, sizeof *apart);
+    if (!apart) {
+        fail(file, -ENOMEM);
+        return;
+    }
+    start_writer(apart);
+    apart->fd = file->fd;
+    memcpy(apart->path, file->path, sizeof apart->path);
+    file->put_start(apart);
+    file->growing.size = apart->growing.size;
+    file->failed = apart->failed;
+    arena_free(&shim.arena, apart, sizeof *apart);
 }
 
 static void store(struct perf_file *file, const void *data, size_t size)
 {
+    if (size > 0 && file->put_start && take_up_new_file(file))
+        put_start_apart(file);
     if (size == 0 || !is_usable(file))
         return;
-    if (!leaves_space(file, size)) {
-        give_up(file, "its disk is nearly full");
-        return;
-    }
-    int result = file_write_all(file->fd.number, data, size);
-    if (result == 0) {
-        file->size += size;
-        return;
-    }
-    sys_call(SYS_ftruncate, file->fd.number, file->size);
-    fail(file, result);
+    int result = growing_check_room(&file->growing, file->fd.number, size);
+    if (result == 0 && (result = file_write_all(file->fd.number, data, size)) < 0)
+        sys_call(SYS_ftruncate, file->fd.number, file->growing.size);
+    if (result == 0)
+        file->growing.size += size;
+    else
+        fail(file, result);
 }
 
 void perf_file_spill(struct perf_file *file)
@@ -139,7 +170,7 @@ void perf_file_overwrite_start(struct perf_file *file, const void *data, size_t 
 void perf_file_remove(struct perf_file *file)
 {
     if (kept_fd_intact(&file->fd))
-        sys_call(SYS_unlinkat, AT_FDCWD, file->path, 0);
+        safe_remove(file->path);
     kept_fd_close(&file->fd);
     file->writer.length = 0;
 }

@@ -3,13 +3,15 @@
  * A file that cannot be written costs one line on stderr, and ends at its last whole record. */
 #pragma once
 
+#include "format/growing.h"
 #include "record/perf_mappings.h"
-#include "sys/kept_fd.h"
 
 struct perf_file {
     struct perf_writer writer;
     struct kept_fd fd;
-    uint64_t size, next_space_check;
+    struct growing growing;
+    /* If set, any spill follows a rotation, and first has this write what a file starts with. */
+    void (*put_start)(struct perf_file *file);
     bool failed;
     char path[PATH_SIZE];
     struct mapping_scan mappings;
@@ -18,6 +20,9 @@ struct perf_file {
 
 /* Makes a file under a name that is free, and forgets any former one. False after a warning. */
 bool perf_file_create(struct perf_file *file, const char *ending);
+
+/* If the file has been rotated, takes up the new one and returns true. It is empty. */
+bool perf_file_follow_rotation(struct perf_file *file);
 
 /* Stores what the writer holds. */
 void perf_file_spill(struct perf_file *file);

@@ -9,6 +9,7 @@
 #include "shim/core/log.h"
 #include "shim/core/output.h"
 #include "shim/core/ticker.h"
+#include "sys/clock.h"
 #include "sys/syscall.h"
 
 #define LONGEST_UNWRITTEN_NS (200 * NS_PER_MS)
@@ -16,7 +17,8 @@
 
 /* Times are CLOCK_MONOTONIC, as in the samples. */
 static struct {
-    uint64_t next_scan_ns; /* of the mappings */
+    uint64_t clock_lead_ns; /* in a time namespace */
+    uint64_t next_scan_ns;  /* of the mappings */
     uint64_t next_tick_ns, next_write_ns;
     bool has_file, warned;
     struct sampling engine;
@@ -27,27 +29,35 @@ COLLECTOR(sampling);
 
 static uint64_t now(void)
 {
-    return sys_clock_ns(CLOCK_MONOTONIC);
+    return steady_ns() - state->clock_lead_ns;
+}
+
+static void put_start(struct perf_file *file)
+{
+    const struct sampler *sampler = &state->engine.sampler;
+    perf_put_stream_header(&file->writer, &sampler->attr, sampler->event->name, &shim.process,
+                           shim.started_ns);
+    FOR_EACH_THREAD(thread)
+        perf_put_name(&file->writer, thread->identity.tid, thread->identity.name, 0);
+    if (!sampler->attr.exclude_kernel)
+        perf_put_kernel_mapping(&file->writer, &file->mappings);
+    if (!perf_put_mappings(&file->writer, &file->mappings, 0))
+        log_warn("/proc is not mounted, so samples will have no symbols");
+    perf_file_spill(file);
 }
 
 /* Makes the file where there is none: at the start, in a child, and after an exec that failed. */
 static struct perf_writer *writer(struct sampling *engine)
 {
+    (void)engine;
     struct perf_file *file = &state->file;
-    if (state->has_file)
-        return &file->writer;
-    state->has_file = true;
-    if (!perf_file_create(file, SAMPLES_ENDING))
-        return &file->writer;
-    perf_put_stream_header(&file->writer, &engine->sampler.attr, engine->sampler.event->name,
-                           &shim.process, shim.started_ns);
-    FOR_EACH_THREAD(thread)
-        perf_put_name(&file->writer, thread->identity.tid, thread->identity.name, 0);
-    if (!engine->sampler.attr.exclude_kernel)
-        perf_put_kernel_mapping(&file->writer, &file->mappings);
-    if (!perf_put_mappings(&file->writer, &file->mappings, 0))
-        log_warn("/proc is not mounted, so samples will have no symbols");
-    perf_file_spill(file);
+    if (!state->has_file) {
+        state->has_file = true;
+        file->put_start = NULL;
+        if (perf_file_create(file, SAMPLES_ENDING))
+            put_start(file);
+        file->put_start = put_start;
+    }
     return &file->writer;
 }
 
@@ -130,7 +140,7 @@ static void write_if_due(uint64_t now_ns)
 
 static uint64_t tick(uint64_t unix_ns)
 {
-    uint64_t now_ns = unix_ns - shim.monotonic_to_unix_ns;
+    uint64_t now_ns = unix_ns - shim.monotonic_to_unix_ns - state->clock_lead_ns;
     if (state->file.failed) {
         sampling_close_rings(&state->engine, now_ns);
         return UINT64_MAX;
@@ -165,6 +175,7 @@ static void flush_samples(enum row_end end)
 
 static void forked(void)
 {
+    state->clock_lead_ns = steady_lead_on_kernel_ns();
     sampling_forget_threads(&state->engine);
     state->has_file = false;
     writer(&state->engine);
@@ -203,6 +214,7 @@ static bool start(void)
         log_debug("sampling %s: %s", state->engine.sampler.event->name, message.data);
     }
     struct sampling *engine = &state->engine;
+    state->clock_lead_ns = steady_lead_on_kernel_ns();
     budget_start(&engine->budget, &engine->sampler);
     engine->writer = writer;
     engine->refused = warn_unsampled;

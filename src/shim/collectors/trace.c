@@ -14,6 +14,7 @@
 
 static struct {
     struct tracer tracer;
+    struct tsc_conversion conversion;
     uint32_t buffers_stored;
     bool has_file, warned;
     struct perf_file file;
@@ -30,25 +31,36 @@ static struct trace_source *source_of(struct thread *thread)
 static void finish_file(void)
 {
     perf_file_spill(&state->file);
-    struct trace_file_start start = perf_trace_start(&state->tracer, state->file.size);
+    struct trace_file_start start = perf_trace_start(&state->tracer, state->file.growing.size);
     perf_file_overwrite_start(&state->file, &start, sizeof start);
+}
+
+static void put_start(void)
+{
+    struct perf_writer *writer = &state->file.writer;
+    state->buffers_stored = 0;
+    size_t start_size = sizeof(struct trace_file_start);
+    memset(perf_writer_extend(writer, start_size), 0, start_size);
+    perf_put_trace_facts(writer, &state->tracer, &state->conversion);
+    perf_put_name(writer, shim.process.pid, shim.process.program, 0);
+    perf_put_mappings(writer, &state->file.mappings, 0);
+    finish_file();
 }
 
 /* With the first buffer, whose page tells how to convert its times. */
 static void start_file(const struct trace_source *source)
 {
-    struct perf_writer *writer = &state->file.writer;
     state->has_file = true;
-    state->buffers_stored = 0;
-    if (!perf_file_create(&state->file, TRACE_ENDING))
-        return;
-    size_t start_size = sizeof(struct trace_file_start);
-    memset(perf_writer_extend(writer, start_size), 0, start_size);
-    struct tsc_conversion conversion = tsc_conversion_of(source->ring.page);
-    perf_put_trace_facts(writer, &state->tracer, &conversion);
-    perf_put_name(writer, shim.process.pid, shim.process.program, 0);
-    perf_put_mappings(writer, &state->file.mappings, 0);
-    finish_file();
+    state->conversion = tsc_conversion_of(source->ring.page);
+    if (perf_file_create(&state->file, TRACE_ENDING))
+        put_start();
+}
+
+/* Only between buffers: one may take many spills. */
+static void follow_rotation(void)
+{
+    if (perf_file_follow_rotation(&state->file))
+        put_start();
 }
 
 static void warn_once(pid_t tid, const char *problem, int error)
@@ -91,6 +103,7 @@ static void thread_start(struct thread *thread)
 static void store(struct trace_source *source, const struct thread_identity *thread)
 {
     struct perf_writer *writer = &state->file.writer;
+    follow_rotation();
     perf_put_name(writer, thread->tid, thread->name, 0);
     ring_refresh(&source->ring);
     for (struct perf_event_header header; ring_peek(&source->ring, &header);
@@ -139,6 +152,7 @@ static void flush_trace(enum row_end end)
     (void)end;
     if (!state->has_file)
         return;
+    follow_rotation();
     perf_put_mappings(&state->file.writer, &state->file.mappings, 0);
     finish_file();
 }

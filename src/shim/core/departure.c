@@ -6,6 +6,7 @@
 #include "shim/core/flush.h"
 #include "shim/core/signal_stacks.h"
 #include "shim/core/signalled.h"
+#include "sys/clock.h"
 #include "sys/stack.h"
 #include "sys/syscall.h"
 
@@ -33,7 +34,7 @@ static void enter(enum state state)
     STORE(state, state);
     STORE(trier, state == TRYING ? sys_gettid() : 0);
     if (state == TRYING)
-        departure.try_deadline_ns = sys_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+        departure.try_deadline_ns = steady_ns() + PATIENCE_NS;
     if (state == GONE)
         __atomic_store_n(&shim.phase, PHASE_OFF, __ATOMIC_RELEASE);
     if (was_trying)
@@ -42,7 +43,7 @@ static void enter(enum state state)
 
 bool departure_is_tried(void)
 {
-    return departure.state == TRYING && sys_clock_ns(CLOCK_MONOTONIC) < departure.try_deadline_ns;
+    return departure.state == TRYING && steady_ns() < departure.try_deadline_ns;
 }
 
 static bool lock_in_turn(bool is_last)

@@ -1,10 +1,10 @@
 #include "shim/core/log.h"
 
-#include <poll.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "shim/core/shim.h"
-#include "sys/file.h"
+#include "shim/core/streams.h"
 #include "sys/syscall.h"
 
 static struct {
@@ -28,7 +28,7 @@ bool log_stderr_unchanged(void)
            status.st_dev == first_stderr.device && status.st_ino == first_stderr.inode;
 }
 
-static void log_line(const char *format, va_list arguments)
+static bool log_line(const char *format, va_list arguments)
 {
     char message_storage[512], line_storage[600];
     struct text message = TEXT_OVER(message_storage), line = TEXT_OVER(line_storage);
@@ -37,21 +37,17 @@ static void log_line(const char *format, va_list arguments)
     text_put_printable(&line, message.data);
     text_cut(&line, sizeof line_storage - 2);
     text_put_char(&line, '\n');
-
-    /* A full pipe costs the line, not the host's progress. */
-    struct pollfd wanted = {.fd = STDERR_FILENO, .events = POLLOUT};
-    struct timespec patience = timespec_of(100 * NS_PER_MS);
-    if (log_stderr_unchanged() && sys_call(SYS_ppoll, &wanted, 1, &patience, NULL, 0) != 0)
-        file_write_all(STDERR_FILENO, line.data, line.length);
+    return !log_stderr_unchanged() ||
+           stream_write(STDERR_FILENO, line.data, line.length) != -EAGAIN;
 }
 
-void log_warn(const char *format, ...)
+bool log_warn(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (shim.settings.log >= LOG_WARN)
-        log_line(format, arguments);
+    bool is_done = shim.settings.log < LOG_WARN || log_line(format, arguments);
     va_end(arguments);
+    return is_done;
 }
 
 void log_debug(const char *format, ...)

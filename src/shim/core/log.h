@@ -7,5 +7,6 @@
 void log_start(void);
 bool log_stderr_unchanged(void);
 
-void log_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* False if the line is lost because the reader has stalled. */
+bool log_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void log_debug(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -7,7 +7,7 @@
 #include "format/report_file.h"
 #include "shim/core/departure.h"
 #include "shim/core/log.h"
-#include "sys/file.h"
+#include "shim/core/streams.h"
 #include "sys/syscall.h"
 
 enum { BATCH_SIZE = 64 * 1024, QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
@@ -15,8 +15,9 @@ enum { BATCH_SIZE = 64 * 1024, QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
 struct output {
     struct report_file file;
     struct text queue;
-    const char *path;
-    bool wanted, complained, stream_has_header;
+    char *path;
+    int untold_error; /* stderr had stalled when it came */
+    bool wanted, complained, stream_has_header, may_end_in_cut_row;
 };
 
 static struct output outputs[SCOPE_COUNT];
@@ -54,10 +55,11 @@ static void complain_once(struct output *output, const char *path, int error)
     /* A daemon that outlives pcrun finds its folder gone, and nobody waits for its rows. */
     bool expected = shim.settings.temporary && error == -ENOENT;
     bool same_cause = output != outputs && outputs->complained;
-    if (!output->complained && !expected && !same_cause)
+    output->complained =
+        output->complained || expected || same_cause ||
         log_warn("cannot write %s: %s. The program goes on, but its rows are lost", path,
-                 error_text(-error));
-    output->complained = true;
+                 error == -EAGAIN ? "its reader has stalled" : error_text(-error));
+    output->untold_error = output->complained ? 0 : error;
 }
 
 /* On failure the file that was open, if any, stays in use. */
@@ -70,10 +72,14 @@ static int open_path(struct output *output, struct text *path, bool make_folders
         kept_fd_close(&output->file.fd);
         output->file = file;
         output->stream_has_header = false;
-        if (file.moved && file.wrote_header)
+        if (file.moved_for == EPLANTED)
+            log_warn("the report's path is a link that another user may have planted, so the "
+                     "report goes to %s",
+                     path->data);
+        else if (file.moved_for && file.wrote_header)
             log_warn("the report's path holds other columns, so this one goes to %s", path->data);
     }
-    if (result == 0 || !output->path)
+    if (!output->path || (result == 0 && strcmp(output->path, path->data) != 0))
         output->path = arena_copy_string(&shim.arena, path->data);
     return result;
 }
@@ -184,10 +190,17 @@ void output_put_stem(struct text *path)
         path_fill(path, fallback_stem, &shim.process);
 }
 
+static bool has_name(const struct kept_fd *file)
+{
+    struct stat status;
+    return kept_fd_intact(file) && sys_fstat(file->number, &status) == 0 && status.st_nlink > 0 &&
+           status.st_size > 0;
+}
+
 /* The descriptor to write to now, or -errno. */
 static int usable_descriptor(struct output *output)
 {
-    if (report_file_usable(&output->file))
+    if (report_file_is_current(&output->file, output->path))
         return output->file.fd.number;
     if (to_stderr)
         return log_stderr_unchanged() ? STDERR_FILENO : -EBADF;
@@ -196,18 +209,34 @@ static int usable_descriptor(struct output *output)
     struct text path = scratch_after(NULL, PATH_SIZE);
     text_put(&path, output->path);
     int result = open_path(output, &path, false); /* a folder that the host removed stays so */
-    return result < 0 ? result : output->file.fd.number;
+    /* A daemon that has dropped its rights may not get the new file, but still has the renamed one.
+     */
+    return result == 0 || has_name(&output->file.fd) ? output->file.fd.number : result;
 }
 
 /* Kinds of rows can share a stream, so each change of kind brings its header. */
-static int write_stream_header(struct output *output, int fd)
+static int write_to_stream(struct output *output, struct output *carrier, int fd)
 {
-    if (output->stream_has_header)
-        return 0;
-    for (struct output *other = outputs; other < outputs + SCOPE_COUNT; other++)
-        other->stream_has_header = other == output;
-    struct text header = header_of(output, NULL);
-    return file_write_all(fd, header.data, header.length);
+    int result = carrier->may_end_in_cut_row ? stream_write(fd, "\n", 1) : 0;
+    if (result == 0 && !output->stream_has_header) {
+        struct text header = header_of(output, NULL);
+        result = stream_write(fd, header.data, header.length);
+        for (struct output *other = outputs; other < outputs + SCOPE_COUNT; other++)
+            other->stream_has_header = other == output && result == 0;
+    }
+    if (result == 0)
+        result = stream_write(fd, output->queue.data, output->queue.length);
+    carrier->may_end_in_cut_row = result < 0;
+    return result;
+}
+
+static int write_rows(struct output *output, struct output *carrier)
+{
+    int fd = usable_descriptor(carrier);
+    if (fd < 0)
+        return fd;
+    return carrier->file.is_stream ? write_to_stream(output, carrier, fd)
+                                   : report_file_append(&carrier->file, &output->queue);
 }
 
 static void write_queue(struct output *output)
@@ -215,17 +244,14 @@ static void write_queue(struct output *output)
     if (output->queue.length == 0)
         return;
     struct output *carrier = shares_main_stream(output) ? outputs : output;
-    /* After one failure a stream is given up: each try at a stalled one would stall the host. */
-    if (!(carrier->complained && carrier->file.is_stream)) {
-        int fd = usable_descriptor(carrier);
-        int result = fd >= 0 && carrier->file.is_stream ? write_stream_header(output, fd) : fd;
-        if (result >= 0)
-            result = file_write_all(fd, output->queue.data, output->queue.length);
-        if (result < 0) {
-            complain_once(carrier, carrier->path ? carrier->path : "the report", result);
-            kept_fd_close(&carrier->file.fd); /* opening it again will end the cut row */
-        }
-    }
+    int result = write_rows(output, carrier);
+    if (result == -ESTALE)
+        result = write_rows(output, carrier);
+    if (result < 0 || carrier->untold_error)
+        complain_once(carrier, carrier->path ? carrier->path : "the report",
+                      result < 0 ? result : carrier->untold_error);
+    if (result < 0 && result != -EAGAIN && result != -ERESERVED)
+        kept_fd_close(&carrier->file.fd); /* opening it again will end the cut row */
     text_cut(&output->queue, 0);
 }
 

@@ -37,12 +37,14 @@ static bool may_kill_for_our_calls(const struct sock_fprog *filter)
         SYS_tgkill,        SYS_sched_rr_get_interval,
         SYS_rt_sigaction,  SYS_rt_sigprocmask,
         SYS_rt_sigpending, SYS_rt_sigtimedwait,
+        SYS_lseek,         SYS_ftruncate,
+        SYS_fstatfs,       SYS_unlinkat,
+        SYS_geteuid,       SYS_pwritev2,
+        SYS_utimensat,
     };
-    static const uint16_t sampling_calls[] = {SYS_lseek, SYS_ftruncate, SYS_fstatfs, SYS_unlinkat,
-                                              SYS_sched_getaffinity};
     return may_kill_for_any(filter, calls, COUNT_OF(calls)) ||
            ((shim.settings.sample || shim.settings.trace) &&
-            may_kill_for_any(filter, sampling_calls, COUNT_OF(sampling_calls)));
+            seccomp_filter_may_kill(filter, SYS_sched_getaffinity));
 }
 
 static void seal(void)

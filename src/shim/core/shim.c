@@ -1,7 +1,7 @@
 #include "shim/core/shim.h"
 
 #include "perf/forbidden.h"
-#include "sys/syscall.h"
+#include "sys/clock.h"
 
 LARGE_STATIC struct shim shim;
 
@@ -23,7 +23,7 @@ void shim_unlock(void)
 
 uint64_t shim_now_ns(void)
 {
-    return sys_clock_ns(CLOCK_MONOTONIC) + shim.monotonic_to_unix_ns;
+    return steady_ns() + shim.monotonic_to_unix_ns;
 }
 
 void shim_forbid_perf(void)

@@ -12,6 +12,7 @@
 #include "shim/core/next.h"
 #include "shim/core/output.h"
 #include "shim/core/ticker.h"
+#include "sys/clock.h"
 #include "sys/seccomp.h"
 #include "sys/syscall.h"
 
@@ -128,7 +129,7 @@ static struct usage start_clock_and_identity(struct usage before, uint64_t longe
     }
     /* The clock comes after the usage, so that the span never starts before the process did. */
     uint64_t now_ns = sys_clock_ns(CLOCK_REALTIME);
-    shim.monotonic_to_unix_ns = now_ns - sys_clock_ns(CLOCK_MONOTONIC);
+    shim.monotonic_to_unix_ns = now_ns - steady_ns();
     shim.started_ns = now_ns - loading.cpu_ns - loading.runqueue_ns;
     identity_set_process(&shim.process, pid, (pid_t)sys_call(SYS_getppid), now_ns);
     return before;

@@ -11,7 +11,12 @@
 #include "shim/core/sandbox.h"
 #include "shim/core/threads.h"
 #include "shim/core/ticker.h"
+#include "sys/clock.h"
 #include "sys/syscall.h"
+
+#ifndef CLONE_NEWTIME
+#define CLONE_NEWTIME 0x80
+#endif
 
 static void before_seccomp(bool is_strict, bool is_filter, long filter)
 {
@@ -33,6 +38,19 @@ static long call_without_ticker(long number, const long *a)
 {
     bool was_running = ticker_stop();
     long result = pass_on(number, a);
+    if (was_running)
+        ticker_start();
+    return result;
+}
+
+static long call_setns(const long *a)
+{
+    bool was_running = ticker_stop();
+    bool may_jump = ((int)a[1] == 0 || a[1] & CLONE_NEWTIME) && shim_owns_process();
+    uint64_t before = may_jump ? clock_before_jump() : 0;
+    long result = pass_on(SYS_setns, a);
+    if (may_jump && result == 0)
+        clock_after_jump(before);
     if (was_running)
         ticker_start();
     return result;
@@ -61,8 +79,9 @@ static long dispatch(long number, const long *a)
         return call_prctl(a);
     case SYS_capset:
     case SYS_unshare:
-    case SYS_setns:
         return call_without_ticker(number, a);
+    case SYS_setns:
+        return call_setns(a);
     case SYS_seccomp: /* strict mode with flags is another way to ask, and fails */
         before_seccomp((int)a[0] == SECCOMP_SET_MODE_STRICT && (int)a[1] == 0,
                        (int)a[0] == SECCOMP_SET_MODE_FILTER, a[2]);
@@ -110,5 +129,5 @@ EXPORT int unshare(int flags)
 
 EXPORT int setns(int fd, int kind)
 {
-    return (int)call_without_ticker(SYS_setns, (long[6]){fd, kind});
+    return (int)call_setns((long[6]){fd, kind});
 }

@@ -6,7 +6,9 @@
 
 #include "sys/env.h"
 #include "sys/file.h"
+#include "sys/safe_open.h"
 #include "sys/syscall.h"
+#include "sys/text.h"
 #include "tool/base/message.h"
 
 static char *folder;
@@ -17,8 +19,14 @@ static bool is_shared;
  * nor guess the names. */
 static void make_folder(const char *parent, bool for_any_user)
 {
-    folder = must_format("%s/pcshim-XXXXXX", parent);
-    if (!mkdtemp(folder)) {
+    folder = must_format("%s/", parent);
+    int fd = safe_open(folder, O_PATH | O_DIRECTORY, 0);
+    if (fd >= 0)
+        close(fd);
+    if (fd == -EPLANTED)
+        complain_unless_quiet("%s is not used for temporary files: %s", parent, error_text(-fd));
+    must_append(&folder, "", "pcshim-XXXXXX");
+    if (fd == -EPLANTED || !mkdtemp(folder)) {
         free(folder);
         folder = NULL;
         return;

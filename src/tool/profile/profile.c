@@ -38,18 +38,18 @@ static void close_file(struct open_file *file)
     munmap((void *)file->stream.data, file->stream.size);
 }
 
-static bool open_file(struct open_file *file, const char *path)
+static bool open_file(struct open_file *file, struct found_file *found)
 {
     *file = (struct open_file){
-        .path = path,
+        .path = found->path,
         .problem = "it holds no samples from pcshim, or ends before its first record"};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    size_t size = fd >= 0 && fstat(fd, &file->status) == 0 ? (size_t)file->status.st_size : 0;
+    int fd = stat(found->path, &file->status) == 0 ? contents_open(found) : -errno;
+    size_t size = fd >= 0 ? (size_t)MAX_OF(lseek(fd, 0, SEEK_END), 0) : 0;
     void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
     if (fd < 0 || (size && data == MAP_FAILED))
-        file->problem = strerror(errno);
+        file->problem = contents_error_text(found, fd < 0 ? -fd : errno);
     if (fd >= 0)
-        close(fd);
+        contents_close(found, fd);
     if (data == MAP_FAILED)
         return false;
     if (stream_start(&file->stream, data, size))
@@ -67,11 +67,18 @@ static bool wants_run(const struct loading *loading, const struct stream *stream
            (!run || strcmp(run, stream->run) == 0);
 }
 
-/* NAME.1.csv's samples are NAME.csv's only if they have its run's id. */
+static bool names_run(const struct profile_request *request)
+{
+    return request->run && strcmp(request->run, "latest") != 0;
+}
+
+/* NAME.1.csv's samples are NAME.csv's only if they have its run's id. A file is empty after its
+ * rotation, until more samples come. */
 static bool wants_file(const struct profile_request *request, const struct found_file *file)
 {
-    bool names_run = request->run && strcmp(request->run, "latest") != 0;
-    return file->role.kind == FILE_SAMPLES && (file->role.kinship != KIN_NUMBERED || names_run);
+    bool was_rotated = file > request->files->list && file[-1].is_continued;
+    return file->role.kind == FILE_SAMPLES && (file->size || !was_rotated) &&
+           (file->role.kinship != KIN_NUMBERED || names_run(request));
 }
 
 static void note_if_newest(struct loading *loading, const struct stream *stream)
@@ -137,11 +144,11 @@ static void add_file(struct loading *loading, const struct open_file *file)
 static bool look_at_starts(struct loading *loading, const struct files *files)
 {
     uint64_t total = 0;
-    for (const struct found_file *at = files->list; at < files->list + files->count; at++) {
+    for (struct found_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
         if (!wants_file(loading->request, at))
             continue;
-        if (!open_file(&file, at->path)) {
+        if (!open_file(&file, at)) {
             WARN(loading, "%s %s: %s", at->named ? "cannot read" : "skipping", at->path,
                  file.problem);
             if (at->named)
@@ -160,11 +167,13 @@ static bool look_at_starts(struct loading *loading, const struct files *files)
 
 static void read_files(struct loading *loading, const struct files *files)
 {
-    for (const struct found_file *at = files->list; at < files->list + files->count; at++) {
+    for (struct found_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
-        if (!wants_file(loading->request, at) || !open_file(&file, at->path))
+        if (!wants_file(loading->request, at) || !open_file(&file, at))
             continue;
-        if (wants_run(loading, &file.stream, true)) {
+        bool is_left_over = at->role.kinship == KIN_ROTATED && !names_run(loading->request) &&
+                            strcmp(file.stream.run, loading->newest_run) != 0;
+        if (wants_run(loading, &file.stream, true) && !is_left_over) {
             if (strcmp(file.stream.event, loading->profile->event) == 0)
                 add_file(loading, &file);
             else

@@ -5,7 +5,11 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "tool/base/figure.h"
+#include "tool/read/pieces.h"
 
 /* Ends the writing of a temporary file, which the file is read from ever after. */
 static int adopt_copy(struct found_file *file, FILE *copy, int error)
@@ -69,11 +73,39 @@ static const char *wide_encoding(int fd)
     return start[0] == 0xfe && start[1] == 0xff ? "UTF-16BE" : NULL;
 }
 
+/* Weeks of pieces would fill the temporary folder, so only the first few stay unpacked. */
+static int open_plain(struct found_file *file)
+{
+    enum { MOST_KEPT = 64, MOST_KEPT_BYTES = 256 << 20 };
+    static uint64_t kept, kept_bytes;
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || !file_name_packer(file->path))
+        return fd < 0 ? -errno : fd;
+    if ((fd = pieces_unpack(file->path, fd)) < 0)
+        return fd;
+    file->size = (uint64_t)lseek(fd, 0, SEEK_END);
+    kept_bytes += file->size;
+    if (++kept <= MOST_KEPT && kept_bytes <= MOST_KEPT_BYTES)
+        file->copy_fd = fd;
+    return fd;
+}
+
+const char *contents_error_text(const struct found_file *file, int error)
+{
+    static struct figure text;
+    const char *packer = file_name_packer(file->path);
+    if (!packer || (error != ENOPKG && error != EBADMSG))
+        return strerror(error);
+    text =
+        figure_format(error == ENOPKG ? "%s is not installed" : "%s could not unpack it", packer);
+    return text.text;
+}
+
 int contents_open(struct found_file *file)
 {
-    int fd = file->copy_fd >= 0 ? file->copy_fd : open(file->path, O_RDONLY | O_CLOEXEC);
+    int fd = file->copy_fd >= 0 ? file->copy_fd : open_plain(file);
     if (fd < 0)
-        return -errno;
+        return fd;
     const char *encoding = file->scopes ? NULL : wide_encoding(fd);
     if (!encoding)
         return fd;

@@ -4,8 +4,8 @@
 #include "tool/base/lookup.h"
 #include "tool/read/row.h"
 
-/* A thread's deltas lie in one file, and seldom far apart. This limit keeps memory flat; past it
- * the sums are still right, and a thread is counted as two. */
+/* A thread's deltas lie in one file or its pieces, and seldom far apart. This limit keeps memory
+ * flat; past it the sums are still right, and a thread is counted as two. */
 enum { OPEN_SUMS_MAX = 8192 };
 
 struct deltas {

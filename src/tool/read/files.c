@@ -12,6 +12,7 @@
 #include "format/path.h"
 #include "record/perf_records.h"
 #include "tool/base/message.h"
+#include "tool/read/pieces.h"
 
 #define GLOB_SPECIALS "*?[\\"
 
@@ -185,7 +186,9 @@ static bool holds_samples(const char *path)
         file && fread(magic, sizeof magic - 1, 1, file) && strcmp(magic, PERF_FILE_MAGIC) == 0;
     if (file)
         fclose(file);
-    return does || strcmp(path + path_extension_start(path), SAMPLES_ENDING) == 0;
+    struct file_role role;
+    return does || strcmp(path + path_extension_start(path), SAMPLES_ENDING) == 0 ||
+           (file_name_read(base_name(path), &role) && role.kind == FILE_SAMPLES);
 }
 
 /* Under a launcher, -o job.csv may leave nothing but job.r0.csv, job.r1.csv and so on. */
@@ -196,7 +199,7 @@ static bool add_ranks(struct search *search, const char *path)
     bool any = false;
     add_beside(search, path, false);
     for (struct found_file *file = files->list + first; file < files->list + files->count; file++) {
-        any |= file->role.kinship == KIN_RANK ||
+        any |= file->role.kinship == KIN_RANK || file->role.kinship == KIN_ROTATED ||
                (file->role.kinship == KIN_OWN && !(search->kinds & FILE_ROWS));
         if (file->role.kinship == KIN_RANK)
             file->role.kinship = KIN_OWN;
@@ -303,6 +306,7 @@ bool files_find(struct files *files, const struct file_query *query, unsigned ki
         fine = add_path(&search, query->paths[index]);
     forget_listing(&search);
     drop_repeats(files);
+    pieces_put_in_order(files);
     return fine;
 }
 

@@ -18,14 +18,15 @@ struct file_query {
 struct found_file {
     char *path;
     struct file_role role;
-    bool named; /* by the user, and not just found */
+    bool named;        /* by the user, and not just found */
+    bool is_continued; /* by the next in the list, a later piece of the same file */
     dev_t device;
     ino_t inode;
     uint64_t size;
 
     /* What reading it has shown. */
-    int copy_fd;      /* a pipe's or a UTF-16 file's contents, to be read in its place; or -1 */
-    unsigned scopes;  /* the kinds of row that it holds */
+    int copy_fd;     /* a pipe's, a packed or a UTF-16 file's contents, to be read instead; or -1 */
+    unsigned scopes; /* the kinds of row that it holds */
     bool read_before; /* so its warnings have been given */
     bool is_whole;    /* if it lacks its last line end, it lacks no more than that */
 };
@@ -45,4 +46,5 @@ int contents_take_stream(struct found_file *file, int fd);
 
 /* A descriptor for pread, or -errno. */
 int contents_open(struct found_file *file);
+const char *contents_error_text(const struct found_file *file, int error);
 void contents_close(const struct found_file *file, int fd);

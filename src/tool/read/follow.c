@@ -42,8 +42,8 @@ void follower_read(struct follower *follower, row_visitor *visit, void *context)
     follower->visit = visit;
     follower->context = context;
     for (struct found_file *file = files.list; file < files.list + files.count; file++) {
-        struct followed *place =
-            file->role.scope == follower->scope ? place_in(follower, file) : NULL;
+        bool is_wanted = file->role.scope == follower->scope && !file_name_is_piece(file->path);
+        struct followed *place = is_wanted ? place_in(follower, file) : NULL;
         if (place && file->size > place->offset)
             place->offset =
                 visit ? reader_follow(follower->reader, file, place->offset, filter_row, follower)

@@ -100,7 +100,7 @@ static bool read_files(struct pass pass)
     for (size_t index = 0; fine && index < files->count; index++) {
         if (files->list[index].scopes & pass.scopes)
             fine = reader_read(reader, &files->list[index], filter_row, &pass);
-        if (pass.finish_after_each_file)
+        if (pass.finish_after_each_file && !files->list[index].is_continued)
             deltas_finish(pass.finish_after_each_file);
     }
     reader_end_pass(reader);

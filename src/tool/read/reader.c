@@ -160,7 +160,8 @@ static bool take_header(struct reader *reader)
 
 static bool check_read_error(struct reader *reader, int error)
 {
-    return !error || say(reader, ERROR, 0, "cannot read it: %s", strerror(error));
+    return !error ||
+           say(reader, ERROR, 0, "cannot read it: %s", contents_error_text(reader->file, error));
 }
 
 bool reader_inspect(struct reader *reader, struct found_file *file)

@@ -48,10 +48,19 @@ static bool allowed_span(const struct own_runs *own, const char *run, enum kinsh
     return true;
 }
 
+/* pcrun starts a report afresh, and leaves the pieces of earlier runs where they are. */
+static bool goes_on_in_live_files(const struct own_runs *own, const char *run)
+{
+    return own->takes_any_piece || (!own->spans && !own->live) || spans_find(own->spans, run) ||
+           spans_find(own->live, run);
+}
+
 bool own_runs_exclude(struct own_runs *own, const struct loaded_row *row, enum kinship kinship)
 {
     uint64_t start_ns = own->not_before_ns, end_ns = UINT64_MAX;
-    if (kinship != KIN_OWN && own->spans &&
+    if (kinship == KIN_ROTATED && !goes_on_in_live_files(own, row->text[COLUMN_RUN]))
+        return true;
+    if (kinship > KIN_ROTATED && own->spans &&
         !allowed_span(own, row->text[COLUMN_RUN], kinship, &start_ns, &end_ns))
         return true;
     if (row->start_ns >= start_ns && row->start_ns <= end_ns)
@@ -79,23 +88,52 @@ static void stop_at_own_row(const struct loaded_row *row, void *context)
     trial->reader->has_enough = trial->found;
 }
 
+static void stop_at_first_row(const struct loaded_row *row, void *context)
+{
+    struct trial *trial = context;
+    widen(&trial->own->live, row->text[COLUMN_RUN], 0, 0);
+    trial->reader->has_enough = true;
+}
+
 /* The real reading is still to come, with its warnings. */
-static void look_into(struct reader *reader, struct found_file *file, row_visitor *visit,
+static bool look_into(struct reader *reader, struct found_file *file, row_visitor *visit,
                       void *context)
 {
-    reader_read(reader, file, visit, context);
+    bool is_read = reader_read(reader, file, visit, context);
     file->read_before = false;
     file->scopes = 0;
+    return is_read;
+}
+
+static bool has_rows_of(const struct found_file *file, enum kinship kinship)
+{
+    return file->role.kind == FILE_ROWS && file->role.kinship == kinship;
+}
+
+/* A backup may be named like a piece. One that cannot be read stays, so that it gets its error. */
+static void try_kin(struct own_runs *own, struct reader *reader, struct found_file *file)
+{
+    struct trial trial = {own, reader, false};
+    bool is_read = look_into(reader, file, stop_at_own_row, &trial);
+    bool is_wanted = file->role.kinship != KIN_ROTATED ? trial.found
+                     : is_read                         ? trial.found && !reader->warned_of_copy
+                                                       : true;
+    if (!is_wanted)
+        file->role.kind = FILE_UNWANTED;
 }
 
 void own_runs_find(struct own_runs *own, struct files *files, const struct load_request *request,
                    const struct outcome *last)
 {
     *own = (struct own_runs){.not_before_ns = request->not_before_ns};
+    own->takes_any_piece =
+        request->run && strcmp(request->run, "latest") != 0 && !own->not_before_ns;
     struct found_file *end = files->list + files->count;
-    bool has_kin = false;
-    for (const struct found_file *file = files->list; file < end; file++)
+    bool has_kin = false, has_pieces = false;
+    for (const struct found_file *file = files->list; file < end; file++) {
         has_kin |= file->role.kind == FILE_ROWS && file->role.kinship != KIN_OWN;
+        has_pieces |= has_rows_of(file, KIN_ROTATED);
+    }
     if (!has_kin)
         return;
     struct load_request quietly = {.quiet = true};
@@ -104,22 +142,21 @@ void own_runs_find(struct own_runs *own, struct files *files, const struct load_
         widen(&own->spans, request->run, own->not_before_ns, UINT64_MAX);
     else if (last)
         widen(&own->spans, last->run, last->start_ns, last->start_ns + last->wall_ns);
-    for (struct found_file *file = files->list; file < end && !own->not_before_ns; file++)
-        if (file->role.kind == FILE_ROWS && file->role.kinship == KIN_OWN &&
-            file->role.scope == SCOPE_THREAD)
+    for (struct found_file *file = files->list; file < end && !own->not_before_ns; file++) {
+        if (has_rows_of(file, KIN_OWN) && file->role.scope == SCOPE_THREAD)
             look_into(reader, file, spans_widen, &own->spans);
-    for (struct found_file *file = files->list; file < end; file++) {
-        if (file->role.kind != FILE_ROWS || file->role.kinship == KIN_OWN)
-            continue;
-        struct trial trial = {own, reader, false};
-        look_into(reader, file, stop_at_own_row, &trial);
-        file->role.kind = trial.found ? FILE_ROWS : FILE_UNWANTED;
+        else if (has_rows_of(file, KIN_OWN) && has_pieces)
+            look_into(reader, file, stop_at_first_row, &(struct trial){own, reader, false});
     }
+    for (struct found_file *file = files->list; file < end; file++)
+        if (file->role.kind == FILE_ROWS && file->role.kinship != KIN_OWN)
+            try_kin(own, reader, file);
     reader_destroy(reader);
 }
 
 void own_runs_release(struct own_runs *own)
 {
     HASH_FREE_ALL(own->spans);
+    HASH_FREE_ALL(own->live);
     HASH_FREE_ALL(own->strangers);
 }

@@ -1,5 +1,7 @@
 #include "tool/watch/writer.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "format/path.h"
@@ -31,17 +33,37 @@ char *writer_path(const struct writer *writer, const char *ending)
 int writer_open(struct writer *writer, enum scope scope)
 {
     static char path_storage[PATH_SIZE], header_storage[HEADER_MAX];
-    struct report_file *file = &writer->files[file_scope(scope)].file;
-    if (report_file_usable(file))
+    struct written_file *written = &writer->files[file_scope(scope)];
+    struct report_file *file = &written->file;
+    if (report_file_is_current(file, written->path))
         return 0;
     kept_fd_close(&file->fd);
     struct text path = TEXT_OVER(path_storage), header = TEXT_OVER(header_storage);
     put_path(&path, writer, scope_table[scope].file_suffix);
     row_write_header(&header, scope, &writer->layout);
     int result = report_file_open(file, &path, &header, true);
-    if (result == 0 && writer->is_for_any_user)
+    if (result < 0)
+        return result;
+    free(written->path);
+    written->path = must_format("%s", path.data);
+    if (file->moved_for == EPLANTED)
+        complain_unless_quiet("the path for the %s rows is a link that another user may have "
+                              "planted, so they go to %s",
+                              scope_table[scope].name, path.data);
+    if (writer->is_for_any_user)
         fchmod(file->fd.number, 0666);
-    return result;
+    return 0;
+}
+
+static int write_rows(struct writer *writer, enum scope scope)
+{
+    struct written_file *written = &writer->files[scope];
+    int result = writer_open(writer, scope);
+    if (result < 0)
+        return result;
+    return written->file.is_stream
+               ? file_write_all(written->file.fd.number, written->queue.data, written->queue.length)
+               : report_file_append(&written->file, &written->queue);
 }
 
 static void write_queue(struct writer *writer, enum scope scope)
@@ -49,10 +71,9 @@ static void write_queue(struct writer *writer, enum scope scope)
     struct written_file *written = &writer->files[scope];
     if (written->queue.length == 0)
         return;
-    int result = writer_open(writer, scope);
-    if (result == 0)
-        result =
-            file_write_all(written->file.fd.number, written->queue.data, written->queue.length);
+    int result = write_rows(writer, scope);
+    if (result == -ESTALE)
+        result = write_rows(writer, scope);
     text_cut(&written->queue, 0);
     if (result == 0)
         return;

@@ -14,6 +14,7 @@ struct writer {
 
     struct written_file {
         struct report_file file;
+        char *path; /* NULL until it is open */
         struct text queue;
         bool has_failed;
     } files[SCOPE_COUNT];

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "sys/file.h"
+#include "sys/safe_open.h"
 #include "sys/syscall.h"
 #include "tool/base/message.h"
 #include "tool/base/temporary.h"
@@ -69,7 +70,7 @@ static bool make_folders(struct runner *runner)
             "%s%s%s/", parent, parent[strlen(parent) - 1] == '/' ? "" : "/", side_name(side));
         bool in_use = false;
         folder_visit(runner->folders[side], note_entry, &in_use);
-        int result = in_use ? 0 : file_make_parents(runner->folders[side]);
+        int result = in_use ? 0 : safe_make_parents(runner->folders[side]);
         if (in_use)
             complain("--save: %s holds files already; remove it, or name another folder",
                      runner->folders[side]);

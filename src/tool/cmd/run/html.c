@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "format/path.h"
-#include "sys/file.h"
+#include "sys/safe_open.h"
 #include "sys/syscall.h"
 #include "tool/base/saving.h"
 #include "tool/cmd/run/features.h"
@@ -42,7 +42,7 @@ static int try_path(const struct run *run)
     free(known);
     if (!is_whole)
         text_format(&path, "pcrun-%d", getpid());
-    int result = file_make_parents(path.data);
+    int result = safe_make_parents(path.data);
     return result < 0 ? result : saving_try(path.data);
 }
 

@@ -6,6 +6,7 @@
 #include "format/path.h"
 #include "sys/env.h"
 #include "sys/file.h"
+#include "sys/safe_open.h"
 #include "sys/syscall.h"
 #include "tool/base/temporary.h"
 
@@ -66,8 +67,7 @@ static bool plan_kept(struct run *run, const char *setting)
 static bool is_stream(const char *setting)
 {
     struct stat status;
-    return strcmp(setting, OUTPUT_TO_STDERR) == 0 || after_prefix(setting, "/dev/std") ||
-           after_prefix(setting, "/dev/fd/") ||
+    return strcmp(setting, OUTPUT_TO_STDERR) == 0 || path_names_descriptor(setting) ||
            (stat(setting, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
@@ -91,8 +91,14 @@ bool output_plan(struct run *run)
     return make_pattern(run, run->output_setting);
 }
 
-/* The deepest folder that all processes share must take new files. Touching it tells the time on
- * its file system, so that earlier runs' files need not be opened. */
+/* What was just changed tells the time on its file system. Earlier runs' files then stay unopened.
+ */
+static void pass_over_older_files(struct run *run, const struct stat *changed)
+{
+    run->files.files.changed_since_ns = (uint64_t)changed->st_mtim.tv_sec * NS_PER_S - NS_PER_S;
+}
+
+/* The deepest folder that all processes share must take new files. */
 static int start_in_shared_folder(struct run *run)
 {
     static const char varying[] = {MARK_PID, MARK_PROCESS_ID, MARK_PROGRAM, '\0'};
@@ -103,32 +109,44 @@ static int start_in_shared_folder(struct run *run)
     struct text folder = TEXT_OVER(storage);
     path_fill(&folder, shared, &run->process);
     free(shared);
-    int result = file_make_parents(folder.data);
+    int result = safe_make_parents(folder.data);
     if (result == 0 && access(folder.data, W_OK | X_OK) != 0)
         return -errno;
     struct stat status;
     if (utimensat(AT_FDCWD, folder.data, NULL, 0) == 0 && stat(folder.data, &status) == 0)
-        run->files.files.changed_since_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S - NS_PER_S;
+        pass_over_older_files(run, &status);
     return result;
 }
 
-/* NAME.1.csv and NAME.r0.csv may be other runs' own, and so stay. */
+/* NAME.1.csv and NAME.r0.csv may be other runs' own, and so stay, as do rotated pieces. */
 static int clear_old_files(const struct run *run)
 {
     char *main_path = writer_path(&run->writer, "");
-    int result = truncate(main_path, 0) == 0 || errno == ENOENT ? 0 : -errno;
+    int fd = safe_open(main_path, O_WRONLY | O_TRUNC | O_NONBLOCK, 0);
+    int result = fd == -ENOENT ? 0 : MIN_OF(fd, 0);
+    if (fd >= 0)
+        close(fd);
     struct files files;
     /* The pattern itself would take in other hosts' files. */
     files_find(&files, &(struct file_query){.pattern = main_path, .process = &run->process}, ~0U);
     for (const struct found_file *file = files.list; result == 0 && file < files.list + files.count;
          file++) {
         bool is_main = file->role.kind == FILE_ROWS && file->role.scope == SCOPE_THREAD;
-        if (file->role.kinship == KIN_OWN && !is_main && unlink(file->path) != 0 &&
-            file->role.kind == FILE_ROWS)
-            result = -errno;
+        int removal = file->role.kinship == KIN_OWN && !is_main ? safe_remove(file->path) : 0;
+        if (file->role.kind == FILE_ROWS)
+            result = removal;
     }
     files_free(&files);
     free(main_path);
+    return result;
+}
+
+static int start_own_file(struct run *run)
+{
+    struct stat status;
+    int result = writer_open(&run->writer, SCOPE_THREAD);
+    if (result == 0 && fstat(run->writer.files[SCOPE_THREAD].file.fd.number, &status) == 0)
+        pass_over_older_files(run, &status);
     return result;
 }
 
@@ -139,7 +157,7 @@ bool output_start_afresh(struct run *run)
                  : run->report_is_temporary ? 0
                                             : clear_old_files(run);
     if (result == 0 && !is_shared)
-        result = writer_open(&run->writer, SCOPE_THREAD);
+        result = start_own_file(run);
     if (result < 0)
         complain("cannot write %s: %s",
                  run->settings.output ? run->settings.output : run->writer.pattern,
@@ -147,12 +165,17 @@ bool output_start_afresh(struct run *run)
     return result == 0;
 }
 
+/* A descriptor of -1 stands for stderr. */
 static int copy_file(const char *path, int to)
 {
     int from = sys_open(path, O_RDONLY, 0), result = MIN_OF(from, 0);
     char block[64 * 1024];
-    for (long got; result == 0 && (got = sys_read(from, block, sizeof block)) > 0;)
-        result = file_write_all(to, block, (size_t)got);
+    for (long got; result == 0 && (got = sys_read(from, block, sizeof block)) > 0;) {
+        if (to < 0)
+            fwrite(block, 1, (size_t)got, stderr);
+        else
+            result = file_write_all(to, block, (size_t)got);
+    }
     sys_close(from);
     return result;
 }
@@ -160,11 +183,11 @@ static int copy_file(const char *path, int to)
 static int copy_to_stream(const char *stream, const struct files *rows)
 {
     bool to_stderr = strcmp(stream, OUTPUT_TO_STDERR) == 0;
-    int fd = to_stderr ? STDERR_FILENO : sys_open(stream, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
-    int result = MIN_OF(fd, 0);
+    int fd = to_stderr ? -1 : safe_open(stream, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
+    int result = to_stderr ? 0 : MIN_OF(fd, 0);
     for (size_t i = 0; i < rows->count && result == 0; i++)
         result = copy_file(rows->list[i].path, fd);
-    if (!to_stderr)
+    if (fd >= 0)
         sys_close(fd);
     return result;
 }

@@ -6,6 +6,7 @@
 
 #include "format/path.h"
 #include "sys/syscall.h"
+#include "tool/base/outbox.h"
 #include "tool/base/progress.h"
 #include "tool/base/temporary.h"
 #include "tool/cmd/command.h"
@@ -226,8 +227,7 @@ static int count_running_process(struct run *run)
 
 static void print_report(const struct run *run)
 {
-    /* stderr is unbuffered, and a table should go out in few writes. */
-    FILE *out = fdopen(dup(STDERR_FILENO), "w");
+    FILE *out = outbox_stream(); /* a table should go out in few writes */
     int status = run->outcome.wait_status;
     if (!out)
         return;
@@ -260,6 +260,7 @@ static int run_main(int argc, char **argv)
     int status = options_read(&run, argc, argv);
     if (status != OPTIONS_GO_ON)
         return status;
+    outbox_open();
     int failure = identify(&run);
     if (!failure && !prepare(&run))
         failure = EXIT_OWN_FAILURE;
@@ -270,6 +271,7 @@ static int run_main(int argc, char **argv)
     if (!failure)
         present(&run);
     temporary_remove();
+    outbox_close();
     return failure || run.attach_pid ? failure : child_mirror_status(run.outcome.wait_status);
 }
 

@@ -64,11 +64,13 @@ static void write_graph(const struct run *run, const struct profile *profile)
                  run->flame_path);
         return;
     }
-    FILE *out = fopen(run->flame_path, "we");
-    if (out)
-        draw_svg(profile, run->process.command, out);
-    if (!out || ferror(out) | fclose(out))
-        complain("cannot write %s: %s", run->flame_path, strerror(errno));
+    char *graph;
+    FILE *out = must_open_string(&graph);
+    draw_svg(profile, run->process.command, out);
+    int result = fclose(out) == 0 ? saving_write(run->flame_path, graph, 0) : -ENOMEM;
+    free(graph);
+    if (result < 0)
+        complain("cannot write %s: %s", run->flame_path, error_text(-result));
     else if (profile->partial > profile->tree.root.samples / 5)
         complain_unless_quiet(
             "many stacks are [incomplete]. If they are deep, try --sample 999hz,stack=63k");

@@ -1,11 +1,9 @@
 #include "tool/view/live/live.h"
 
-#include <unistd.h>
-
 #include "format/tick.h"
-#include "sys/file.h"
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
+#include "tool/base/outbox.h"
 #include "tool/read/deltas.h"
 #include "tool/read/follow.h"
 #include "tool/view/live/pane.h"
@@ -123,7 +121,7 @@ static void show(const struct frame_of_threads *frame)
     if (live.in_a_pane)
         live_pane_draw(text);
     else
-        file_write_all(STDERR_FILENO, text, strlen(text));
+        fputs(text, stderr);
     free(text);
 }
 
@@ -163,7 +161,8 @@ static void take_frame(uint64_t end_ns, double watts)
     if (total.rows) {
         struct columns all = columns_all(frame.total.amounts);
         frame.columns = columns_of(&all, &frame.total);
-        show(&frame);
+        if (outbox_is_clear())
+            show(&frame);
         live.shown_until_ns = end_ns;
         columns_release(&frame.columns);
         columns_release(&all);

@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "sys/file.h"
 #include "tool/base/message.h"
 
 #define SAVE_CURSOR "\0337"
@@ -87,7 +86,7 @@ void live_pane_draw(const char *text)
     FILE *out = must_open_string(&bytes);
     put_frame(out, text);
     fclose(out);
-    file_write_all(STDERR_FILENO, bytes, strlen(bytes));
+    fputs(bytes, stderr);
     free(bytes);
 }
 

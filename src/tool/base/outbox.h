@@ -1,0 +1,21 @@
+/* outbox.h: pcrun's stderr, which it shares with the program, and whose reader may stall.
+ *
+ * What the reader does not take waits in memory, so that pcrun goes on passing signals and ends
+ * when the program does. */
+#pragma once
+
+#include <stdio.h>
+
+#include "sys/base.h"
+
+/* From here on, stderr's FILE writes to the outbox. */
+void outbox_open(void);
+
+/* Another FILE that writes there, with a buffer. */
+FILE *outbox_stream(void);
+
+/* Whether all has gone out. If not, leave out what will be stale soon. */
+bool outbox_is_clear(void);
+
+/* What is left goes to a process of its own, which waits for the reader as a pager needs it to. */
+void outbox_close(void);

@@ -1,0 +1,94 @@
+#include "tool/read/pieces.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "tool/base/child.h"
+#include "tool/base/lookup.h"
+
+struct series {
+    UT_hash_handle hh; /* by the live file's path */
+    size_t number;
+};
+
+struct placed {
+    struct found_file file;
+    size_t series;
+    const char *suffix;
+};
+
+/* A count rises with age, and a date falls. */
+static bool is_count(const char *suffix)
+{
+    return suffix[0] == '.' && strspn(suffix + 1, "0123456789") < ROTATION_DATE_DIGITS;
+}
+
+static int by_series_and_age(const void *left, const void *right)
+{
+    const struct placed *a = left, *b = right;
+    if (a->series != b->series)
+        return ORDER_OF(a->series, b->series);
+    if (!*a->suffix || !*b->suffix)
+        return ORDER_OF(!*a->suffix, !*b->suffix);
+    int order = strverscmp(a->suffix, b->suffix);
+    return is_count(a->suffix) && is_count(b->suffix) ? -order : order;
+}
+
+void pieces_put_in_order(struct files *files)
+{
+    bool has_pieces = false;
+    for (size_t index = 0; index < files->count; index++)
+        has_pieces |= file_name_is_piece(files->list[index].path);
+    if (!has_pieces)
+        return;
+    struct series *all = NULL;
+    struct placed *placed = must_alloc(files->count, sizeof *placed);
+    for (size_t index = 0; index < files->count; index++) {
+        const struct found_file *file = &files->list[index];
+        size_t length = file_name_live_length(file->path);
+        struct series *series = HASH_GET(all, file->path, length);
+        series->number = series->number ? series->number : index + 1;
+        placed[index] = (struct placed){*file, series->number, file->path + length};
+    }
+    qsort(placed, files->count, sizeof *placed, by_series_and_age);
+    for (size_t index = 0; index < files->count; index++) {
+        files->list[index] = placed[index].file;
+        files->list[index].is_continued =
+            index + 1 < files->count && placed[index + 1].series == placed[index].series;
+    }
+    free(placed);
+    HASH_FREE_ALL(all);
+}
+
+static uint64_t no_chores(void *unused)
+{
+    (void)unused;
+    return NEVER;
+}
+
+/* The program that packed it is there, while a library for each would slow every pcrun's start. */
+int pieces_unpack(const char *path, int fd)
+{
+    FILE *plain = tmpfile();
+    int result = plain ? 0 : -errno, nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    char *const argv[] = {(char *)file_name_packer(path), "-dc", NULL};
+    int streams[] = {fd, plain ? fileno(plain) : -1, nowhere};
+    struct child child = {
+        .path = argv[0], .argv = argv, .environment = environ, .mask = &mask, .streams = streams};
+    if (result == 0 && !child_start(&child))
+        result = -errno;
+    if (result == 0) {
+        child_wait(&child, (struct chores){.tend = no_chores});
+        result = child.exec_error ? -ENOPKG : child.wait_status ? -EBADMSG : 0;
+    }
+    if (result == 0 && (result = fcntl(fileno(plain), F_DUPFD_CLOEXEC, 0)) < 0)
+        result = -errno;
+    if (plain)
+        fclose(plain);
+    close(nowhere);
+    close(fd);
+    return result;
+}
