@@ -93,17 +93,6 @@ static uint64_t read_group(struct counters *counters, struct counter *leader, st
     return added;
 }
 
-static void look_for_stops(struct counters *counters, const struct event_set *set)
-{
-    struct usage usage = {0};
-    if (counters->tid == sys_gettid())
-        usage_of_self(&usage, USAGE_CPU | USAGE_SWITCHES);
-    else if (counters->tid)
-        usage_of_sibling(&usage, counters->tid, USAGE_CPU);
-    if (usage.cpu_ns)
-        counters_notice_stops(counters, set, &usage);
-}
-
 void counters_read(struct counters *counters, const struct event_set *set, struct count *counts)
 {
     memset(counts, 0, (size_t)set->count * sizeof *counts);
@@ -111,7 +100,6 @@ void counters_read(struct counters *counters, const struct event_set *set, struc
     for (struct counter *leader = counters->open; leader < counters_end(counters);
          leader += leader->group_size)
         begun |= read_group(counters, leader, counts, begun);
-    look_for_stops(counters, set);
     counters_share_faults(counters, set);
     for (int i = 0; i < set->count; i++) {
         if (set->events[i].repeats)

@@ -44,12 +44,19 @@ static void refresh_name(struct thread *thread)
         thread_name_from_proc(thread->identity.name, 0, thread->identity.tid);
 }
 
+static void read_usage_for_span(const struct thread *thread, struct usage *usage, bool ends_row)
+{
+    unsigned wanted = tally_usage_needed(&shim.events, thread->counters->faults);
+    thread_read_usage(thread, usage, wanted | (ends_row ? USAGE_SPLIT | USAGE_SWITCHES : 0));
+}
+
 static struct observation take_span(struct thread *thread, bool ends_row)
 {
     struct observation now = {.counts = counts, .faults = thread->counters->faults};
     counters_read(thread->counters, &shim.events, counts);
-    unsigned wanted = tally_usage_needed(&shim.events, now.faults);
-    thread_read_usage(thread, &now.usage, wanted | (ends_row ? USAGE_SPLIT | USAGE_SWITCHES : 0));
+    read_usage_for_span(thread, &now.usage, ends_row);
+    if (counters_notice_stops(thread->counters, &shim.events, &now.usage))
+        read_usage_for_span(thread, &now.usage, ends_row); /* twins now stand in for them */
     now.unix_ns = shim_now_ns();
     if (ends_row) {
         tally_fit_end(thread->tally, &now);

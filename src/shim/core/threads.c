@@ -69,6 +69,7 @@ static void set_text(char *field, size_t size, const char *value)
 static void open_counters(struct thread *thread, bool is_first)
 {
     struct counters_target target = {.tid = thread->identity.tid, .paused = shim.paused};
+    target.just_began = thread->routine != NULL;
     struct counters *counters = thread->counters;
     kept_band_put_off_lifts();
     if (is_first)
