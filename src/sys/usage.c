@@ -293,11 +293,16 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
     return true;
 }
 
-char thread_state_from_proc(pid_t pid, pid_t tid)
+bool thread_stat_from_proc(struct thread_stat *stat, pid_t pid, pid_t tid)
 {
-    char line[64];
+    enum { STATE = 1, FLAGS = 7, FLAG_EXITING = 4 };
+    char line[192];
+    uint64_t flags;
     const char *fields = read_stat(&(struct task){.pid = pid, .tid = tid}, line, sizeof line);
-    return fields ? fields[1] : '\0';
+    if (!fields || !field_at(fields, FLAGS, &flags))
+        return false;
+    *stat = (struct thread_stat){fields[STATE], flags & FLAG_EXITING};
+    return true;
 }
 
 bool thread_signals_from_proc(pid_t tid, uint64_t *pending, uint64_t *blocked)

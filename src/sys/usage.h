@@ -68,8 +68,11 @@ void usage_add(struct usage *sum, const struct usage *more);
 /* pid 0 means this process. Leaves name alone and returns false if /proc does not tell. */
 bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid);
 
-/* Its letter in ps, such as R, S or D; else 0. */
-char thread_state_from_proc(pid_t pid, pid_t tid);
+struct thread_stat {
+    char state; /* its letter in ps */
+    bool is_exiting;
+};
+bool thread_stat_from_proc(struct thread_stat *stat, pid_t pid, pid_t tid);
 
 /* A sibling's own pending signals, and its mask. Signal 1 is the lowest bit. */
 bool thread_signals_from_proc(pid_t tid, uint64_t *pending, uint64_t *blocked);

@@ -54,6 +54,8 @@ START_TEST(a_column_adds_up_as_it_says_however_the_rows_are_grouped)
 START_TEST(every_name_that_is_written_leads_back_to_its_report_alone)
 {
     static const char *const bases[] = {"job", "a.b", "r1", "x.7", "regions"};
+    static const char *const rotations[] = {"",       "",          ".1",
+                                            ".14.gz", "-20260131", ".2026-01-31_09.zst"};
     static const struct {
         const char *ending;
         enum file_kind kind;
@@ -72,8 +74,13 @@ START_TEST(every_name_that_is_written_leads_back_to_its_report_alone)
         size_t ending = random_below(&seed, COUNT_OF(endings));
         bool is_rank = random_below(&seed, 2), is_numbered = random_below(&seed, 2);
         char name[64], report[16];
-        snprintf(name, sizeof name, "%s%s%s%s", bases[base], is_rank ? ".r12" : "",
-                 is_numbered ? ".3" : "", endings[ending].ending);
+        const char *rotation = endings[ending].kind == FILE_OUTCOME
+                                   ? ""
+                                   : rotations[random_below(&seed, COUNT_OF(rotations))];
+        snprintf(name, sizeof name, "%s%s%s%s%s", bases[base], is_rank ? ".r12" : "",
+                 is_numbered ? ".3" : "", endings[ending].ending, rotation);
+        ck_assert_str_eq(name + file_name_live_length(name), rotation);
+        enum kinship own = *rotation ? KIN_ROTATED : KIN_OWN;
         for (size_t other = 0; other < COUNT_OF(bases); other++) {
             struct file_role role;
             snprintf(report, sizeof report, "%s.csv", bases[other]);
@@ -81,7 +88,7 @@ START_TEST(every_name_that_is_written_leads_back_to_its_report_alone)
             if (other != base)
                 continue;
             ck_assert(role.kind == endings[ending].kind && role.scope == endings[ending].scope);
-            ck_assert(role.kinship == (is_numbered ? KIN_NUMBERED : is_rank ? KIN_RANK : KIN_OWN));
+            ck_assert(role.kinship == (is_numbered ? KIN_NUMBERED : is_rank ? KIN_RANK : own));
         }
     }
 }

@@ -18,8 +18,10 @@ int signalled_with(pid_t tid)
 bool signalled_is_stuck(pid_t tid, int number)
 {
     uint64_t pending, blocked;
+    struct thread_stat stat;
     return thread_signals_from_proc(tid, &pending, &blocked) &&
-           pending & ~blocked & SIGNAL_BIT(number) && thread_state_from_proc(0, tid) == 'D';
+           pending & ~blocked & SIGNAL_BIT(number) && thread_stat_from_proc(&stat, 0, tid) &&
+           stat.state == 'D';
 }
 
 /* Spares most programs the lock. A thread that the caller has signalled is in the table by now. */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "sys/file.h"
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
 
@@ -15,16 +14,10 @@ enum task_stage { TASK_LIVES, TASK_IS_ENDING, TASK_IS_OVER };
 
 static enum task_stage task_stage(pid_t pid, pid_t tid)
 {
-    enum { FLAG_EXITING = 4, FIELDS_BEFORE_FLAGS = 6 };
-    char path[64], line[192];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
-    file_read(path, line, sizeof line);
-    const char *at = strrchr(line, ')');
-    if (!at || after_prefix(at, ") Z") || after_prefix(at, ") X"))
+    struct thread_stat stat;
+    if (!thread_stat_from_proc(&stat, pid, tid) || stat.state == 'Z' || stat.state == 'X')
         return TASK_IS_OVER;
-    for (int spaces = 0; *at && spaces <= FIELDS_BEFORE_FLAGS; at++)
-        spaces += *at == ' ';
-    return strtoul(at, NULL, 10) & FLAG_EXITING ? TASK_IS_ENDING : TASK_LIVES;
+    return stat.is_exiting ? TASK_IS_ENDING : TASK_LIVES;
 }
 
 bool task_is_over(pid_t pid, pid_t tid)
