@@ -109,6 +109,11 @@ def test_only_multiplexed_counts_are_marked(here):
     assert "as little as 50.0%" in unwrapped(output)
 
 
+def test_an_event_that_never_ran_is_no_estimate_from_none_of_the_time(here):
+    output = table(here, [thread("a", S, {"cycles": 200, "instructions": ""}, note="never-ran multiplexed", counted_pct=0)])
+    assert cells(output, "a")["cycles"] == "~200" and "as little as" not in unwrapped(output)
+
+
 def test_raw_columns_tell_which_event_was_multiplexed(here):
     events = {}
     for name, running in (("cycles", 100), ("branches", 50)):

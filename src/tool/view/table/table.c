@@ -72,7 +72,7 @@ static void print_findings(const struct table *table, struct findings findings)
     findings_release(&findings);
 }
 
-/* lowest is the lowest counted_pct. */
+/* lowest is the lowest counted_pct. Where that is 0, it is of an empty cell and not an estimate. */
 static void explain_marks(const struct table *table, double lowest)
 {
     if (table->shows_partial)
@@ -81,7 +81,7 @@ static void explain_marks(const struct table *table, double lowest)
             ">= marks a partial sum: some of the line's CPU time or threads have no such count.");
     if (table->shows_estimate)
         paragraph_print(table->out, "~ marks an estimate: events were multiplexed and scaled up%s.",
-                        lowest >= 0 && lowest < 100
+                        lowest > 0 && lowest < 100
                             ? figure_format(", from as little as %.1f%% of the time", lowest).text
                             : "");
 }
