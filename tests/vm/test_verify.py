@@ -52,7 +52,7 @@ def test_it_passes_on_arm(arm, name):
 
 def test_another_user_of_the_counters_does_not_make_it_fail(arm):
     [table] = passed(arm, "shared")
-    assert labels_with("right", table) >= EVERYWHERE - {ESTIMATE}
+    assert labels_with("right", table) >= EVERYWHERE
 
 
 def test_a_region_that_was_read_by_system_calls_does_not_pass_for_more(arm):
@@ -77,6 +77,11 @@ def test_misses_that_follow_only_the_time_are_not_called_right(stand_in):
     [table] = passed(stand_in("zen"), "idle")
     assert table[CACHE].verdict == UNCOUNTABLE and table[CACHE].measured < 1000
     assert "has no cache to miss" in unwrapped(stand_in("zen").text("idle"))
+
+
+def test_misses_that_a_hypervisor_hides_cannot_be_counted(stand_in):
+    [table] = passed(stand_in("cloud"), "idle")
+    assert (table[CACHE].measured, table[CACHE].verdict) == (None, UNCOUNTABLE)
 
 
 def test_each_core_type_is_checked(stand_in):

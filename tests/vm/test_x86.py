@@ -98,8 +98,12 @@ def test_regions(core):
     assert re.search(r"^  long .* 50\.\d\d M ", core.text("regions.txt"), re.M)
 
 
-def test_sampling_beside_the_default_events_misses_nothing(core):
-    core.check(named(core.rows("sampled"), "loop-150"), DEFAULT, 150e6)
+def test_sampling_beside_the_default_events_sees_all_or_says_how_much(core):
+    row = named(core.rows("sampled"), "loop-150")
+    core.check(row, DEFAULT, 150e6)
     table = core.text("sampled.txt")
     [samples] = re.findall(r"^    work .* (\d+) +events-work$", table, re.M)
-    assert int(samples) == pytest.approx(150, rel=0.1) and "samples of cycles" in table
+    [said] = re.findall(r"samples of cycles in user mode(?:, from ([\d.]+)% of the time)?\.", unwrapped(table))
+    # The kernel tunes the period as it goes, and in short turns it overshoots.
+    assert int(samples) == pytest.approx(150 * float(said or 100) / 100, rel=0.25 if said else 0.1), table
+    assert bool(said) == ("multiplexed" in notes(row)) and ("--sample cpu-clock" in table) == bool(said)

@@ -98,7 +98,8 @@ void judge_samples(struct check *check, struct sample_reading reading)
     judge_value(check, (double)reading.samples);
     if (check->verdict == WRONG && check->measured < check->expected && reading.has_gaps)
         check_conclude(check, CANNOT_BE_COUNTED,
-                       "the kernel lost or held back samples, and their file says so");
+                       "their file says that samples were lost, or throttled, or had no counter "
+                       "for part of the time");
 }
 
 /* The clock is the second witness: where it saw no misses either, the counter is not to blame. */

@@ -89,9 +89,11 @@ struct sample_reading read_samples(char *report)
     files_find(&files, &(struct file_query){.paths = &report, .path_count = 1}, FILE_SAMPLES);
     profile_load(&profile,
                  &(struct profile_request){.files = &files, .leaves_only = true, .quiet = true});
+    bool lacked_counter = profile.count.running_ns < profile.count.enabled_ns;
     struct sample_reading reading = {.has_file = profile.event != NULL,
                                      .samples = profile.tree.root.samples,
-                                     .has_gaps = profile.lost || profile.throttles};
+                                     .has_gaps =
+                                         profile.lost || profile.throttles || lacked_counter};
     profile_free(&profile);
     files_free(&files);
     return reading;
