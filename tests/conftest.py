@@ -77,8 +77,7 @@ def stand_in(request, tmp_path_factory):
     folder = tmp_path_factory.getbasetemp()
     if hasattr(request.config, "workerinput"):  # the workers' folders lie in one
         folder = folder.parent
-    return functools.cache(
-        lambda machine: stand_ins.results(machine, request.path.stem, modules, folder / machine))
+    return functools.cache(lambda machine: stand_ins.results(machine, request.path.stem, modules, folder))
 
 
 def pytest_terminal_summary(terminalreporter):

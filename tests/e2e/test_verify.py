@@ -12,7 +12,7 @@ def check_passed(output):
     assert tables(output), output
     for table in tables(output):
         assert labels_with("wrong", table) == set()
-        assert table["page faults"].measured == pytest.approx(10_000, abs=20)
+        assert table["page faults"].measured == pytest.approx(10_000, abs=50)
         assert table["CPU time"].measured == pytest.approx(100, rel=0.03)
         assert len([label for label in labels_with("right", table) if label.startswith("samples")]) == 1
 

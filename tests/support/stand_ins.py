@@ -5,7 +5,7 @@ from support.product import ROOT
 from support.vm import Guest
 
 X86 = ROOT / "tests/vm/x86"
-STAND_INS = sorted(path.name for path in (X86 / "machines").iterdir())
+SHARED = {"skylake", "icelake", "hybrid", "zen", "cloud"}  # any other boots for one test file alone
 
 
 def lines(path):
@@ -53,8 +53,11 @@ def boot(machine, modules, folder):
     whole.run("\n".join(commands))
 
 
-def results(machine, name, modules, folder):
+def results(machine, name, modules, parent):
     """The Guest of the module with this name. The first of pytest's workers to ask boots for all."""
+    folder = parent / machine
+    if machine not in SHARED:
+        modules, folder = {name: modules[name]}, parent / f"{machine}-{name}"
     folder.mkdir(exist_ok=True)
     with open(folder.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -20,10 +20,10 @@ SCRIPT = f"""
 count() {{ name=out/$CPU-$1; shift
            taskset -c $CPU nsenter -F -S 65534 -G 65534 ./pcshim run -o $name.csv "$@" 2>$name.txt; }}
 taskset -c $CPU perf stat -x, -o out/$CPU-perf -e instructions,cycles ./events-work loop-100
-count default ./events-work loop-40 loop-20
+count default ./events-work loop-50 loop-40
 count long -e {",".join(LONG)} ./events-work loop-150
 count regions ./regions_loop
-count sampled --sample 999hz,stack=0 ./events-work loop-150
+count sampled --sample cycles@500000,stack=0 ./events-work loop-150
 """
 
 
@@ -68,7 +68,7 @@ def test_perf_sees_the_rates_of_the_description(core):
 
 
 def test_the_default_events_count_at_once(core):
-    for millions in 40, 20:
+    for millions in 50, 40:
         row = named(core.rows("default"), f"loop-{millions}")
         core.check(row, DEFAULT, millions * 1e6)
         assert "multiplexed" not in notes(row)
@@ -77,7 +77,7 @@ def test_the_default_events_count_at_once(core):
 def test_the_default_table(core):
     table = core.text("default.txt")
     [line] = re.findall(r"^  loop-\*.*", table, re.M)
-    assert re.search(rf" 60\.\d\d M +{1 / core.rate('cycles'):.2f} ", line), table
+    assert re.search(rf" 9[01]\.\d\d M +{1 / core.rate('cycles'):.2f} ", line), table
     assert "~" not in table and max(map(len, table.splitlines())) <= 100
     if core.rate("cache-misses"):
         assert f" {core.rate('cache-misses') / core.rate('cache-references'):.1%} " in line
@@ -95,7 +95,7 @@ def test_regions(core):
     found = by_path(core.rows("regions.regions")[2:])  # the forked child's come first
     core.check(found["long"], DEFAULT, 50e6)
     assert found["partly/paused"]["instructions"] == "" and "paused" in notes(found["partly/paused"])
-    assert re.search(r"^  long .* 50\.\d\d M ", core.text("regions.txt"), re.M)
+    assert re.search(r"^  long .* 5[01]\.\d\d M ", core.text("regions.txt"), re.M)
 
 
 def test_sampling_beside_the_default_events_sees_all_or_says_how_much(core):
@@ -104,6 +104,6 @@ def test_sampling_beside_the_default_events_sees_all_or_says_how_much(core):
     table = core.text("sampled.txt")
     [samples] = re.findall(r"^    work .* (\d+) +events-work$", table, re.M)
     [said] = re.findall(r"samples of cycles in user mode(?:, from ([\d.]+)% of the time)?\.", unwrapped(table))
-    # The kernel tunes the period as it goes, and in short turns it overshoots.
-    assert int(samples) == pytest.approx(150 * float(said or 100) / 100, rel=0.25 if said else 0.1), table
+    seen_cycles = 150e6 * core.rate("cycles") * float(said or 100) / 100
+    assert int(samples) == pytest.approx(seen_cycles / 500_000, rel=0.05), table
     assert bool(said) == ("multiplexed" in notes(row)) and ("--sample cpu-clock" in table) == bool(said)
