@@ -157,7 +157,7 @@ static bool check_samples(struct test_bench *bench, struct check *check)
     char *report = measure(&bench->processes, experiment);
     if (!report)
         return false;
-    judge_samples(check, read_samples(report));
+    judge_samples(check, read_samples(report, WORKLOAD_THREAD));
     free(report);
     return true;
 }

@@ -82,7 +82,16 @@ struct reading read_column(char *report, const char *thread_or_region, const cha
     return search.found;
 }
 
-struct sample_reading read_samples(char *report)
+static uint64_t samples_in_pool(const struct node *root, const char *name)
+{
+    uint64_t samples = 0;
+    for (const struct node *program = root->first_child; program; program = program->next_sibling)
+        for (const struct node *pool = program->first_child; pool; pool = pool->next_sibling)
+            samples += strcmp(pool->frame->name, name) == 0 ? pool->samples : 0;
+    return samples;
+}
+
+struct sample_reading read_samples(char *report, const char *thread)
 {
     struct files files;
     struct profile profile;
@@ -91,7 +100,7 @@ struct sample_reading read_samples(char *report)
                  &(struct profile_request){.files = &files, .leaves_only = true, .quiet = true});
     bool lacked_counter = profile.count.running_ns < profile.count.enabled_ns;
     struct sample_reading reading = {.has_file = profile.event != NULL,
-                                     .samples = profile.tree.root.samples,
+                                     .samples = samples_in_pool(&profile.tree.root, thread),
                                      .has_gaps =
                                          profile.lost || profile.throttles || lacked_counter};
     profile_free(&profile);

@@ -28,4 +28,4 @@ struct sample_reading {
 char *measure(struct processes *processes, struct experiment experiment);
 
 struct reading read_column(char *report, const char *thread_or_region, const char *column);
-struct sample_reading read_samples(char *report);
+struct sample_reading read_samples(char *report, const char *thread);
