@@ -58,9 +58,8 @@ static int end_cut_row(int fd)
 
 static int write_header(struct report_file *file, int fd, const struct text *header)
 {
-    file->growing.size = 0;
-    int result = growing_check_room(&file->growing, fd, header->length);
-    if (result == 0 && (result = file_write_all(fd, header->data, header->length)) < 0)
+    int result = file_write_all(fd, header->data, header->length);
+    if (result < 0)
         sys_call(SYS_ftruncate, fd, 0); /* half a header would turn everyone else away */
     file->wrote_header = result == 0;
     file->growing.size = header->length;
@@ -80,10 +79,10 @@ static int settle_header(struct report_file *file, int fd, size_t size, const st
     return result;
 }
 
-static int open_one(struct report_file *file, char *path, const struct text *header,
-                    bool make_folders)
+static int open_one(struct report_file *file, char *path, const struct text *header, unsigned how)
 {
-    int fd = safe_open(path, O_RDWR | FLAGS | (make_folders ? MAKE_FOLDERS : 0), 0666);
+    int fd =
+        safe_open(path, O_RDWR | FLAGS | (how & REPORT_MAKES_FOLDERS ? MAKE_FOLDERS : 0), 0666);
     if (fd < 0)
         return fd;
     struct stat status = {0};
@@ -103,9 +102,11 @@ static int open_one(struct report_file *file, char *path, const struct text *hea
     if ((result = kept_fd_adopt(&file->fd, fd, KEPT_FILE)) < 0 || file->is_stream)
         return result;
     growing_start(&file->growing, path, (uint64_t)status.st_size);
-    result = settle_header(file, file->fd.number, (size_t)status.st_size, header);
-    if (result == -ERESERVED && file->growing.folder) /* even an empty file takes an inode */
-        safe_remove(path);
+    if (how & REPORT_IS_ONE_OF_MANY && status.st_size == 0 &&
+        (result = growing_check_room(&file->growing, file->fd.number, header->length)) < 0)
+        safe_remove(path); /* even an empty file takes an inode */
+    else
+        result = settle_header(file, file->fd.number, (size_t)status.st_size, header);
     if (result < 0)
         kept_fd_close(&file->fd);
     return result;
@@ -117,20 +118,29 @@ static bool is_taken(int result, const char *path)
 }
 
 int report_file_open(struct report_file *file, struct text *path, const struct text *header,
-                     bool make_folders)
+                     unsigned how)
 {
     *file = (struct report_file){0};
     if (path->overflowed)
         return -ENAMETOOLONG;
-    int result = open_one(file, path->data, header, make_folders);
+    int result = open_one(file, path->data, header, how);
     size_t stem = path_stem_length(path->data);
     for (int number = 1; is_taken(result, path->data) && number < MOST_NAMES; number++) {
         text_cut(path, stem);
         text_format(path, ".%d.csv", number);
         file->moved_for = file->moved_for ? file->moved_for : -result;
-        result = path->overflowed ? -ENAMETOOLONG : open_one(file, path->data, header, false);
+        result = path->overflowed ? -ENAMETOOLONG : open_one(file, path->data, header, how);
     }
     return result;
+}
+
+int report_file_resume(struct report_file *file, const struct text *header)
+{
+    struct stat status;
+    if (!kept_fd_intact(&file->fd) || sys_fstat(file->fd.number, &status) < 0 || !status.st_nlink)
+        return -ESTALE;
+    file->growing.size = (uint64_t)status.st_size;
+    return settle_header(file, file->fd.number, (size_t)status.st_size, header);
 }
 
 bool report_file_is_current(struct report_file *file, char *path)

@@ -6,6 +6,14 @@
 #include "format/growing.h"
 #include "sys/text.h"
 
+/* Rows are queued until there are this many bytes. */
+enum { BATCH_SIZE = 64 * 1024 };
+
+enum report_opening {
+    REPORT_MAKES_FOLDERS = 1,
+    REPORT_IS_ONE_OF_MANY = 2, /* each process makes one, so even a header can fill a disk */
+};
+
 struct report_file {
     struct kept_fd fd;
     struct growing growing;
@@ -17,7 +25,11 @@ struct report_file {
 
 /* Opens or makes the file. Returns 0 or -errno, and never overwrites. */
 int report_file_open(struct report_file *file, struct text *path, const struct text *header,
-                     bool make_folders);
+                     unsigned how);
+
+/* For a file that was rotated and cannot be opened again: goes on with the descriptor that it has.
+ */
+int report_file_resume(struct report_file *file, const struct text *header);
 
 /* Whether the descriptor is still ours, and the file has not been rotated. If not, open it again.
  */

@@ -67,15 +67,17 @@ static bool may_miss_time(const struct sampling *sampling)
     return sampling->sampler.event->hardware && !sampling->sampler.event->timer_parts;
 }
 
-static void write_account(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
+static uint64_t cpu_ns_of(const struct sampled *thread)
 {
-    struct sample_account account = sample_source_account(&thread->source);
-    write_losses(sampling, thread, account.lost, now_ns);
-    thread->next_account_ns = now_ns + ACCOUNT_EVERY_NS;
-    if (account.evicted)
-        sampling->refused(sampling, thread->tid, EBUSY);
-    struct count gain = count_since(&thread->count_written, &account.count);
-    if (!may_miss_time(sampling) || gain.enabled_ns == 0)
+    struct usage usage;
+    usage_of_sibling(&usage, thread->tid, USAGE_CPU);
+    return usage.cpu_ns;
+}
+
+static void write_gain(struct sampling *sampling, const struct sampled *thread, struct count gain,
+                       uint64_t now_ns)
+{
+    if (gain.enabled_ns == 0)
         return;
     struct perf_writer *writer = sampling->writer(sampling);
     struct read_record record = {{.type = PERF_RECORD_READ},
@@ -85,6 +87,19 @@ static void write_account(struct sampling *sampling, struct sampled *thread, uin
                                  gain.enabled_ns,
                                  gain.running_ns};
     perf_put_record(writer, &record, sizeof record, NULL, thread->tid, now_ns);
+}
+
+static void write_account(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
+{
+    struct sample_account account = sample_source_account(&thread->source);
+    write_losses(sampling, thread, account.lost, now_ns);
+    thread->next_account_ns = now_ns + ACCOUNT_EVERY_NS;
+    if (account.evicted)
+        sampling->refused(sampling, thread->tid, EBUSY);
+    struct count gain = count_since(&thread->count_written, &account.count);
+    if (!may_miss_time(sampling))
+        gain.running_ns = gain.enabled_ns;
+    write_gain(sampling, thread, gain, now_ns);
     thread->count_written = account.count;
 }
 
@@ -93,6 +108,17 @@ void sampling_drain_to_the_end(struct sampling *sampling, struct sampled *thread
     drain(sampling, thread, now_ns);
     if (thread->busy_until_ns || sampling->sampler.event->hardware)
         write_account(sampling, thread, now_ns);
+}
+
+/* Only the time since the last pause is judged. */
+void sampling_note_stop(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
+{
+    if (*sampling->paused)
+        return;
+    uint64_t seen_ns = sample_source_account(&thread->source).count.enabled_ns;
+    uint64_t missed_ns = growth(thread->cpu_excused_ns + seen_ns, cpu_ns_of(thread));
+    write_gain(sampling, thread, (struct count){.enabled_ns = missed_ns}, now_ns);
+    thread->cpu_excused_ns += missed_ns;
 }
 
 static void close_ring(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
@@ -118,6 +144,7 @@ static int open_ring(struct sampling *sampling, struct sampled *thread, size_t s
         else if (result == -ENOBUFS)
             budget->limit = MIN_OF(budget->limit, budget->used + size);
     }
+    thread->cpu_excused_ns = cpu_ns_of(thread);
     return result;
 }
 
@@ -231,8 +258,11 @@ void sampling_apply_pause(struct sampling *sampling, uint64_t now_ns)
 {
     if (*sampling->paused)
         note_unwatched(sampling, now_ns);
-    FOR_EACH_WITH_RING(thread, sampling)
+    FOR_EACH_WITH_RING(thread, sampling) {
         sample_source_set_paused(&thread->source, *sampling->paused);
+        if (!*sampling->paused)
+            thread->cpu_excused_ns = cpu_ns_of(thread);
+    }
 }
 
 void sampling_close_rings(struct sampling *sampling, uint64_t now_ns)

@@ -13,6 +13,7 @@ struct sampled {
     uint64_t busy_until_ns;
     uint64_t lost_by_ring, lost_written;
     struct count count_written;
+    uint64_t cpu_excused_ns; /* its CPU time when the event opened or last resumed */
     uint64_t next_account_ns;
 };
 
@@ -37,6 +38,10 @@ void sampling_remove(struct sampling *sampling, struct sampled *thread, uint64_t
 
 /* Takes all that the thread's ring holds, and what it has lost. */
 void sampling_drain_to_the_end(struct sampling *sampling, struct sampled *thread, uint64_t now_ns);
+
+/* For a thread whose perf events the program has stopped: writes how much of its time was missed.
+ */
+void sampling_note_stop(struct sampling *sampling, struct sampled *thread, uint64_t now_ns);
 
 /* Drains every ring, and moves memory to the busy threads. Returns the time until the next tick. */
 uint64_t sampling_tick(struct sampling *sampling, uint64_t now_ns);

@@ -88,6 +88,8 @@ static enum kept_kind kind_of(const struct kept_fd *kept)
 
 bool kept_fd_intact(const struct kept_fd *kept)
 {
+    if (band.whole.start && !__atomic_load_n(&identities[kept->number], __ATOMIC_RELAXED))
+        return false;
     return kept->identity && identity_of(kept->number, kind_of(kept)) == kept->identity;
 }
 
@@ -131,6 +133,11 @@ static void record(int fd, uint64_t identity)
 {
     __atomic_store_n(&identities[fd], identity, __ATOMIC_RELAXED);
     __atomic_store_n(&band.blocks_used[fd / BLOCK], true, __ATOMIC_RELAXED);
+}
+
+void kept_band_give_up(int fd)
+{
+    record(fd, 0);
 }
 
 static bool wants_lift(const struct kept_fd *kept)

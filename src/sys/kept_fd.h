@@ -48,6 +48,9 @@ uint64_t file_identity(const struct stat *status);
 /* Closes it if it is intact, and marks it as not open. */
 void kept_fd_close(struct kept_fd *kept);
 
+/* The host has put something of its own on this number, which kept_band_find gave. */
+void kept_band_give_up(int fd);
+
 /* The lowest intact kept descriptor from first to last, or -1. No system call outside the band. */
 int kept_band_find(unsigned first, unsigned last);
 

@@ -46,6 +46,20 @@ def test_a_script_keeps_each_number_that_it_opens(anyone, output, hard):
     assert ",bash," in report and all(line.count(",") > 20 for line in report.splitlines())
 
 
+def test_a_script_keeps_a_copy_of_stderr_on_the_number_of_the_shims_copy(anyone):
+    script = 'for n in {992..999}; do eval "exec $n>&2"; (echo mine >&$n); done'
+    result = anyone.run(*limits(1024, 4096), need_program("bash"), "-c", script, env=anyone.shim_env(output="stderr"))
+    assert result.stderr.splitlines().count("mine") == 8
+
+
+def test_a_program_may_mark_all_that_it_finds_in_proc(anyone):
+    walk = """import fcntl, os
+with os.scandir("/proc/self/fd") as entries:
+    for fd in (int(entry.name) for entry in entries):
+        fcntl.fcntl(fd, fcntl.F_SETFD, fcntl.fcntl(fd, fcntl.F_GETFD) | fcntl.FD_CLOEXEC)"""
+    assert anyone.run("/usr/bin/python3", "-c", walk, env=anyone.shim_env()).stderr == ""
+
+
 def test_a_script_cannot_write_to_a_number_that_it_never_opened(anyone):
     script = "for n in {3..1023}; do echo mine 2>&- >&$n && echo $n; done; :"
     bare = anyone.run(*limits(1024, 1024), need_program("bash"), "-c", script)

@@ -1,5 +1,6 @@
 """Files that grow for weeks: logrotate takes them, and they leave the last of a disk alone."""
 import shutil
+import signal
 
 import pytest
 
@@ -92,12 +93,19 @@ def test_a_new_root_is_no_rotation(here):
     assert here.rows(scope="thread") and not list(jail.rglob("*.csv"))
 
 
-def test_a_daemon_without_rights_to_the_new_file_keeps_the_renamed_one(here):
+@pytest.mark.parametrize("mode, ending", [("create", ".1"), ("copytruncate", "")])
+def test_a_daemon_that_has_dropped_its_rights_keeps_the_files_that_it_has(here, mode, ending):
     need_root()
-    own_logs(here)
-    here.run("/usr/bin/python3", "-c", "import os; os.rename('logs/r.csv', 'logs/r.csv.1'); os.setuid(65534)",
-             env=here.shim_env(output="logs/r.csv"))
-    assert here.rows("logs/r.csv.1", "thread")
+    logs = own_logs(here)
+    daemon = "import os; os.setuid(65534); print('ready', flush=True); input(); sum(range(10**7))"
+    process = here.start("/usr/bin/python3", "-c", daemon, stdin=-1,
+                         env=here.shim_env(output="logs/r.csv", interval="10ms", sample="cpu-clock@999hz"))
+    assert process.stdout.readline() == "ready\n"
+    rotate(here, f"{logs}/*.csv {logs}/*.perf", mode)
+    assert process.communicate("\n") == ("", "")
+    [row] = here.rows(f"logs/r.csv{ending}", "thread")
+    assert total(here.rows(f"logs/r.intervals.csv{ending}"), "cpu_ns") > int(row["cpu_ns"]) / 2
+    assert folded(here, logs / f"r.{process.pid}.perf{ending}").total() * MS > int(row["cpu_ns"]) / 2
 
 
 def pieces(place, names, **cells):
@@ -153,6 +161,18 @@ def test_a_piece_that_cannot_be_unpacked_is_an_error(here):
     assert "gzip could not unpack it" in here.pcshim("report", "r.csv", status=1).stderr
 
 
+@pytest.mark.no_counters
+def test_sigterm_ends_a_report_that_is_unpacking(here):
+    pieces(here, ["r.csv.1"])
+    here.run("gzip", "r.csv.1")
+    (here / "gzip").write_text("#!/bin/sh\ntouch started; exec sleep 60\n")
+    (here / "gzip").chmod(0o755)
+    process = here.start(here.product.pcshim, "report", "r.csv", env={"PATH": f"{here.folder}:/usr/bin:/bin"})
+    wait_until((here / "started").exists)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(30) == -signal.SIGTERM
+
+
 def on_small_disk(place, options, script):
     (place / "small").mkdir()
     mount = f"mount -t tmpfs -o {options} none small"
@@ -172,6 +192,20 @@ def test_the_last_of_a_disk_is_left_to_the_host(anyone, work, settings, steps):
         head -c 100000 /dev/zero >small/own; cp small/r.csv .""")
     assert result.stderr.count("its disk is nearly full") == len(result.stderr.splitlines()) in (1, 2)
     assert anyone.rows()
+
+
+def test_a_log_file_on_stderr_is_guarded_too(unprivileged, work):
+    on_small_disk(unprivileged, "size=2m", f"""
+        {with_shim(unprivileged, output="stderr")} {work} threads:12000 2>>small/log
+        head -c 100000 /dev/zero >small/own; cp small/log .""")
+    assert (unprivileged / "log").read_text().count("its disk is nearly full") == 1
+
+
+def test_one_small_report_still_fits_on_a_disk_that_is_nearly_full(unprivileged):
+    result = on_small_disk(unprivileged, "size=1m", f"""
+        head -c 1000000 /dev/zero >small/own
+        TMPDIR=$PWD/small {unprivileged.product.pcrun} true; {unprivileged.product.pcrun} -o small/r.csv true""")
+    assert result.stderr.count("exit 0") == 2 and "pcrun:" not in result.stderr
 
 
 def test_a_file_for_each_process_leaves_blocks_and_inodes(anyone):

@@ -86,6 +86,13 @@ def test_processes_that_each_open_a_stalled_pipe_wait_once(anyone, stalled):
     assert waits(anyone) == 1 and said and all("its reader has stalled" in line for line in said)
 
 
+def test_processes_that_each_open_a_stalled_terminal_wait_once(anyone, stalled):
+    stream = stalled(anyone, "terminal")
+    os.fchown(stream.writer, -1 if anyone.uid is None else anyone.uid, -1)
+    anyone.run(*traced(anyone.shim_env(output="/dev/stderr", log="quiet")), *TREE, status=7, stderr=stream.writer)
+    assert waits(anyone) == 1
+
+
 def test_writers_that_race_for_the_last_room_all_end(anyone, work):
     reader, writer = os.pipe()
     anyone.run("sh", "-c", f"for n in $(seq 12); do {work} threads:200 & done; wait", stderr=writer,
@@ -135,7 +142,8 @@ def test_pcrun_passes_signals_and_ends_and_its_table_comes_later(anyone, stalled
     assert "early" in stream.read_until(b"total")
 
 
-def test_pcrun_keeps_a_whole_report_for_a_reader_that_is_late(anyone, stalled, work):
-    stream = stalled(anyone, "pipe")
-    anyone.pcrun("-o", "stderr", work, "threads:2000", "exit:7", status=7, stderr=stream.writer)
+@pytest.mark.parametrize("output", ["stderr", "fifo"])
+def test_pcrun_keeps_a_whole_report_for_a_reader_that_is_late(anyone, stalled, work, output):
+    stream = stalled(anyone, "fifo")
+    anyone.pcrun("-o", output, work, "threads:2000", "exit:7", status=7, **{"stderr": stream.writer} if output == "stderr" else {})
     assert stream.read_until(b",exit,").count(",return,") == 2000

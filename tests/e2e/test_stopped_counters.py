@@ -1,5 +1,6 @@
 """A counter that was off while its thread ran gives no number, and one that was on always does."""
 import os
+import re
 import shutil
 import subprocess
 
@@ -57,6 +58,18 @@ def test_resuming_starts_every_member_of_a_group(anyone):
     run(anyone, "pause off resume pages:5000", events="task-clock,page-faults")
     row = named(anyone.rows(), "stopper")
     assert (int(row["page-faults"]), row["note"]) == (faults(5000, 100), "paused")
+
+
+def test_the_programs_prctl_does_not_end_a_pause(anyone):
+    run(anyone, "pages:1000 pause off on pages:20000 resume")
+    assert 1000 <= int(anyone.rows(scope="thread")[0]["page-faults"]) < 1200
+
+
+@pytest.mark.parametrize("steps, seen", [("spin:100 off spin:300", 25), ("off spin:100", 0), ("spin:100 pause spin:300 resume", None)])
+def test_a_stopped_sampler_says_what_it_saw(anyone, steps, seen):
+    said = anyone.pcrun("--sample", "cpu-clock@999hz", anyone.product.subject("stopper.c"), *steps.split()).stderr
+    share = re.search(r"stopped its perf events, so only ([\d.]+)% of the time", said)
+    assert share is None if seen is None else float(share[1]) == pytest.approx(seen, abs=8), said
 
 
 def test_a_stop_is_not_lost_among_pauses(anyone):

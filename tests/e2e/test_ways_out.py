@@ -55,26 +55,26 @@ def test_an_exec_that_overtakes_an_exit_reports_no_time_twice(unprivileged):
 
 def smallest_stack(place, how):
     """With which the program works alone, to the next 64 bytes."""
-    program, status = place.product.subject("signal_stack.c", "-Wl,-z,now"), 7 if how[0] == "e" else TERM
+    program, status = place.product.subject("signal_stack.c", "-Wl,-z,now"), 7 if how in ("exit", "exec", "fork") else TERM
     works = (size for size in range(2048, 65536, 64) if place.run(program, size, how, status=None).returncode == status)
     return program, next(works), status
 
 
-@pytest.mark.parametrize("more", [0, 1000, 2500, 32768])
-def test_sigterm_on_a_small_signal_stack(anyone, more):
-    program, size, _ = smallest_stack(anyone, "default")
-    anyone.run(program, size + more, "default", status=TERM, env=anyone.shim_env())
+@pytest.mark.parametrize("how, more", [("syscall", 0), *(("default", more) for more in (0, 1000, 2500, 32768))])
+def test_sigterm_on_a_small_signal_stack(anyone, how, more):
+    program, size, _ = smallest_stack(anyone, how)
+    anyone.run(program, size + more, how, status=TERM, env=anyone.shim_env())
     row = named(anyone.rows(), "alive")
     assert row["end"] == "signal" and int(row["page-faults"]) >= PAGES
 
 
-@pytest.mark.parametrize("how", ["exit", "exec", "once", "raise"])
+@pytest.mark.parametrize("how", ["exit", "exec", "fork", "once", "raise"])
 def test_a_handler_leaves_from_a_small_signal_stack(anyone, how):
     program, size, status = smallest_stack(anyone, how)
-    anyone.run(program, size + 512, how, status=status, env=anyone.shim_env(output="tight.csv"))
+    anyone.run(program, size + 512, how, status=status, env=anyone.shim_env(output="tight.%p.csv"))
     anyone.run(program, size + 32768, how, status=status, env=anyone.shim_env())
     assert faults(anyone.rows(), "alive") >= PAGES
-    assert status == TERM or faults(anyone.rows("tight.csv"), "alive") >= PAGES
+    assert status == TERM or faults(anyone.rows("tight.*.csv"), "alive") >= PAGES
 
 
 def caught(text):

@@ -1,6 +1,5 @@
 // A program puts its own file on every descriptor that it finds open.
 #include "host.h"
-#include <sys/syscall.h>
 
 int main(void)
 {
@@ -9,7 +8,7 @@ int main(void)
     touch(PAGES);
     int file = make_file(0);
     for (int fd = file + 1; fd < sysconf(_SC_OPEN_MAX) && fd < 100000; fd++)
-        if (syscall(SYS_fcntl, fd, F_GETFD) >= 0)
+        if (fcntl(fd, F_GETFD) >= 0)
             MUST(dup2(file, fd) == fd);
     run_worker("w-after");
     execl("/", "directory", (char *)NULL);

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -251,7 +250,7 @@ static void reused_descriptors(void)
     CHECK(pipe(ends) == 0 && write(ends[1], bytes, sizeof bytes) == sizeof bytes);
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     for (int fd = ends[1] + 1; fd < 20000; fd++)
-        if (syscall(SYS_fcntl, fd, F_GETFD) >= 0)
+        if (fcntl(fd, F_GETFD) >= 0)
             dup2(ends[0], fd);
     region_of("late", 1000);
     CHECK(read(ends[0], bytes, sizeof bytes) == sizeof bytes);

@@ -65,8 +65,8 @@ run metric-sampled --sample topdown-retiring ./events-work loop-1
     "hybrid": f"""
 for cpu in 0 1; do
     AS="taskset $((1 << cpu))"
-    opens default-$cpu count default-$cpu '' ./events-work loop-10
-    count metrics-$cpu {TOP_DOWN} ./events-work loop-10
+    opens default-$cpu count default-$cpu '' ./events-work loop-40
+    count metrics-$cpu {TOP_DOWN} ./events-work loop-40
 done
 opens long count long cycles,instructions,{TEN_CODES} ./events-work loop-1
 (export PCSHIM_PAUSED=1; opens paused count paused '' ./events-work loop-1)
@@ -219,8 +219,8 @@ def test_a_metric_of_another_mode_gets_its_own_leader(stand_in):
 @pytest.mark.parametrize("cpu, pmu", [(0, "cpu_core"), (1, "cpu_atom")])
 def test_each_core_type_counts(stand_in, cpu, pmu):
     for name, events in ("default", HARDWARE), ("metrics", METRICS):
-        row = thread(stand_in("hybrid"), f"{name}-{cpu}", "loop-10")
-        check_counts(row, "hybrid", events, 10e6, pmu)
+        row = thread(stand_in("hybrid"), f"{name}-{cpu}", "loop-40")
+        check_counts(row, "hybrid", events, 40e6, pmu)
         assert row["note"] == ""
 
 

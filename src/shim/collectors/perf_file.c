@@ -85,7 +85,7 @@ static bool is_usable(struct perf_file *file)
     return result == 0;
 }
 
-/* The new file must be empty, and no stranger's. If it cannot be had, a renamed one still serves.
+/* The new file must be empty, and no stranger's. If it cannot be had, the old one still serves.
  */
 static bool take_up_new_file(struct perf_file *file)
 {
@@ -103,8 +103,12 @@ static bool take_up_new_file(struct perf_file *file)
         return true;
     }
     kept_fd_close(&fresh);
-    if (sys_fstat(file->fd.number, &status) < 0 || status.st_nlink == 0 ||
-        (uint64_t)status.st_size < file->growing.size)
+    bool has_name = sys_fstat(file->fd.number, &status) == 0 && status.st_nlink > 0;
+    if (has_name && status.st_size == 0) {
+        file->growing.size = 0;
+        return sys_call(SYS_lseek, file->fd.number, 0, SEEK_SET) == 0;
+    }
+    if (!has_name || (uint64_t)status.st_size < file->growing.size)
         fail(file, fd < 0 ? fd : -EEXIST);
     return false;
 }

@@ -114,6 +114,8 @@ static void thread_row(struct thread *thread, enum row_end end)
     if (!sampled || !sampled->source.ring.page)
         return;
     sampling_drain_to_the_end(&state->engine, sampled, now());
+    if (memchr(thread->counters->faults, FAULT_STOPPED, (size_t)shim.events.count))
+        sampling_note_stop(&state->engine, sampled, now());
     perf_put_name(writer(&state->engine), sampled->tid, thread->identity.name, now());
 }
 

@@ -10,7 +10,7 @@
 #include "shim/core/streams.h"
 #include "sys/syscall.h"
 
-enum { BATCH_SIZE = 64 * 1024, QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
+enum { QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
 
 struct output {
     struct report_file file;
@@ -67,7 +67,9 @@ static int open_path(struct output *output, struct text *path, bool make_folders
 {
     struct report_file file;
     struct text header = header_of(output, path);
-    int result = report_file_open(&file, path, &header, make_folders);
+    unsigned how = (make_folders ? REPORT_MAKES_FOLDERS : 0) |
+                   (path_varies_by_process(pattern) ? REPORT_IS_ONE_OF_MANY : 0);
+    int result = report_file_open(&file, path, &header, how);
     if (result == 0) {
         kept_fd_close(&output->file.fd);
         output->file = file;
@@ -190,13 +192,6 @@ void output_put_stem(struct text *path)
         path_fill(path, fallback_stem, &shim.process);
 }
 
-static bool has_name(const struct kept_fd *file)
-{
-    struct stat status;
-    return kept_fd_intact(file) && sys_fstat(file->number, &status) == 0 && status.st_nlink > 0 &&
-           status.st_size > 0;
-}
-
 /* The descriptor to write to now, or -errno. */
 static int usable_descriptor(struct output *output)
 {
@@ -209,15 +204,31 @@ static int usable_descriptor(struct output *output)
     struct text path = scratch_after(NULL, PATH_SIZE);
     text_put(&path, output->path);
     int result = open_path(output, &path, false); /* a folder that the host removed stays so */
-    /* A daemon that has dropped its rights may not get the new file, but still has the renamed one.
-     */
-    return result == 0 || has_name(&output->file.fd) ? output->file.fd.number : result;
+    if (result == 0)
+        return output->file.fd.number;
+    /* A daemon that has dropped its rights still has the file that was renamed or emptied. */
+    struct text header = header_of(output, NULL);
+    return report_file_resume(&output->file, &header) == 0 ? output->file.fd.number : result;
+}
+
+/* stderr may be a log file. */
+static int check_room_of_stream(struct output *carrier, int fd, size_t more)
+{
+    struct stat status;
+    if (sys_fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    carrier->file.growing.size = (uint64_t)status.st_size;
+    return growing_check_room(&carrier->file.growing, fd, more);
 }
 
 /* Kinds of rows can share a stream, so each change of kind brings its header. */
 static int write_to_stream(struct output *output, struct output *carrier, int fd)
 {
-    int result = carrier->may_end_in_cut_row ? stream_write(fd, "\n", 1) : 0;
+    int result = check_room_of_stream(carrier, fd, output->queue.length);
+    if (result < 0)
+        return result;
+    if (carrier->may_end_in_cut_row)
+        result = stream_write(fd, "\n", 1);
     if (result == 0 && !output->stream_has_header) {
         struct text header = header_of(output, NULL);
         result = stream_write(fd, header.data, header.length);

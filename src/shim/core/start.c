@@ -11,6 +11,7 @@
 #include "shim/core/log.h"
 #include "shim/core/next.h"
 #include "shim/core/output.h"
+#include "shim/core/signal_stacks.h"
 #include "shim/core/ticker.h"
 #include "sys/clock.h"
 #include "sys/seccomp.h"
@@ -214,8 +215,9 @@ static void start_once(char **argv)
     errno = saved_errno;
 }
 
-static void restart_in_child(enum main_start how)
+static void restart(void *context)
 {
+    enum main_start how = *(enum main_start *)context;
     uint64_t mask = signals_block_all();
     *fork_flag = true;
     if (shim.lock.state) /* another thread was in mid-change */
@@ -239,6 +241,12 @@ static void restart_in_child(enum main_start how)
         COLLECTORS_CALL(thread_start, main_thread);
     fatal_signals_watch();
     signals_restore(mask);
+}
+
+/* Crash reporters fork in their handlers. */
+static void restart_in_child(enum main_start how)
+{
+    run_with_room(restart, &how);
 }
 
 void shim_forked(void)

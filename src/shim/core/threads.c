@@ -306,3 +306,17 @@ void threads_set_paused(bool paused)
     }
     shim_unlock();
 }
+
+void threads_keep_paused(void)
+{
+    if (!shim_owns_process() || !shim_lock())
+        return;
+    if (shim.paused) {
+        FOR_EACH_THREAD(thread) {
+            counters_set_paused(thread->counters, false);
+            counters_set_paused(thread->counters, true);
+        }
+        COLLECTORS_CALL(set_paused, true);
+    }
+    shim_unlock();
+}

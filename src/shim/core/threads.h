@@ -53,6 +53,9 @@ void thread_renamed(const pthread_t *handle, const char *name);
 /* Pauses or resumes the events of the whole process. Call it without the lock. */
 void threads_set_paused(bool paused);
 
+/* After the host has enabled all perf events, which must not end a pause. */
+void threads_keep_paused(void);
+
 /* For start-up and fork. before is the main thread's usage that is not its own to report.
  * In a child that was noticed late, counters could only give a part, and none are opened. */
 enum main_start { MAIN_AFTER_EXEC, MAIN_AFTER_FORK, MAIN_NOTICED_LATE };

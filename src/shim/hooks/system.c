@@ -1,6 +1,7 @@
 /* system.c: the calls with which a host confines itself, and the catch-alls prctl and syscall. */
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -63,6 +64,8 @@ static long call_prctl(const long *a)
     if ((int)a[0] == PR_SET_KEEPCAPS || (int)a[0] == PR_SET_SECUREBITS)
         return call_without_ticker(SYS_prctl, a);
     long result = pass_on(SYS_prctl, a);
+    if ((int)a[0] == PR_TASK_PERF_EVENTS_ENABLE)
+        threads_keep_paused();
     if ((int)a[0] == PR_SET_NAME && result == 0)
         thread_renamed(NULL, (const char *)a[1]);
     return result;
@@ -75,6 +78,8 @@ static long dispatch(long number, const long *a)
         return closing_spares((int)a[0]) ? 0 : pass_on(number, a);
     case SYS_close_range:
         return libc_result(closing_range((unsigned)a[0], (unsigned)a[1], (unsigned)a[2]));
+    case SYS_sigaltstack:
+        return sigaltstack((const stack_t *)a[0], (stack_t *)a[1]);
     case SYS_prctl:
         return call_prctl(a);
     case SYS_capset:

@@ -152,6 +152,14 @@ bool child_start(struct child *child)
     return child->pid > 0;
 }
 
+void child_raise_endings(const struct child *child)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (sigismember(&child->signals_seen, endings[i]))
+            raise(endings[i]);
+}
+
 int child_mirror_status(int wait_status)
 {
     if (!WIFSIGNALED(wait_status))

@@ -35,5 +35,8 @@ bool child_start(struct child *child);
 /* Passes signals on to it, until it ends. */
 void child_wait(struct child *child, struct chores chores);
 
+/* For a helper's run, after which the signals that ask the tool to end must act on it too. */
+void child_raise_endings(const struct child *child);
+
 /* Returns the program's exit code, or dies of its signal. */
 int child_mirror_status(int wait_status);

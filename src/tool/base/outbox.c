@@ -12,10 +12,17 @@
 
 #define TIMER_SIGNAL SIGSTKFLT /* which Linux has no use for */
 
-static struct {
+/* By descriptor: stderr's, and perhaps that of a report's stream. */
+static struct backlog {
+    int fd;
     char *bytes;
     size_t sent, length, room;
-} backlog;
+} backlogs[2] = {{.fd = STDERR_FILENO}};
+
+static struct backlog *backlog_of(int fd)
+{
+    return &backlogs[fd != STDERR_FILENO];
+}
 
 static void interrupt(int number)
 {
@@ -49,42 +56,56 @@ static long send_some(int fd, const void *data, size_t size)
     if (!stream_await_room(fd, STREAM_PATIENCE_NS))
         return -EAGAIN;
     long written = write_for_a_while(fd, data, size);
-    backlog.sent += (size_t)MAX_OF(written, 0);
+    backlog_of(fd)->sent += (size_t)MAX_OF(written, 0);
     return written == -EAGAIN ? -EINTR : written;
 }
 
-static int send_backlog(write_step *step)
+static int send_backlog(const struct backlog *backlog, write_step *step)
 {
-    return file_write_in_steps(STDERR_FILENO, backlog.bytes + backlog.sent,
-                               backlog.length - backlog.sent, step);
+    return file_write_in_steps(backlog->fd, backlog->bytes + backlog->sent,
+                               backlog->length - backlog->sent, step);
+}
+
+/* What cannot be written at all is dropped. */
+static int try_to_clear(struct backlog *backlog)
+{
+    int result = backlog->length ? send_backlog(backlog, send_some) : 0;
+    if (result != -EAGAIN)
+        backlog->sent = backlog->length = 0;
+    return result;
 }
 
 bool outbox_is_clear(void)
 {
-    if (backlog.length && send_backlog(send_some) != -EAGAIN)
-        backlog.sent = backlog.length = 0;
-    return backlog.length == 0;
+    return try_to_clear(backlogs) != -EAGAIN;
 }
 
-static ssize_t put(void *unused, const char *bytes, size_t size)
+int outbox_put(int fd, const char *bytes, size_t size)
+{
+    struct backlog *backlog = backlog_of(fd);
+    if (backlog->length + size > backlog->room) {
+        char *larger = realloc(backlog->bytes, 2 * (backlog->length + size));
+        if (!larger)
+            return -ENOMEM;
+        backlog->bytes = larger;
+        backlog->room = 2 * (backlog->length + size);
+    }
+    backlog->fd = fd;
+    memcpy(backlog->bytes + backlog->length, bytes, size);
+    backlog->length += size;
+    int result = try_to_clear(backlog);
+    return result == -EAGAIN ? 0 : result;
+}
+
+static ssize_t put_on_stderr(void *unused, const char *bytes, size_t size)
 {
     (void)unused;
-    if (backlog.length + size > backlog.room) {
-        char *larger = realloc(backlog.bytes, 2 * (backlog.length + size));
-        if (!larger) /* and there is nowhere to say so */
-            return 0;
-        backlog.bytes = larger;
-        backlog.room = 2 * (backlog.length + size);
-    }
-    memcpy(backlog.bytes + backlog.length, bytes, size);
-    backlog.length += size;
-    outbox_is_clear();
-    return (ssize_t)size;
+    return outbox_put(STDERR_FILENO, bytes, size) == 0 ? (ssize_t)size : 0;
 }
 
 FILE *outbox_stream(void)
 {
-    return fopencookie(NULL, "w", (cookie_io_functions_t){.write = put});
+    return fopencookie(NULL, "w", (cookie_io_functions_t){.write = put_on_stderr});
 }
 
 void outbox_open(void)
@@ -101,17 +122,22 @@ static long send_patiently(int fd, const void *data, size_t size)
     return written == -EAGAIN ? -EINTR : written;
 }
 
-void outbox_close(void)
+static _Noreturn void send_and_exit(const struct backlog *backlog)
 {
-    if (outbox_is_clear() || fork() != 0)
-        return;
     /* A copy of the program's other pipes would hold them open. */
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
-    sys_call(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+    for (int fd = 0; fd < backlog->fd; fd++)
+        close(fd);
+    sys_call(SYS_close_range, backlog->fd + 1, ~0U, 0);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    send_backlog(send_patiently);
+    send_backlog(backlog, send_patiently);
     _exit(0);
+}
+
+void outbox_close(void)
+{
+    for (struct backlog *backlog = backlogs; backlog < backlogs + COUNT_OF(backlogs); backlog++)
+        if (try_to_clear(backlog) == -EAGAIN && fork() == 0)
+            send_and_exit(backlog);
 }

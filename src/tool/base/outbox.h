@@ -14,7 +14,10 @@ void outbox_open(void);
 /* Another FILE that writes there, with a buffer. */
 FILE *outbox_stream(void);
 
-/* Whether all has gone out. If not, leave out what will be stale soon. */
+/* For stderr, and for one other descriptor, which stays open. Returns 0 or -errno. */
+int outbox_put(int fd, const char *bytes, size_t size);
+
+/* Whether all for stderr has gone out. If not, leave out what will be stale soon. */
 bool outbox_is_clear(void);
 
 /* What is left goes to a process of its own, which waits for the reader as a pager needs it to. */

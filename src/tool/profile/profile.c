@@ -92,6 +92,8 @@ static void note_if_newest(struct loading *loading, const struct stream *stream)
     loading->newest_run = must_format("%s", stream->run);
     profile->event = must_format("%s", stream->event);
     profile->user_only = stream->attr.exclude_kernel;
+    profile->is_software =
+        stream->attr.type == PERF_TYPE_SOFTWARE || stream->attr.type == PERF_TYPE_TRACEPOINT;
     profile->is_clock =
         stream->attr.type == PERF_TYPE_SOFTWARE && stream->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
@@ -242,8 +244,12 @@ void profile_warn_of_losses(const struct profile *profile)
             "%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
             "raise 'ulimit -l'",
             figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
-    if (share_seen(profile) < 1)
-        complain("%s had a counter for only %s of the time, and the rest has no samples. Use "
+    if (share_seen(profile) < 1 && profile->is_software)
+        complain("the program stopped its perf events, so only %s of the time has samples",
+                 figure_percent(share_seen(profile)).text);
+    else if (share_seen(profile) < 1)
+        complain("%s had a counter for only %s of the time, and the rest has no samples. Unless "
+                 "the program stopped it, use "
                  "--sample cpu-clock, or free a counter, as by counting fewer events with -e",
                  profile->event, figure_percent(share_seen(profile)).text);
     if (profile->count.running_ns && !profile->count.value)

@@ -9,9 +9,9 @@ struct profile {
     struct tree tree;
     char *event; /* NULL if there was no sample file */
     uint64_t lost, throttles;
-    struct count count; /* of a hardware event, over all threads; else zeros */
+    struct count count; /* over all threads */
     uint64_t partial;   /* samples whose stack does not reach its thread's start */
-    bool user_only, is_clock;
+    bool user_only, is_software, is_clock;
     bool periods_differ;
 };
 

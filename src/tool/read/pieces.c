@@ -82,6 +82,7 @@ int pieces_unpack(const char *path, int fd)
         result = -errno;
     if (result == 0) {
         child_wait(&child, (struct chores){.tend = no_chores});
+        child_raise_endings(&child);
         result = child.exec_error ? -ENOPKG : child.wait_status ? -EBADMSG : 0;
     }
     if (result == 0 && (result = fcntl(fileno(plain), F_DUPFD_CLOEXEC, 0)) < 0)

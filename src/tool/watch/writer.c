@@ -8,7 +8,7 @@
 #include "sys/file.h"
 #include "tool/base/message.h"
 
-enum { BATCH_SIZE = 64 * 1024, QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
+enum { QUEUE_SIZE = BATCH_SIZE + ROW_MAX };
 
 static enum scope file_scope(enum scope scope)
 {
@@ -41,7 +41,7 @@ int writer_open(struct writer *writer, enum scope scope)
     struct text path = TEXT_OVER(path_storage), header = TEXT_OVER(header_storage);
     put_path(&path, writer, scope_table[scope].file_suffix);
     row_write_header(&header, scope, &writer->layout);
-    int result = report_file_open(file, &path, &header, true);
+    int result = report_file_open(file, &path, &header, REPORT_MAKES_FOLDERS);
     if (result < 0)
         return result;
     free(written->path);

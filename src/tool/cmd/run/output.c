@@ -5,9 +5,9 @@
 
 #include "format/path.h"
 #include "sys/env.h"
-#include "sys/file.h"
 #include "sys/safe_open.h"
 #include "sys/syscall.h"
+#include "tool/base/outbox.h"
 #include "tool/base/temporary.h"
 
 static bool make_pattern(struct run *run, const char *setting)
@@ -165,17 +165,12 @@ bool output_start_afresh(struct run *run)
     return result == 0;
 }
 
-/* A descriptor of -1 stands for stderr. */
 static int copy_file(const char *path, int to)
 {
     int from = sys_open(path, O_RDONLY, 0), result = MIN_OF(from, 0);
     char block[64 * 1024];
-    for (long got; result == 0 && (got = sys_read(from, block, sizeof block)) > 0;) {
-        if (to < 0)
-            fwrite(block, 1, (size_t)got, stderr);
-        else
-            result = file_write_all(to, block, (size_t)got);
-    }
+    for (long got; result == 0 && (got = sys_read(from, block, sizeof block)) > 0;)
+        result = outbox_put(to, block, (size_t)got);
     sys_close(from);
     return result;
 }
@@ -183,12 +178,10 @@ static int copy_file(const char *path, int to)
 static int copy_to_stream(const char *stream, const struct files *rows)
 {
     bool to_stderr = strcmp(stream, OUTPUT_TO_STDERR) == 0;
-    int fd = to_stderr ? -1 : safe_open(stream, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
-    int result = to_stderr ? 0 : MIN_OF(fd, 0);
+    int fd = to_stderr ? STDERR_FILENO : safe_open(stream, O_WRONLY | O_APPEND | O_NONBLOCK, 0);
+    int result = MIN_OF(fd, 0);
     for (size_t i = 0; i < rows->count && result == 0; i++)
         result = copy_file(rows->list[i].path, fd);
-    if (fd >= 0)
-        sys_close(fd);
     return result;
 }
 
