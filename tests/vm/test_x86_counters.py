@@ -53,6 +53,7 @@ run sampled --sample cache-misses ./events-work loop-10
 run sampled-raw --sample r412e ./events-work loop-10
 opens long count long cycles,instructions,r1c7,r2c7,r4c7,r8c7,r10c7,r20c7 ./events-work loop-1
 opens list ./pcshim list cache >/dev/null
+./pcshim doctor >out/doctor-partial.log
 """,
     "icelake": f"""
 count metrics {TOP_DOWN} ./events-work loop-10
@@ -133,6 +134,10 @@ def test_so_are_they_under_any_name(stand_in):
     row = thread(stand_in("cloud"), "vendor", "loop-10")
     assert (row["r412e"], row["LLC-loads"], row["note"]) == ("", "", "stuck-zero")
     check_counts(row, "cloud", ["branches"], 10e6)
+
+
+def test_the_doctor_tells_of_a_partial_pmu(stand_in):
+    assert "the hypervisor holds some at 0" in message(stand_in("cloud"), "doctor-partial")
 
 
 def test_a_whole_pmu_keeps_its_zeros(stand_in):

@@ -88,7 +88,7 @@ static char *describe_shortfall(const char *names, struct shortfall shortfall,
     if (shortfall.not_in_file)
         must_append(&reasons, ", or ", "their files have no such column");
     must_append(&text, ": ", "%s (%s).", names, reasons ? reasons : "the rows give no reason");
-    if (shortfall.reasons & (NOTE_UNSUPPORTED | NOTE_DENIED | NOTE_KERNEL_ONLY))
+    if (shortfall.reasons & (NOTE_UNSUPPORTED | NOTE_DENIED | NOTE_KERNEL_ONLY | NOTE_STUCK_ZERO))
         must_append(&text, " ", "See 'pcshim doctor'.");
     free(reasons);
     return text;

@@ -126,6 +126,10 @@ void examine_counters(struct patient *patient)
              trial.counts ? "'pcshim list' shows which" : trial.reason);
 
     if (trial.counts) {
+        if (probe_pmu_is_partial())
+            diagnose("all events", MISSING,
+                     "the hypervisor holds some at 0, such as cache misses, and those cells stay "
+                     "empty. Use a larger or a metal instance");
         if (probe_ignores_modes())
             diagnose("mode filter", MISSING,
                      "the PMU ignores :u and :k, so such counts hold both modes and are marked "
