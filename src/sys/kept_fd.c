@@ -32,7 +32,7 @@ static struct {
     struct range unlifted; /* what lands in the rest of the band is lifted */
     struct range above;    /* between the soft limit and the hard one */
     bool blocks_used[(NUMBERS + BLOCK - 1) / BLOCK]; /* so that a search skips untouched pages */
-    bool grown, lifts_put_off, lifts_forbidden;
+    bool grown, lifts_put_off, lifts_forbidden, is_churning;
 } band;
 
 /* By descriptor number; 0 where none is kept. Only the pages in use cost memory. */
@@ -140,11 +140,17 @@ void kept_band_give_up(int fd)
     record(fd, 0);
 }
 
+static bool is_within(unsigned number, struct range range)
+{
+    return number >= range.start && number < range.end;
+}
+
 static bool wants_lift(const struct kept_fd *kept)
 {
     unsigned number = (unsigned)kept->number;
-    return kept->identity && number < band.above.start &&
-           (number < band.unlifted.start || number >= band.unlifted.end);
+    struct range lower_half = {band.whole.start, (band.whole.start + band.whole.end) / 2};
+    return kept->identity && number < band.above.start && !is_within(number, band.unlifted) &&
+           !(band.is_churning && is_within(number, lower_half));
 }
 
 struct lift {
@@ -176,8 +182,9 @@ static void lift_in_helper(void *lift)
     }
 }
 
-void kept_band_put_off_lifts(void)
+void kept_band_put_off_lifts(bool is_churning)
 {
+    band.is_churning = is_churning;
     band.lifts_put_off = true;
 }
 

@@ -32,8 +32,9 @@ void kept_band_grow(void);
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind);
 
 /* A lift takes a helper process, so a thread's counters go up together: after the first call,
- * kept_fd_adopt leaves the lifting to the second. The descriptors lie stride bytes apart. */
-void kept_band_put_off_lifts(void);
+ * kept_fd_adopt leaves the lifting to the second. The descriptors lie stride bytes apart.
+ * Where threads come and go, lifts would be paid for without end, so half of the band may fill. */
+void kept_band_put_off_lifts(bool is_churning);
 void kept_band_lift(struct kept_fd *first, size_t count, size_t stride);
 
 /* For good, since a seccomp filter may punish the helper's calls. */

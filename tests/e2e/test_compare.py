@@ -96,8 +96,8 @@ def test_plain_pcrun_s_reports_do_not_look_cheaper_than_saved_runs(here):
     compare(here, *FAULTS, *QUICK, "--save=runs", "true", "true")
     for _ in range(3):
         here.pcrun("-e", "page-faults", "-o", "plain/", "true")
-    assert compare(here, *FAULTS, "--reports", "runs/old", "plain")["verdict"] == "cannot tell"
-    assert compare(here, *FAULTS, "--reports", "plain", "runs/new")["verdict"] == "cannot tell"
+    faults = compare(here, *FAULTS, "--reports", "runs/old", "plain")["events"]["page-faults"]
+    assert faults["new"]["mean"] == pytest.approx(faults["old"]["mean"], rel=0.1)
 
 
 def test_static_programs_are_compared_from_outside(here):

@@ -26,6 +26,15 @@ def test_the_hard_limit_has_room_for_every_thread(anyone):
     assert all(20 <= int(row["minor-faults"]) < 40 and not row["note"] for row in members(anyone))
 
 
+def test_threads_that_come_and_go_beside_a_pool_take_no_helper_each(unprivileged):
+    variables = [f"{name}={value}" for name, value in unprivileged.shim_env(events=",".join(SIX_EVENTS)).items()]
+    result = unprivileged.run(*limits(1024, 4096), need_program("strace"), "-fqq", "-e", "trace=clone", "-o", "trace",
+                              "env", *variables, unprivileged.product.subject("crowd.c"), 20, 200)
+    assert result.stdout == UNNOTICED_CROWD
+    assert 0 < (unprivileged / "trace").read_text().count("CLONE_UNTRACED") <= 21
+    assert sum(bool(row["task-clock"]) for row in unprivileged.rows(scope="thread")) == 221
+
+
 def test_past_the_hard_limit_threads_keep_their_times(unprivileged):
     result = unprivileged.run(*limits(1024, 1624), unprivileged.product.subject("crowd.c"), 500,
                               env=unprivileged.shim_env(events=",".join(SIX_EVENTS)))

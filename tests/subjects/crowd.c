@@ -1,5 +1,6 @@
-// usage: crowd THREADS   They all live at once, and each touches 20 fresh pages. Then it says what
-// a program could notice of the descriptors that counting them takes.
+// usage: crowd THREADS [BRIEF]   They all live at once, and each touches 20 fresh pages. Then it
+// says what a program could notice of the descriptors that counting them takes. BRIEF more come and
+// go.
 #include "../hosts/host.h"
 
 static pthread_barrier_t barrier;
@@ -11,6 +12,11 @@ static void *member(void *unused)
     touch(20);
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
+    return unused;
+}
+
+static void *brief(void *unused)
+{
     return unused;
 }
 
@@ -31,6 +37,8 @@ int main(int argc, char **argv)
     for (int i = 0; i < count; i++)
         MUST(pthread_create(&threads[i], &small, member, NULL) == 0);
     pthread_barrier_wait(&barrier);
+    for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 0; left > 0; left--)
+        join(start(brief, NULL));
 
     int last = 2;
     while (last < 700 && open("/dev/null", O_RDONLY) == last + 1)

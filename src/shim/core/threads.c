@@ -17,6 +17,7 @@ THREAD_LOCAL struct thread *current_thread;
 static THREAD_LOCAL bool current_has_ended;
 struct thread *live_threads;
 static uint64_t last_serial;
+static unsigned most_live;
 static pthread_key_t end_key;
 
 /* The descriptors of the thread that ended last. Whoever joins it would wait while it closed them;
@@ -71,7 +72,8 @@ static void open_counters(struct thread *thread, bool is_first)
     struct counters_target target = {.tid = thread->identity.tid, .paused = shim.paused};
     target.just_began = thread->routine != NULL;
     struct counters *counters = thread->counters;
-    kept_band_put_off_lifts();
+    kept_band_put_off_lifts(HASH_COUNT(live_threads) <= most_live);
+    most_live = MAX_OF(most_live, HASH_COUNT(live_threads));
     if (is_first)
         counters_open_first(counters, &shim.events, target);
     else
@@ -211,7 +213,7 @@ static void read_own_name(struct thread *thread)
 struct thread *threads_open_main(enum main_start how, const struct usage *before)
 {
     live_threads = NULL;
-    last_serial = 0;
+    last_serial = most_live = 0;
     leftovers.count = 0;
     struct thread *thread = allocate(1);
     if (!thread)
