@@ -140,6 +140,7 @@ def test_other_runs_and_backups_are_no_pieces(here):
     assert here.pcshim("report", "r.csv").stderr == ""
     assert [row["page-faults"] for row in merged(here, "r.csv")] == ["10"]
     assert merged(here, "--run", "earlier", "r.csv")[0]["page-faults"] == "1"
+    assert sorted(row["page-faults"] for row in merged(here, ".")) == ["1", "10"]
 
 
 def test_a_new_run_leaves_old_pieces_and_does_not_count_them(here, work):

@@ -316,3 +316,13 @@ void files_free(struct files *files)
         file_free(&files->list[index]);
     free(files->list);
 }
+
+bool run_is_latest(const char *run)
+{
+    return run && strcmp(run, "latest") == 0;
+}
+
+bool run_is_named(const char *run)
+{
+    return run && !run_is_latest(run);
+}

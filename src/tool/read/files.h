@@ -15,6 +15,10 @@ struct file_query {
     uint64_t changed_since_ns; /* by the file system's clock */
 };
 
+/* What --run was given, which may be NULL: the word for the run that started last, or an id. */
+bool run_is_latest(const char *run);
+bool run_is_named(const char *run);
+
 struct found_file {
     char *path;
     struct file_role role;

@@ -110,29 +110,38 @@ static bool has_rows_of(const struct found_file *file, enum kinship kinship)
     return file->role.kind == FILE_ROWS && file->role.kinship == kinship;
 }
 
-/* A backup may be named like a piece. One that cannot be read stays, so that it gets its error. */
-static void try_kin(struct own_runs *own, struct reader *reader, struct found_file *file)
+/* What a folder holds under a rotated name is anybody's piece, and may be a backup instead. */
+static bool is_found_piece(const struct found_file *file)
+{
+    return has_rows_of(file, KIN_OWN) && !file->named && file_name_is_piece(file->path);
+}
+
+static bool needs_trial(const struct found_file *file)
+{
+    return is_found_piece(file) || (file->role.kind == FILE_ROWS && file->role.kinship != KIN_OWN);
+}
+
+/* A piece that cannot be read stays, so that it gets its error. */
+static bool is_wanted(struct own_runs *own, struct reader *reader, struct found_file *file)
 {
     struct trial trial = {own, reader, false};
     bool is_read = look_into(reader, file, stop_at_own_row, &trial);
-    bool is_wanted = file->role.kinship != KIN_ROTATED ? trial.found
-                     : is_read                         ? trial.found && !reader->warned_of_copy
-                                                       : true;
-    if (!is_wanted)
-        file->role.kind = FILE_UNWANTED;
+    if (file->role.kinship > KIN_ROTATED)
+        return trial.found;
+    bool is_own = trial.found || file->role.kinship == KIN_OWN;
+    return !is_read || (is_own && !reader->warned_of_copy);
 }
 
 void own_runs_find(struct own_runs *own, struct files *files, const struct load_request *request,
                    const struct outcome *last)
 {
     *own = (struct own_runs){.not_before_ns = request->not_before_ns};
-    own->takes_any_piece =
-        request->run && strcmp(request->run, "latest") != 0 && !own->not_before_ns;
+    own->takes_any_piece = run_is_named(request->run) && !own->not_before_ns;
     struct found_file *end = files->list + files->count;
     bool has_kin = false, has_pieces = false;
     for (const struct found_file *file = files->list; file < end; file++) {
-        has_kin |= file->role.kind == FILE_ROWS && file->role.kinship != KIN_OWN;
-        has_pieces |= has_rows_of(file, KIN_ROTATED);
+        has_kin |= needs_trial(file);
+        has_pieces |= has_rows_of(file, KIN_ROTATED) || is_found_piece(file);
     }
     if (!has_kin)
         return;
@@ -143,14 +152,16 @@ void own_runs_find(struct own_runs *own, struct files *files, const struct load_
     else if (last)
         widen(&own->spans, last->run, last->start_ns, last->start_ns + last->wall_ns);
     for (struct found_file *file = files->list; file < end && !own->not_before_ns; file++) {
-        if (has_rows_of(file, KIN_OWN) && file->role.scope == SCOPE_THREAD)
+        if (!has_rows_of(file, KIN_OWN) || is_found_piece(file))
+            continue;
+        if (file->role.scope == SCOPE_THREAD)
             look_into(reader, file, spans_widen, &own->spans);
-        else if (has_rows_of(file, KIN_OWN) && has_pieces)
+        else if (has_pieces)
             look_into(reader, file, stop_at_first_row, &(struct trial){own, reader, false});
     }
     for (struct found_file *file = files->list; file < end; file++)
-        if (file->role.kind == FILE_ROWS && file->role.kinship != KIN_OWN)
-            try_kin(own, reader, file);
+        if (needs_trial(file) && !is_wanted(own, reader, file))
+            file->role.kind = FILE_UNWANTED;
     reader_destroy(reader);
 }
 
