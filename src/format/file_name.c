@@ -80,11 +80,12 @@ size_t file_name_live_length(const char *name)
     size_t digits = live < end ? strspn(name + live + 1, "0123456789") : 0;
     bool is_rotated =
         digits >= ROTATION_DATE_DIGITS || (name[live] == '.' && live + 1 + digits == end);
+    if (!digits || !is_rotated)
+        return whole;
     char stem[NAME_MAX + 1];
     struct file_role role;
     snprintf(stem, sizeof stem, "%.*s", (int)(name + live - base_name(name)), base_name(name));
-    return digits && is_rotated && take_kind(stem, &role) && role.kind != FILE_OUTCOME ? live
-                                                                                       : whole;
+    return take_kind(stem, &role) && role.kind != FILE_OUTCOME ? live : whole;
 }
 
 bool file_name_is_piece(const char *name)
@@ -142,11 +143,12 @@ static bool live_name_belongs(const char *name, const char *report, struct file_
 
 bool file_name_belongs(const char *name, const char *report, struct file_role *file)
 {
-    char live[NAME_MAX + 1];
-    snprintf(live, sizeof live, "%.*s", (int)file_name_live_length(name), name);
     if (live_name_belongs(name, report, file))
         return true;
-    if (!file_name_is_piece(name) || !live_name_belongs(live, report, file))
+    char live[NAME_MAX + 1];
+    size_t length = file_name_live_length(name);
+    snprintf(live, sizeof live, "%.*s", (int)length, name);
+    if (!name[length] || !live_name_belongs(live, report, file))
         return false;
     file->kinship = MAX_OF(file->kinship, KIN_ROTATED);
     return true;

@@ -156,8 +156,8 @@ int report_file_append(struct report_file *file, const struct text *rows)
     if (result < 0 || (result = file_write_all(fd, rows->data, rows->length)) < 0)
         return result;
     long end = sys_call(SYS_lseek, fd, 0, SEEK_CUR);
-    if (end ==
-        (long)rows->length) { /* it was emptied just now, and these took the header's place */
+    /* It was emptied just now, and these rows took the header's place. */
+    if (end == (long)rows->length) {
         sys_call(SYS_ftruncate, fd, 0);
         return -ESTALE;
     }

@@ -13,14 +13,6 @@
 /* No counter is on during a switch. That takes microseconds, and more if the CPU was idle. */
 #define LAG_PER_SWITCH_NS (100 * NS_PER_US)
 
-/* 0 for a thread of another process. */
-static uint64_t cpu_now_ns(const struct counters *counters)
-{
-    struct usage usage;
-    usage_of_sibling(&usage, counters->tid, USAGE_CPU);
-    return usage.cpu_ns;
-}
-
 void counters_note_start(struct counters *counters, const struct event_set *set,
                          struct counters_target target)
 {
@@ -29,7 +21,7 @@ void counters_note_start(struct counters *counters, const struct event_set *set,
     /* Opening hardware events can take a thread milliseconds. */
     bool is_negligible = target.just_began && !events_on_pmus(set, false);
     if (counters->open_count && !target.paused && !target.inherit && !is_negligible)
-        counters->excused_ns = cpu_now_ns(counters);
+        counters->excused_ns = sibling_cpu_ns(counters->tid);
 }
 
 /* The CPU time in which the counters were meant to be on. */
@@ -55,7 +47,7 @@ void counters_set_paused(struct counters *counters, bool paused)
     if (counters->open_count == 0 || counters->paused == paused)
         return;
     if (paused)
-        counters->paused_at_ns = cpu_now_ns(counters);
+        counters->paused_at_ns = sibling_cpu_ns(counters->tid);
     for (struct counter *leader = counters->open; leader < counters_end(counters);
          leader += leader->group_size) {
         struct group_reading reading;
@@ -65,7 +57,7 @@ void counters_set_paused(struct counters *counters, bool paused)
             group_set_enabled(leader, !paused);
     }
     if (!paused)
-        counters->excused_ns += growth(counters->paused_at_ns, cpu_now_ns(counters));
+        counters->excused_ns += growth(counters->paused_at_ns, sibling_cpu_ns(counters->tid));
     counters->paused = paused;
 }
 
@@ -88,7 +80,7 @@ static void move_mark(struct counter *leader, uint64_t due)
 /* The counter is read after the clocks, so a delay in between is never taken for a lag. */
 static bool is_stopped(struct counters *counters, struct counter *leader, const struct usage *usage)
 {
-    uint64_t due = due_ns(counters, MAX_OF(usage->cpu_ns, cpu_now_ns(counters)));
+    uint64_t due = due_ns(counters, MAX_OF(usage->cpu_ns, sibling_cpu_ns(counters->tid)));
     struct group_reading reading;
     if (counters_read_leader(counters, leader, &reading) <= 0)
         return false;

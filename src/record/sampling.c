@@ -67,13 +67,6 @@ static bool may_miss_time(const struct sampling *sampling)
     return sampling->sampler.event->hardware && !sampling->sampler.event->timer_parts;
 }
 
-static uint64_t cpu_ns_of(const struct sampled *thread)
-{
-    struct usage usage;
-    usage_of_sibling(&usage, thread->tid, USAGE_CPU);
-    return usage.cpu_ns;
-}
-
 static void write_gain(struct sampling *sampling, const struct sampled *thread, struct count gain,
                        uint64_t now_ns)
 {
@@ -116,7 +109,7 @@ void sampling_note_stop(struct sampling *sampling, struct sampled *thread, uint6
     if (*sampling->paused)
         return;
     uint64_t seen_ns = sample_source_account(&thread->source).count.enabled_ns;
-    uint64_t missed_ns = growth(thread->cpu_excused_ns + seen_ns, cpu_ns_of(thread));
+    uint64_t missed_ns = growth(thread->cpu_excused_ns + seen_ns, sibling_cpu_ns(thread->tid));
     write_gain(sampling, thread, (struct count){.enabled_ns = missed_ns}, now_ns);
     thread->cpu_excused_ns += missed_ns;
 }
@@ -144,7 +137,7 @@ static int open_ring(struct sampling *sampling, struct sampled *thread, size_t s
         else if (result == -ENOBUFS)
             budget->limit = MIN_OF(budget->limit, budget->used + size);
     }
-    thread->cpu_excused_ns = cpu_ns_of(thread);
+    thread->cpu_excused_ns = sibling_cpu_ns(thread->tid);
     return result;
 }
 
@@ -261,7 +254,7 @@ void sampling_apply_pause(struct sampling *sampling, uint64_t now_ns)
     FOR_EACH_WITH_RING(thread, sampling) {
         sample_source_set_paused(&thread->source, *sampling->paused);
         if (!*sampling->paused)
-            thread->cpu_excused_ns = cpu_ns_of(thread);
+            thread->cpu_excused_ns = sibling_cpu_ns(thread->tid);
     }
 }
 

@@ -22,8 +22,6 @@ const char *env_get(const char *name)
 
 bool env_preloads(char *const *environment, const char *word)
 {
-    for (const char *at = env_find(environment, "LD_PRELOAD"); at && *at; at++)
-        if (after_prefix(at, word))
-            return true;
-    return false;
+    const char *preloads = env_find(environment, "LD_PRELOAD");
+    return preloads && after_label(preloads, word);
 }

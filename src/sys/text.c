@@ -188,6 +188,22 @@ const char *after_prefix(const char *string, const char *prefix)
     return string;
 }
 
+const char *after_label(const char *string, const char *label)
+{
+    const char *rest = NULL;
+    while (*string && !(rest = after_prefix(string, label)))
+        string++;
+    return rest;
+}
+
+bool number_after(const char *string, const char *label, uint64_t *value)
+{
+    const char *number = after_label(string, label);
+    while (number && (*number == ' ' || *number == '\t'))
+        number++;
+    return number && scan_unsigned(&number, 10, value);
+}
+
 bool word_is(const char *word, size_t length, const char *expected)
 {
     for (size_t i = 0; i < length; i++)

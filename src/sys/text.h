@@ -41,6 +41,12 @@ bool parse_unsigned(const char *string, uint64_t *value);
 /* What follows prefix in string, or NULL if string does not start with it. */
 const char *after_prefix(const char *string, const char *prefix);
 
+/* What follows the first label in string, or NULL. */
+const char *after_label(const char *string, const char *label);
+
+/* The decimal number that follows the first label, and any blanks. */
+bool number_after(const char *string, const char *label, uint64_t *value);
+
 /* Whether the first length bytes of word spell expected, in any ASCII letter case. */
 bool word_is(const char *word, size_t length, const char *expected);
 

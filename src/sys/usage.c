@@ -16,6 +16,11 @@ static uint64_t thread_clock_ns(pid_t tid, enum thread_clock which)
     return sys_clock_ns((clockid_t)(~(unsigned)tid << 3 | PER_THREAD | which));
 }
 
+uint64_t sibling_cpu_ns(pid_t tid)
+{
+    return thread_clock_ns(tid, EXACT_TOTAL);
+}
+
 /* Divides the exact time in the sampled proportion, as the kernel does for getrusage. */
 static void split_cpu_time(struct usage *usage, uint64_t user, uint64_t total)
 {
@@ -118,12 +123,8 @@ struct status_field {
 
 static bool find_field(const char *text, const struct status_field *field)
 {
-    for (; *text; text++) {
-        const char *number = after_prefix(text, field->label);
-        if (number)
-            return scan_unsigned(&number, field->base, field->value) && *number == '\n';
-    }
-    return false;
+    const char *number = after_label(text, field->label);
+    return number && scan_unsigned(&number, field->base, field->value) && *number == '\n';
 }
 
 /* Two fields that stand close together. status can be many kilobytes long and the stack small, so
@@ -242,7 +243,7 @@ void usage_through_files(struct usage *usage, pid_t tid, const struct usage_file
                          unsigned wanted)
 {
     struct timespec probe;
-    *usage = (struct usage){.cpu_ns = thread_clock_ns(tid, EXACT_TOTAL)};
+    *usage = (struct usage){.cpu_ns = sibling_cpu_ns(tid)};
     /* 0 is either a thread that has yet to run, or one that is gone. */
     if (!usage->cpu_ns && sys_call(SYS_sched_rr_get_interval, tid, &probe) < 0)
         return;

@@ -37,6 +37,9 @@ void usage_of_self(struct usage *usage, unsigned wanted);
 /* Another thread of this process. The times are cheap; the other parts need /proc. */
 void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted);
 
+/* 0 for a thread that is gone, or of another process. */
+uint64_t sibling_cpu_ns(pid_t tid);
+
 /* A sibling's files in /proc, kept open for a reader that runs beside the host: each open would
  * take the host's lowest free descriptor for a moment. All zeros is "none". */
 enum usage_file { USAGE_FILE_STATUS, USAGE_FILE_STAT, USAGE_FILE_SCHEDSTAT, USAGE_FILE_COUNT };

@@ -33,25 +33,22 @@ static long pass_on(long number, const long *a)
     return libc_result(sys_call6(number, a[0], a[1], a[2], a[3], a[4], a[5]));
 }
 
-/* The kernel refuses some namespace changes to a process with a second thread. And credentials are
- * each thread's own: the ticker must not keep rights that the host drops. */
-static long call_without_ticker(long number, const long *a)
-{
-    bool was_running = ticker_stop();
-    long result = pass_on(number, a);
-    if (was_running)
-        ticker_start();
-    return result;
-}
-
 static long call_setns(const long *a)
 {
-    bool was_running = ticker_stop();
     bool may_jump = ((int)a[1] == 0 || a[1] & CLONE_NEWTIME) && shim_owns_process();
     uint64_t before = may_jump ? clock_before_jump() : 0;
     long result = pass_on(SYS_setns, a);
     if (may_jump && result == 0)
         clock_after_jump(before);
+    return result;
+}
+
+/* The kernel refuses some namespace changes to a process with a second thread. And credentials are
+ * each thread's own: the ticker must not keep rights that the host drops. */
+static long call_without_ticker(long number, const long *a)
+{
+    bool was_running = ticker_stop();
+    long result = number == SYS_setns ? call_setns(a) : pass_on(number, a);
     if (was_running)
         ticker_start();
     return result;
@@ -83,10 +80,9 @@ static long dispatch(long number, const long *a)
     case SYS_prctl:
         return call_prctl(a);
     case SYS_capset:
+    case SYS_setns:
     case SYS_unshare:
         return call_without_ticker(number, a);
-    case SYS_setns:
-        return call_setns(a);
     case SYS_seccomp: /* strict mode with flags is another way to ask, and fails */
         before_seccomp((int)a[0] == SECCOMP_SET_MODE_STRICT && (int)a[1] == 0,
                        (int)a[0] == SECCOMP_SET_MODE_FILTER, a[2]);
@@ -134,5 +130,5 @@ EXPORT int unshare(int flags)
 
 EXPORT int setns(int fd, int kind)
 {
-    return (int)call_setns((long[6]){fd, kind});
+    return (int)call_without_ticker(SYS_setns, (long[6]){fd, kind});
 }

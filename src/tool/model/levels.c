@@ -1,5 +1,6 @@
 #include "tool/model/levels.h"
 
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "events/core_kind.h"
@@ -16,13 +17,6 @@ static const struct {
     {AMD, "dTLB miss", "L2"}, /* its dTLB-loads are only those that missed the first level */
     {ARM, "dTLB miss", "L1"},
 };
-
-static bool number_after(const char *text, const char *label, uint64_t *number)
-{
-    const char *at = strstr(text, label);
-    at = at ? at + strlen(label) : "";
-    return scan_unsigned(&at, 10, number);
-}
 
 /* As machine_cpu_model wrote it, or NULL. A job's outcome has the CPU of only one of its hosts. */
 static const char *cpu_of(const struct run_summary *run, const char *local_cpu)
@@ -64,15 +58,26 @@ static void retitle(struct columns *columns, enum maker maker, struct names *kep
             }
 }
 
-void choice_name_levels(struct choice *choice, const struct summary *summary, const char *local_cpu)
+static bool has_levels(const struct columns *columns)
 {
-    enum maker maker = UNKNOWN_MAKER;
-    for (size_t i = 0; i < summary->run_count; i++) {
-        enum maker of_run = maker_of(cpu_of(summary->runs[i], local_cpu));
-        if (i > 0 && of_run != maker)
-            return;
-        maker = of_run;
-    }
+    for (size_t at = 0; at < columns->count; at++)
+        for (size_t i = 0; i < COUNT_OF(levels); i++)
+            if (after_prefix(columns->list[at].title, levels[i].title))
+                return true;
+    return false;
+}
+
+void choice_name_levels(struct choice *choice, const struct summary *summary,
+                        char *(*local_cpu)(void))
+{
+    if (!has_levels(&choice->all) || !summary->run_count)
+        return;
+    char *local = local_cpu();
+    enum maker maker = maker_of(cpu_of(summary->runs[0], local));
+    for (size_t i = 1; i < summary->run_count; i++)
+        if (maker_of(cpu_of(summary->runs[i], local)) != maker)
+            maker = UNKNOWN_MAKER;
+    free(local);
     retitle(&choice->all, maker, choice->all.names);
     retitle(&choice->chosen, maker, choice->all.names);
 }

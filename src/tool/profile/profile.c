@@ -61,15 +61,10 @@ static bool open_file(struct open_file *file, struct found_file *found)
 static bool wants_run(const struct loading *loading, const struct stream *stream, bool knows_latest)
 {
     const char *run = loading->request->run;
-    if (run && strcmp(run, "latest") == 0)
+    if (run_is_latest(run))
         run = knows_latest ? loading->newest_run : NULL;
     return stream->started_ns >= loading->request->not_before_ns &&
            (!run || strcmp(run, stream->run) == 0);
-}
-
-static bool names_run(const struct profile_request *request)
-{
-    return request->run && strcmp(request->run, "latest") != 0;
 }
 
 /* NAME.1.csv's samples are NAME.csv's only if they have its run's id. A file is empty after its
@@ -78,7 +73,7 @@ static bool wants_file(const struct profile_request *request, const struct found
 {
     bool was_rotated = file > request->files->list && file[-1].is_continued;
     return file->role.kind == FILE_SAMPLES && (file->size || !was_rotated) &&
-           (file->role.kinship != KIN_NUMBERED || names_run(request));
+           (file->role.kinship != KIN_NUMBERED || run_is_named(request->run));
 }
 
 static void note_if_newest(struct loading *loading, const struct stream *stream)
@@ -173,7 +168,8 @@ static void read_files(struct loading *loading, const struct files *files)
         struct open_file file;
         if (!wants_file(loading->request, at) || !open_file(&file, at))
             continue;
-        bool is_left_over = at->role.kinship == KIN_ROTATED && !names_run(loading->request) &&
+        bool is_left_over = at->role.kinship == KIN_ROTATED &&
+                            !run_is_named(loading->request->run) &&
                             strcmp(file.stream.run, loading->newest_run) != 0;
         if (wants_run(loading, &file.stream, true) && !is_left_over) {
             if (strcmp(file.stream.event, loading->profile->event) == 0)

@@ -127,7 +127,7 @@ bool loader_sums(struct loader *loader, unsigned scopes, row_visitor *visit, voi
 static bool choose_run(struct loader *loader)
 {
     const char *wanted = loader->request.run;
-    bool latest = wanted && strcmp(wanted, "latest") == 0 && !loader->request.not_before_ns;
+    bool latest = run_is_latest(wanted) && !loader->request.not_before_ns;
     if ((latest || loader_has_window(loader)) &&
         !read_files((struct pass){loader, IN_MAIN | IN_INTERVALS | IN_ENERGY, spans_widen,
                                   &loader->spans, NULL}))

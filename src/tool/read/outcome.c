@@ -98,7 +98,6 @@ static struct outcome merged(const struct outcome *sum, const struct outcome *mo
     struct outcome first = more->start_ns < sum->start_ns ? *more : *sum;
     uint64_t end_ns = MAX_OF(sum->start_ns + sum->wall_ns, more->start_ns + more->wall_ns);
     first.wall_ns = end_ns - first.start_ns;
-
     first.wait_status = sum->wait_status ? sum->wait_status : more->wait_status;
     return first;
 }
@@ -118,8 +117,11 @@ static void load_one(struct outcomes *outcomes, const struct found_file *file, j
     }
     struct saved_outcome *sum = HASH_GET_STR(outcomes->by_run, outcome.run);
     sum->outcome = sum->outcome.run ? merged(&sum->outcome, &outcome) : outcome;
+    if (outcome.is_nested)
+        sum->nested_cpu_ns += outcome.cpu_ns;
+    else
+        sum->outer_cpu_ns += outcome.cpu_ns;
     /* The nested ones have more only if they ran on other hosts, or the outer file is gone. */
-    *(outcome.is_nested ? &sum->nested_cpu_ns : &sum->outer_cpu_ns) += outcome.cpu_ns;
     sum->outcome.cpu_ns = MAX_OF(sum->outer_cpu_ns, sum->nested_cpu_ns);
     json_object_foreach(json_object_get(object, "bytes"), name, size) {
         char *path =

@@ -283,8 +283,7 @@ static bool take_row(struct reader *reader, row_visitor *visit, void *context)
         return refuse_cell(reader, fault);
     if (fault.bad_start && !reader->warned_of_start) {
         const struct load_request *request = reader->request;
-        bool needed =
-            request->from || request->to || (request->run && strcmp(request->run, "latest") == 0);
+        bool needed = request->from || request->to || run_is_latest(request->run);
         if (!say(reader, needed ? ERROR : WARNING, records->line,
                  "column start holds '%.40s', which is not a time like 2026-01-31T09:15:02.123456Z",
                  fault.bad_start))

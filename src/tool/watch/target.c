@@ -12,8 +12,8 @@
 
 static long status_field(const char *status, const char *label)
 {
-    const char *line = strstr(status, label);
-    return line ? strtol(line + strlen(label), NULL, 10) : -1;
+    uint64_t value;
+    return number_after(status, label, &value) ? (long)value : -1;
 }
 
 /* perf_event_open applies the same test as this link does, unless the caller has CAP_PERFMON. */

@@ -1,14 +1,14 @@
 #include "tool/cmd/report/print.h"
-#include "tool/model/levels.h"
-#include "tool/watch/machine.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "tool/cmd/command.h"
 #include "tool/model/findings.h"
+#include "tool/model/levels.h"
 #include "tool/read/window.h"
 #include "tool/view/report.h"
+#include "tool/watch/machine.h"
 
 enum { RUNS_NAMED = 5 };
 
@@ -94,7 +94,7 @@ static bool complain_of_no_rows(const struct loader *loader, const struct load_r
 {
     if (loader_has_window(loader)) {
         complain("no interval has its middle between --from and --to");
-    } else if (request->run && strcmp(request->run, "latest") != 0) {
+    } else if (run_is_named(request->run)) {
         complain_of_unknown_run(request);
     } else if (!loader_has(loader, IN_COUNTED)) {
         complain(
@@ -178,11 +178,8 @@ static int load(struct report *report, const struct print_request *request,
     report->amounts = loader_amounts(report->loader);
     if (!choice_parse(&report->choice, report->amounts, keys, options.columns, options.sort))
         return EXIT_BAD_CALL;
-    if (format->is_for_people) {
-        char *local_cpu = machine_cpu_model();
-        choice_name_levels(&report->choice, &report->summary, local_cpu);
-        free(local_cpu);
-    }
+    if (format->is_for_people)
+        choice_name_levels(&report->choice, &report->summary, machine_cpu_model);
     return 0;
 }
 

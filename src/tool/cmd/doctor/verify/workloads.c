@@ -40,12 +40,9 @@ static void run_loop(uint64_t instructions)
 
 static bool count_read_calls(uint64_t *count)
 {
-    static const char key[] = "syscr: ";
     char text[256];
-    const char *line =
-        file_read("/proc/thread-self/io", text, sizeof text) > 0 ? strstr(text, key) : NULL;
-    const char *number = line ? line + strlen(key) : "";
-    return scan_unsigned(&number, 10, count);
+    return file_read("/proc/thread-self/io", text, sizeof text) > 0 &&
+           number_after(text, "syscr:", count);
 }
 
 static void run_regions(uint64_t instructions)
