@@ -119,6 +119,11 @@ static inline bool event_is_software(const struct event *event)
            type == PERF_TYPE_BREAKPOINT;
 }
 
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 static inline void event_lack(struct event *event, enum event_cause cause)
 {
     event->fault = FAULT_UNSUPPORTED;

@@ -32,7 +32,9 @@
     X(REGION_UNMATCHED, "region-unmatched", false, "a region was ended that had not begun")        \
     X(REGION_LIMIT, "region-limit", false, "regions past a limit were not counted")                \
     X(REGION_FORKED, "region-forked", false, "a region began before fork, and counts from there")  \
-    X(LEFT_RUNNING, "left-running", false, "processes still ran when pcrun ended")
+    X(LEFT_RUNNING, "left-running", false, "processes still ran when pcrun ended")                 \
+    X(LAST_SEEN, "last-seen", true,                                                                \
+      "the thread ended unseen, and pcrun's last look at it stands in")
 
 enum note_index {
 #define X(identifier, ...) NOTE_INDEX_##identifier,

@@ -1,6 +1,16 @@
 #include "format/row.h"
 
 #include "format/cell.h"
+#include "format/tick.h"
+
+struct row row_of_interval(const struct thread_identity *thread, const struct timespan *span,
+                           uint64_t interval_ns)
+{
+    return (struct row){.scope = SCOPE_INTERVAL,
+                        .thread = thread,
+                        .span = span,
+                        .tick = tick_at(span->start_ns, interval_ns)};
+}
 
 static bool scope_has(enum scope scope, unsigned scopes)
 {
@@ -128,9 +138,10 @@ static void put_what(struct text *out, const struct row *row, enum fixed_column 
                      const struct layout *layout)
 {
     static const char ends[][16] = {
-        [END_CANCEL] = "cancel", [END_RETURN] = "return",   [END_PTHREAD_EXIT] = "pthread_exit",
-        [END_EXIT] = "exit",     [END_EXEC] = "exec",       [END_SIGNAL] = "signal",
-        [END_DAEMON] = "daemon", [END_SECCOMP] = "seccomp", [END_DETACH] = "detach",
+        [END_CANCEL] = "cancel",   [END_RETURN] = "return",   [END_PTHREAD_EXIT] = "pthread_exit",
+        [END_EXIT] = "exit",       [END_EXEC] = "exec",       [END_SIGNAL] = "signal",
+        [END_DAEMON] = "daemon",   [END_SECCOMP] = "seccomp", [END_DETACH] = "detach",
+        [END_UNKNOWN] = "unknown",
     };
     const struct usage *usage = &row->span->usage;
     if (usage_cells[column].part)

@@ -22,6 +22,7 @@ enum row_end {
     END_DAEMON,
     END_SECCOMP,
     END_DETACH,
+    END_UNKNOWN,
 };
 
 /* What decides a file's event columns. */
@@ -47,6 +48,10 @@ struct row {
     const char *domain, *source;
     bool energy_missing;
 };
+
+/* The row of a thread's span in a series. */
+struct row row_of_interval(const struct thread_identity *thread, const struct timespan *span,
+                           uint64_t interval_ns);
 
 /* The member that a column shows, or NULL. */
 uint64_t *usage_cell(const struct usage *usage, enum fixed_column column);

@@ -22,6 +22,7 @@
     X(SYSFS, "sysfs", 0, "PATH", "where sysfs is mounted")                                         \
     X(LOG, "", 0, "LEVEL", "quiet, warn or debug")                                                 \
     X(PLAN, "", 0, "TEXT", "the events, resolved")                                                 \
+    X(WATCHER, "", 0, "TEXT", "what pcrun does from outside")                                      \
     X(TEMPORARY, "", 0, "", "the report is pcrun's own, and goes when pcrun ends")
 
 enum setting {

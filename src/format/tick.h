@@ -3,6 +3,10 @@
 
 #include "sys/base.h"
 
+/* Where ticks take long, some are left out: after each comes a rest of this many times its length.
+ */
+enum { TICK_REST_PER_WORK = 2 };
+
 /* The number of the tick that a moment falls in. A row has that of its start. */
 static inline uint64_t tick_at(uint64_t unix_ns, uint64_t interval_ns)
 {

@@ -154,6 +154,8 @@ bool counters_open_noting(struct counters *counters, const struct event_set *set
         counters->faults[i] =
             (uint8_t)(is_blind && !event->fault && !event->from_twin ? FAULT_KERNEL_ONLY
                                                                      : event->fault);
+        if (target.left_out & EVENT_BIT(i) && !event->fault && !event->from_twin)
+            counters->faults[i] = FAULT_DENIED;
     }
     for (uint64_t left = events_to_open(set); left;) {
         uint64_t members = events_grouped_with(set, left, __builtin_ctzll(left));

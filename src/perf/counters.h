@@ -64,6 +64,7 @@ struct counters_target {
     bool just_began;    /* it has used next to no CPU time, so its clock need not be read */
     bool inherit;       /* also count the threads and processes that it starts */
     bool start_at_exec; /* stay off until it calls exec */
+    uint64_t left_out;  /* a bit for each event that is to get FAULT_DENIED, and no counter */
 };
 
 /* The bytes that a struct counters needs for this set. */

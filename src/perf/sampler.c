@@ -193,8 +193,7 @@ uint64_t sampler_frequency(const struct sampler *sampler)
     const struct perf_event_attr *attr = &sampler->attr;
     if (attr->freq)
         return attr->sample_freq;
-    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-    return is_clock ? NS_PER_S / attr->sample_period + 1 : 0;
+    return attr_is_clock(attr) ? NS_PER_S / attr->sample_period + 1 : 0;
 }
 
 static bool has_core_types(const struct sampler *sampler)
@@ -241,7 +240,8 @@ static int open_sideband(struct sample_source *source, const struct sampler *sam
 
 static int share_ring(const struct sample_source *source, const struct kept_fd *fd)
 {
-    return (int)sys_call(SYS_ioctl, fd->number, PERF_EVENT_IOC_SET_OUTPUT, source->fds->number);
+    return (int)sys_call(SYS_ioctl, fd->number, PERF_EVENT_IOC_SET_OUTPUT,
+                         sample_source_fd(source));
 }
 
 int sample_source_open(struct sample_source *source, const struct sampler *sampler,
@@ -265,12 +265,47 @@ int sample_source_open(struct sample_source *source, const struct sampler *sampl
     return result;
 }
 
+/* A CPU whose core type lacks the event still has to tell of forks and mappings. */
+int sample_source_open_family(struct sample_source *source, const struct sampler *sampler,
+                              struct family_target target)
+{
+    static const struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE,
+                                                 .config = PERF_COUNT_SW_DUMMY};
+    struct perf_event_attr attr = sampler->attr;
+    attr.inherit = 1;
+    attr.disabled = attr.enable_on_exec = target.tid == 0;
+    attr.sample_stack_user = target.stack_size;
+    attr.wakeup_watermark = target.wakeup_size;
+    long fd = -ENOENT;
+    int parts = event_counting_parts(sampler->event);
+    for (int part = 0; fd == -ENOENT && part <= parts; part++) {
+        aim_at_part(&attr, part < parts ? &sampler->event->parts[part] : &dummy);
+        attr.precise_ip = part < parts ? attr.precise_ip : 0;
+        fd = sys_call(SYS_perf_event_open, &attr, target.tid, target.cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    }
+    *source = (struct sample_source){0};
+    bool is_dummy = attr.type == dummy.type && attr.config == dummy.config;
+    struct kept_fd *kept = is_dummy && has_core_types(sampler) ? &source->sideband : source->fds;
+    int result = fd < 0 ? (int)fd : kept_fd_adopt(kept, (int)fd, KEPT_PERF_EVENT);
+    if (result == 0 && target.ring_owner && (result = share_ring(target.ring_owner, kept)) < 0)
+        sample_source_close(source);
+    return result;
+}
+
 void sample_source_set_paused(const struct sample_source *source, bool paused)
 {
     for (const struct kept_fd *fd = source->fds; fd < source->fds + EVENT_PARTS_MAX; fd++)
         if (kept_fd_intact(fd))
             sys_call(SYS_ioctl, fd->number, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE,
                      0);
+}
+
+const char *sampling_refusal_text(int error)
+{
+    return error == ENOBUFS  ? "no more memory may be locked. Raise 'ulimit -l'"
+           : error == EBUSY  ? "no counter is free for the pinned event. Drop its modifier D"
+           : error == EMFILE ? "no descriptor is left. Raise 'ulimit -n'"
+                             : error_text(error);
 }
 
 /* Each core type's part is enabled all the time, and runs only on its own cores. */

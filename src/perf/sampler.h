@@ -9,15 +9,12 @@
 /* The registers that a sample holds, as perf numbers them: all that an unwinder can ask for. */
 #if defined(__x86_64__)
 #define SAMPLED_REGISTERS UINT64_C(0xff01ff)
-#define SAMPLED_STACK_POINTER 7
 #define SAMPLED_ARCHITECTURE "x86_64"
 #elif defined(__aarch64__)
 #define SAMPLED_REGISTERS UINT64_C(0x1ffffffff)
-#define SAMPLED_STACK_POINTER 31
 #define SAMPLED_ARCHITECTURE "aarch64"
 #else
 #define SAMPLED_REGISTERS UINT64_C(0xffffffff)
-#define SAMPLED_STACK_POINTER 2
 #define SAMPLED_ARCHITECTURE "riscv64"
 #endif
 
@@ -48,12 +45,25 @@ enum sampler_verdict sampler_prepare(struct sampler *sampler, const struct sampl
 /* Samples a second from a busy thread, or 0 if that depends on the program. */
 uint64_t sampler_frequency(const struct sampler *sampler);
 
+/* A hardware event takes turns with others when the PMU is full. An event that was asked for on
+ * one core type alone misses nothing by being off on the others. */
+static inline bool sampler_may_miss_time(const struct sampler *sampler)
+{
+    return sampler->event->hardware && !sampler->event->timer_parts;
+}
+
 /* One thread's event: a descriptor for each core type, and their one ring. */
 struct sample_source {
     struct kept_fd fds[EVENT_PARTS_MAX];
     struct kept_fd sideband; /* on a hybrid CPU: tells of mappings and names on every core type */
     struct ring ring;
 };
+
+/* The one that has the ring. */
+static inline int sample_source_fd(const struct sample_source *source)
+{
+    return source->fds->identity ? source->fds->number : source->sideband.number;
+}
 
 struct sample_target {
     pid_t tid;
@@ -66,7 +76,22 @@ struct sample_target {
  */
 int sample_source_open(struct sample_source *source, const struct sampler *sampler,
                        struct sample_target target);
+
+/* A thread and all that descend from it, while they are on one CPU. */
+struct family_target {
+    pid_t tid; /* 0: this thread, but only after an exec, and so in effect its children */
+    int cpu;
+    uint32_t stack_size, wakeup_size;
+    const struct sample_source *ring_owner; /* or NULL: the caller maps a ring */
+};
+
+int sample_source_open_family(struct sample_source *source, const struct sampler *sampler,
+                              struct family_target target);
+
 void sample_source_set_paused(const struct sample_source *source, bool paused);
+
+/* The cause and the cure, for such an errno; or for EBUSY, where the event was evicted. */
+const char *sampling_refusal_text(int error);
 
 /* Totals since the source opened. */
 struct sample_account {

@@ -5,23 +5,16 @@
 #include <string.h>
 
 #include "sys/syscall.h"
+#include "sys/text.h"
 
 #ifndef F_OFD_SETLK
 #define F_OFD_SETLK 37
 #endif
 
-static uint64_t hash_on(uint64_t hash, const char *string)
-{
-    do
-        hash = (hash ^ (unsigned char)*string) * UINT64_C(0x100000001b3);
-    while (*string++);
-    return hash;
-}
-
 void energy_claim_init(struct energy_claim *claim, const char *run, const char *output)
 {
     bool has_id = strcmp(run, "local") != 0;
-    uint64_t key = hash_on(UINT64_C(0xcbf29ce484222325), has_id ? run : output ? output : "");
+    uint64_t key = text_digest(0, has_id ? run : output ? output : "");
     claim->keys[0] = claim->keys[1] = key;
     if (has_id || (output && output[0] == '/'))
         return;

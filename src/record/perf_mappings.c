@@ -1,54 +1,34 @@
 #include "record/perf_mappings.h"
 
 #include <elf.h>
+#include <sys/auxv.h>
 
 #include "record/perf_sample.h"
+#include "sys/elf_note.h"
 #include "sys/syscall.h"
-
-static bool find_in_notes(struct build_id *id, const char *notes, size_t size)
-{
-    Elf64_Nhdr note;
-    for (size_t at = 0; at + sizeof note <= size;) {
-        memcpy(&note, notes + at, sizeof note);
-        size_t name = at + sizeof note, value = name + ((note.n_namesz + 3UL) & ~3UL);
-        at = value + ((note.n_descsz + 3UL) & ~3UL);
-        if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
-            memcmp(notes + name, "GNU", sizeof "GNU") == 0 && note.n_descsz > 0 &&
-            note.n_descsz <= BUILD_ID_MAX) {
-            *id = (struct build_id){.size = (uint8_t)note.n_descsz};
-            memcpy(id->bytes, notes + value, id->size);
-            return true;
-        }
-    }
-    return false;
-}
 
 bool build_id_find(struct build_id *id, const char *elf, size_t size)
 {
-    const Elf64_Ehdr *header = (const void *)elf;
-    if (size < sizeof *header || memcmp(elf, ELFMAG, SELFMAG) != 0 || header->e_phoff > size)
+    size_t length;
+    const char *value = elf_find_note(elf, size, "GNU", NT_GNU_BUILD_ID, &length);
+    if (!value || length == 0 || length > BUILD_ID_MAX)
         return false;
-    Elf64_Phdr segment;
-    size_t count = MIN_OF(header->e_phnum, (size - header->e_phoff) / sizeof segment);
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&segment, elf + header->e_phoff + i * sizeof segment, sizeof segment);
-        if (segment.p_type == PT_NOTE && segment.p_offset < size &&
-            find_in_notes(id, elf + segment.p_offset,
-                          MIN_OF(segment.p_filesz, size - segment.p_offset)))
-            return true;
-    }
-    return false;
+    *id = (struct build_id){.size = (uint8_t)length};
+    memcpy(id->bytes, value, length);
+    return true;
 }
 
-/* From the file, since the host may unmap its memory at any moment. */
-static bool read_build_id(struct mapping_record *record, const char *path,
+/* From the file, since the host may unmap its memory at any moment. root is the process's. */
+static bool read_build_id(struct mapping_record *record, int root, const char *path,
                           struct mapping_scan *scan)
 {
+    const char *vdso = (const char *)getauxval(AT_SYSINFO_EHDR);
     if (strcmp(path, "[vdso]") == 0)
-        return build_id_find(&record->build_id, (const char *)record->start, ELF_START_SIZE);
+        return vdso && build_id_find(&record->build_id, vdso, ELF_START_SIZE);
     if (!record->file.inode || after_prefix(path, "/dev/"))
         return false;
-    int fd = sys_open(path, O_RDONLY | O_NONBLOCK, 0);
+    int fd = (int)sys_call(SYS_openat, root, path + (root != AT_FDCWD),
+                           O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return false;
     long size = sys_call(SYS_pread64, fd, scan->elf_start, sizeof scan->elf_start, 0);
@@ -103,17 +83,21 @@ static bool remember(struct mapping_scan *scan, const struct mapping_record *rec
     return before != hash;
 }
 
+bool mapping_is_needed(const struct mapping_record *record)
+{
+    return record->header.size > sizeof *record + sizeof(struct sideband_trailer) &&
+           (!(record->header.misc & PERF_RECORD_MISC_MMAP_DATA) ||
+            record->header.misc & MISC_MMAP_BUILD_ID || is_library((const char *)(record + 1)));
+}
+
 void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
                                 const struct ring *ring, size_t size)
 {
-    if (size <= sizeof(struct mapping_record) + sizeof(struct sideband_trailer))
-        return;
     const struct mapping_record *record = perf_put_from_ring(writer, ring, size);
-    const char *path = (const char *)(record + 1);
-    if (!(record->header.misc & PERF_RECORD_MISC_MMAP_DATA))
-        remember(scan, record, path);
-    else if (!(record->header.misc & MISC_MMAP_BUILD_ID) && !is_library(path))
+    if (!mapping_is_needed(record))
         writer->length -= record->header.size;
+    else if (!(record->header.misc & PERF_RECORD_MISC_MMAP_DATA))
+        remember(scan, record, (const char *)(record + 1));
 }
 
 static void put_mapping(struct perf_writer *writer, struct mapping_record record,
@@ -129,6 +113,7 @@ static void put_mapping(struct perf_writer *writer, struct mapping_record record
 struct maps_visit {
     struct perf_writer *writer;
     struct mapping_scan *scan;
+    int root;
     uint64_t time;
     struct mapping_record previous, code;
     uint64_t code_inode;
@@ -148,7 +133,7 @@ static bool visit_maps_line(const char *line, void *context)
     if (path && record.protection & PROT_EXEC && remember(visit->scan, &record, path)) {
         visit->code = record;
         visit->code_inode = inode;
-        if (read_build_id(&visit->code, path, visit->scan))
+        if (read_build_id(&visit->code, visit->root, path, visit->scan))
             visit->code.header.misc |= MISC_MMAP_BUILD_ID;
         if (inode && visit->previous.file.inode == inode && visit->previous.protection == PROT_READ)
             put_mapping(visit->writer, visit->previous, &visit->code, path, visit->time);
@@ -184,9 +169,26 @@ static bool visit_lines(const char *path, struct mapping_scan *scan,
     return true;
 }
 
-bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time)
+static bool visit_maps_of(pid_t pid, struct maps_visit *visit)
 {
-    struct maps_visit visit = {.writer = writer, .scan = scan, .time = time};
+    char storage[32];
+    struct text path = TEXT_OVER(storage);
+    text_format(&path, "/proc/%d/root", pid);
+    if ((visit->root = sys_open(path.data, O_PATH, 0)) < 0)
+        return false;
+    text_cut(&path, path.length - strlen("root"));
+    text_put(&path, "maps");
+    bool is_read = visit_lines(path.data, visit->scan, visit_maps_line, visit);
+    sys_close(visit->root);
+    return is_read;
+}
+
+bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, pid_t pid,
+                       uint64_t time)
+{
+    struct maps_visit visit = {.writer = writer, .scan = scan, .root = AT_FDCWD, .time = time};
+    if (pid)
+        return visit_maps_of(pid, &visit);
     /* /proc/self/maps is empty once the main thread has ended. */
     return visit_lines("/proc/thread-self/maps", scan, visit_maps_line, &visit) ||
            visit_lines("/proc/self/maps", scan, visit_maps_line, &visit);

@@ -5,8 +5,7 @@
 #include "format/path.h"
 #include "perf/ring.h"
 #include "record/perf_records.h"
-
-enum { ELF_START_SIZE = 4096 };
+#include "sys/elf_note.h"
 
 /* All zeros at first. The buffers are here to spare the stack. */
 struct mapping_scan {
@@ -15,10 +14,15 @@ struct mapping_scan {
     _Alignas(uint64_t) char elf_start[ELF_START_SIZE];
 };
 
-/* Appends a record for each executable mapping of this process. False without /proc. */
-bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, uint64_t time);
+/* Appends a record for each executable mapping of a process, 0 being this one. False if /proc does
+ * not tell. */
+bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, pid_t pid,
+                       uint64_t time);
 
-/* Appends the ring's oldest record, a PERF_RECORD_MMAP2, if it is of code or of a library. */
+/* Whether a PERF_RECORD_MMAP2 is of code or of a library. */
+bool mapping_is_needed(const struct mapping_record *record);
+
+/* Appends the ring's oldest record, which is one, if it is needed. */
 void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
                                 const struct ring *ring, size_t size);
 

@@ -57,6 +57,20 @@ void perf_put_lost(struct perf_writer *writer, pid_t tid, uint64_t count, uint64
     perf_put_record(writer, &record, sizeof record, NULL, tid, time);
 }
 
+void perf_put_round(struct perf_writer *writer)
+{
+    struct perf_event_header round = {.type = RECORD_FINISHED_ROUND};
+    perf_put_record(writer, &round, sizeof round, NULL, 0, 0);
+}
+
+void perf_put_gain(struct perf_writer *writer, pid_t tid, const struct count *gain, uint64_t time)
+{
+    struct read_record record = {
+        {.type = PERF_RECORD_READ}, writer->pid,     (uint32_t)tid, gain->value,
+        gain->enabled_ns,           gain->running_ns};
+    perf_put_record(writer, &record, sizeof record, NULL, tid, time);
+}
+
 void perf_store_attr(void *to, const struct perf_event_attr *attr)
 {
     struct perf_event_attr stored = *attr;

@@ -92,6 +92,13 @@ void perf_put_name(struct perf_writer *writer, pid_t tid, const char *name, uint
 void perf_put_task(struct perf_writer *writer, uint32_t kind, pid_t tid, uint64_t time);
 void perf_put_lost(struct perf_writer *writer, pid_t tid, uint64_t count, uint64_t time);
 
+/* Lets perf sort, and let go of, what came before. */
+void perf_put_round(struct perf_writer *writer);
+
+/* What an event has gained since its last such record. */
+struct count;
+void perf_put_gain(struct perf_writer *writer, pid_t tid, const struct count *gain, uint64_t time);
+
 /* An attr as files hold it, whichever headers this was built with. to has STORED_ATTR_SIZE bytes.
  */
 void perf_store_attr(void *to, const struct perf_event_attr *attr);

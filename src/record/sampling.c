@@ -43,8 +43,7 @@ static size_t drain(struct sampling *sampling, struct sampled *thread, uint64_t 
     for (struct perf_event_header header; ring_peek(ring, &header);
          ring_consume(ring, header.size)) {
         if (header.type == PERF_RECORD_SAMPLE) {
-            perf_put_sample(sampling->writer(sampling), ring, header, &sampling->sampler.attr,
-                            sampling->stack_end);
+            perf_put_sample(sampling->writer(sampling), ring, header, &sampling->sampler.attr);
             thread->busy_until_ns = now_ns + BUSY_FOR_NS;
             sampling->has_samples = true;
         } else if (header.type == PERF_RECORD_LOST) {
@@ -60,26 +59,11 @@ static size_t drain(struct sampling *sampling, struct sampled *thread, uint64_t 
     return waiting;
 }
 
-/* A hardware event takes turns with others when the PMU is full. An event that was asked for on
- * one core type alone misses nothing by being off on the others. */
-static bool may_miss_time(const struct sampling *sampling)
-{
-    return sampling->sampler.event->hardware && !sampling->sampler.event->timer_parts;
-}
-
 static void write_gain(struct sampling *sampling, const struct sampled *thread, struct count gain,
                        uint64_t now_ns)
 {
-    if (gain.enabled_ns == 0)
-        return;
-    struct perf_writer *writer = sampling->writer(sampling);
-    struct read_record record = {{.type = PERF_RECORD_READ},
-                                 writer->pid,
-                                 (uint32_t)thread->tid,
-                                 gain.value,
-                                 gain.enabled_ns,
-                                 gain.running_ns};
-    perf_put_record(writer, &record, sizeof record, NULL, thread->tid, now_ns);
+    if (gain.enabled_ns)
+        perf_put_gain(sampling->writer(sampling), thread->tid, &gain, now_ns);
 }
 
 static void write_account(struct sampling *sampling, struct sampled *thread, uint64_t now_ns)
@@ -90,7 +74,7 @@ static void write_account(struct sampling *sampling, struct sampled *thread, uin
     if (account.evicted)
         sampling->refused(sampling, thread->tid, EBUSY);
     struct count gain = count_since(&thread->count_written, &account.count);
-    if (!may_miss_time(sampling))
+    if (!sampler_may_miss_time(&sampling->sampler))
         gain.running_ns = gain.enabled_ns;
     write_gain(sampling, thread, gain, now_ns);
     thread->count_written = account.count;
@@ -235,7 +219,8 @@ uint64_t sampling_tick(struct sampling *sampling, uint64_t now_ns)
         rings++;
         bool is_busy = now_ns < thread->busy_until_ns;
         busy += is_busy;
-        if (is_busy && may_miss_time(sampling) && now_ns >= thread->next_account_ns)
+        if (is_busy && sampler_may_miss_time(&sampling->sampler) &&
+            now_ns >= thread->next_account_ns)
             write_account(sampling, thread, now_ns);
     }
     rebalance(sampling, busy, rings - busy, now_ns);

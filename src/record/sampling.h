@@ -22,7 +22,6 @@ struct sampling {
     struct perf_writer *(*writer)(struct sampling *sampling);
     void (*refused)(struct sampling *sampling, pid_t tid, int error); /* it is not sampled */
     struct mapping_scan *mappings;
-    uint64_t stack_end;                /* above it lie the arguments and the environment */
     const bool *paused, *may_not_open; /* either may change between calls */
 
     struct budget budget;

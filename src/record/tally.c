@@ -201,6 +201,7 @@ static void take_times(struct timespan *span, uint64_t start_ns, struct usage *b
 
 void tally_fit_end(const struct tally *tally, struct observation *now)
 {
+    now->usage.cpu_ns = MAX_OF(now->usage.cpu_ns, tally->at_span_start.cpu_ns);
     struct usage used = usage_since(&tally->at_row_start, &now->usage);
     now->unix_ns = MAX_OF(now->unix_ns, tally->row_start_ns + used.cpu_ns + used.runqueue_ns);
 }

@@ -105,17 +105,37 @@ bool seccomp_filter_may_kill(const struct sock_fprog *filter, long call)
     return reaches_death(filter, 0, HOLDS_OTHER, (uint32_t)call, 0);
 }
 
-static void try_perf_open(void *unused)
+bool seccomp_filter_may_kill_for_any(const struct sock_fprog *filter, const uint16_t *calls,
+                                     size_t count)
 {
-    (void)unused;
+    for (size_t i = 0; i < count; i++)
+        if (seccomp_filter_may_kill(filter, calls[i]))
+            return true;
+    return false;
+}
+
+struct calls {
+    const uint16_t *numbers;
+    size_t count;
+};
+
+static void try_calls(void *context)
+{
+    const struct calls *calls = context;
     sys_call(SYS_prctl, PR_SET_DUMPABLE, 0);
-    sys_call(SYS_perf_event_open, NULL, 0, -1, -1, 0);
+    for (size_t i = 0; i < calls->count; i++)
+        sys_call(calls->numbers[i], -1, 0, -1, -1, 0);
+}
+
+bool seccomp_kills_for_any(const uint16_t *calls, size_t count)
+{
+    if (sys_call(SYS_prctl, PR_GET_SECCOMP) <= 0)
+        return false;
+    int status = helper_run(HELPER_APART, try_calls, &(struct calls){calls, count});
+    return status > 0 && WIFSIGNALED(status);
 }
 
 bool seccomp_kills_perf_open(void)
 {
-    if (sys_call(SYS_prctl, PR_GET_SECCOMP) <= 0)
-        return false;
-    int status = helper_run(HELPER_APART, try_perf_open, NULL);
-    return status > 0 && WIFSIGNALED(status);
+    return seccomp_kills_for_any(&(uint16_t){SYS_perf_event_open}, 1);
 }

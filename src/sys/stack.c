@@ -28,9 +28,8 @@ __asm__(".pushsection .text; .balign 4\n"
         ".size call_on_stack, . - call_on_stack; .popsection");
 /* clang-format on */
 
-void run_on_fresh_stack(void (*work)(void *), void *context)
+void run_on_own_stack(void (*work)(void *), void *context)
 {
-    uint64_t mask = signals_block_all();
     char *stack = sys_map_pages(STACK_SIZE);
     if (stack) {
         call_on_stack(context, work, stack + STACK_SIZE);
@@ -38,5 +37,11 @@ void run_on_fresh_stack(void (*work)(void *), void *context)
     } else {
         work(context);
     }
+}
+
+void run_on_fresh_stack(void (*work)(void *), void *context)
+{
+    uint64_t mask = signals_block_all();
+    run_on_own_stack(work, context);
     signals_restore(mask);
 }

@@ -19,6 +19,9 @@
 #if defined(__x86_64__) && !defined(SYS_pwritev2)
 #define SYS_pwritev2 328
 #endif
+#if defined(__x86_64__) && !defined(SYS_memfd_create)
+#define SYS_memfd_create 319
+#endif
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif
@@ -102,6 +105,13 @@ static inline void *sys_map_pages(size_t size)
 {
     long address = sys_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address < 0 && address > -4096 ? NULL : (void *)address;
+}
+
+/* The start of a file, for reading and writing; or NULL. */
+static inline void *sys_map_shared(int fd, size_t size)
+{
+    long address = sys_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return address < 0 && address > -4096 ? NULL : (void *)address;
 }
 

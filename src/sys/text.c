@@ -251,6 +251,15 @@ bool wildcard_matches(const char *pattern, size_t length, const char *name)
     return at == length;
 }
 
+uint64_t text_digest(uint64_t digest, const char *string)
+{
+    digest = digest ? digest : UINT64_C(0xcbf29ce484222325);
+    do
+        digest = (digest ^ (unsigned char)*string) * UINT64_C(0x100000001b3);
+    while (*string++);
+    return digest;
+}
+
 const char *base_name(const char *path)
 {
     const char *name = path;

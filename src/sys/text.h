@@ -56,6 +56,9 @@ bool list_next(const char **cursor, const char **item, size_t *length);
 /* Matches name against the first length bytes of a pattern with * and ?. */
 bool wildcard_matches(const char *pattern, size_t length, const char *name);
 
+/* Adds a string and its NUL to a digest, which starts as 0 (FNV-1a). */
+uint64_t text_digest(uint64_t digest, const char *string);
+
 /* What follows the last slash. */
 const char *base_name(const char *path);
 

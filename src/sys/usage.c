@@ -218,11 +218,11 @@ void usage_of_self(struct usage *usage, unsigned wanted)
         add_schedstat(usage, &(struct task){.tid = sys_gettid()});
 }
 
-void usage_files_open(struct usage_files *files, pid_t tid, unsigned wanted)
+void usage_files_open(struct usage_files *files, pid_t pid, pid_t tid, unsigned wanted)
 {
     static const uint8_t parts[] = {USAGE_SWITCHES, USAGE_FAULTS, USAGE_RUNQUEUE};
     for (enum usage_file file = 0; file < USAGE_FILE_COUNT; file++) {
-        int fd = wanted & parts[file] ? open_file(&(struct task){.tid = tid}, file) : -1;
+        int fd = wanted & parts[file] ? open_file(&(struct task){pid, tid, NULL}, file) : -1;
         if (fd >= 0)
             kept_fd_adopt(&files->fds[file], fd, KEPT_THREAD_FILE);
     }
@@ -255,10 +255,10 @@ void usage_through_files(struct usage *usage, pid_t tid, const struct usage_file
     add_from_proc(usage, &(struct task){.tid = tid, .files = files}, wanted);
 }
 
-void usage_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted)
+void usage_add_from_proc(struct usage *usage, pid_t pid, pid_t tid, const struct usage_files *files,
+                         unsigned wanted)
 {
-    *usage = (struct usage){0};
-    add_from_proc(usage, &(struct task){.pid = pid, .tid = tid}, wanted);
+    add_from_proc(usage, &(struct task){pid, tid, files}, wanted);
 }
 
 void usage_of_process(struct usage *usage)
@@ -296,13 +296,21 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
 
 bool thread_stat_from_proc(struct thread_stat *stat, pid_t pid, pid_t tid)
 {
-    enum { STATE = 1, FLAGS = 7, FLAG_EXITING = 4 };
-    char line[192];
-    uint64_t flags;
+    enum { STATE = 1, PARENT, FLAGS = 7, THREADS = 18, START = 20, CODE = 24, STACK = 26 };
+    enum { FLAG_EXITING = 4, FLAG_FORKED = 0x40 };
+    char line[384];
+    uint64_t parent, flags, code, stack;
     const char *fields = read_stat(&(struct task){.pid = pid, .tid = tid}, line, sizeof line);
-    if (!fields || !field_at(fields, FLAGS, &flags))
+    if (!fields || !field_at(fields, PARENT, &parent) || !field_at(fields, FLAGS, &flags) ||
+        !field_at(fields, THREADS, &stat->threads) ||
+        !field_at(fields, START, &stat->start_ticks) || !field_at(fields, CODE, &code) ||
+        !field_at(fields, STACK, &stack))
         return false;
-    *stat = (struct thread_stat){fields[STATE], flags & FLAG_EXITING};
+    stat->state = fields[STATE];
+    stat->is_exiting = flags & FLAG_EXITING;
+    stat->is_copy = flags & FLAG_FORKED;
+    stat->parent = (pid_t)parent;
+    stat->image = code && stack ? code + 3 * stack : 0;
     return true;
 }
 

@@ -40,23 +40,25 @@ void usage_of_sibling(struct usage *usage, pid_t tid, unsigned wanted);
 /* 0 for a thread that is gone, or of another process. */
 uint64_t sibling_cpu_ns(pid_t tid);
 
-/* A sibling's files in /proc, kept open for a reader that runs beside the host: each open would
- * take the host's lowest free descriptor for a moment. All zeros is "none". */
+/* A thread's files in /proc, kept open: each open costs more than the reading, and beside the host
+ * would take its lowest free descriptor for a moment. All zeros is "none". */
 enum usage_file { USAGE_FILE_STATUS, USAGE_FILE_STAT, USAGE_FILE_SCHEDSTAT, USAGE_FILE_COUNT };
 
 struct usage_files {
     struct kept_fd fds[USAGE_FILE_COUNT];
 };
 
-void usage_files_open(struct usage_files *files, pid_t tid, unsigned wanted);
+/* pid 0 means this process. */
+void usage_files_open(struct usage_files *files, pid_t pid, pid_t tid, unsigned wanted);
 void usage_files_close(struct usage_files *files);
 
 /* As usage_of_sibling. It opens only the files that are not kept; files may be NULL. */
 void usage_through_files(struct usage *usage, pid_t tid, const struct usage_files *files,
                          unsigned wanted);
 
-/* Any thread, wholly from /proc. pid 0 means this process. */
-void usage_from_proc(struct usage *usage, pid_t pid, pid_t tid, unsigned wanted);
+/* Adds what usage does not know yet of any thread, wholly from /proc. pid 0 means this process. */
+void usage_add_from_proc(struct usage *usage, pid_t pid, pid_t tid, const struct usage_files *files,
+                         unsigned wanted);
 
 /* All threads of this process, ended ones too. */
 void usage_of_process(struct usage *usage);
@@ -74,8 +76,19 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid);
 struct thread_stat {
     char state; /* its letter in ps */
     bool is_exiting;
+    bool is_copy; /* its process was forked, and has not called exec */
+    pid_t parent;
+    uint64_t threads;
+    uint64_t start_ticks; /* since boot */
+    uint64_t image;       /* differs after an exec; 0 in the middle of one, or if it is hidden */
 };
 bool thread_stat_from_proc(struct thread_stat *stat, pid_t pid, pid_t tid);
+
+/* Whether it has ended, and only waits to be collected. */
+static inline bool thread_stat_is_over(const struct thread_stat *stat)
+{
+    return stat->state == 'Z' || stat->state == 'X';
+}
 
 /* A sibling's own pending signals, and its mask. Signal 1 is the lowest bit. */
 bool thread_signals_from_proc(pid_t tid, uint64_t *pending, uint64_t *blocked);

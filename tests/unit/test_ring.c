@@ -1,4 +1,5 @@
 /* The ring and AUX readers, against a model of the kernel's side. */
+#include <elf.h>
 #include <string.h>
 
 #include "perf/aux.h"
@@ -88,7 +89,6 @@ START_TEST(a_damaged_record_empties_the_ring)
 START_TEST(a_sample_keeps_only_its_filled_stack)
 {
     const struct perf_event_attr attr = {.sample_type = PERF_SAMPLE_STACK_USER};
-    const uint64_t stack_pointer = 0x7000;
     static uint64_t words[400], stored[8192];
     uint64_t seed = 2;
     for (int round = 0; round < 2000; round++) {
@@ -100,7 +100,9 @@ START_TEST(a_sample_keeps_only_its_filled_stack)
         size_t filled = random_below(&seed, reserved + 1), allowed = 1 + random_below(&seed, 300);
         words[0] = header_word(PERF_RECORD_SAMPLE, size);
         words[abi] = PERF_SAMPLE_REGS_ABI_64;
-        words[abi + 1 + SAMPLED_STACK_POINTER] = stack_pointer;
+        if (allowed + 3 <= filled)
+            memcpy(words + stack + allowed, (uint64_t[]){AT_PAGESZ, ring_page_size(), AT_CLKTCK},
+                   3 * WORD);
         words[stack - 1] = reserved * WORD;
         words[stack + reserved] = filled * WORD;
         struct ring ring = make_ring(4096, random_next(&seed) * WORD);
@@ -109,9 +111,9 @@ START_TEST(a_sample_keeps_only_its_filled_stack)
         struct perf_event_header header;
         ck_assert(ring_peek(&ring, &header));
         struct perf_writer writer = {.buffer = (char *)stored, .capacity = sizeof stored};
-        perf_put_sample(&writer, &ring, header, &attr, stack_pointer + allowed * WORD);
+        perf_put_sample(&writer, &ring, header, &attr);
 
-        size_t kept = MIN_OF(filled, allowed);
+        size_t kept = allowed + 3 <= filled ? allowed : filled;
         words[0] = header_word(PERF_RECORD_SAMPLE, (stack + kept + (kept > 0)) * WORD);
         words[stack - 1] = words[stack + kept] = kept * WORD;
         ck_assert_uint_eq(writer.length, words[0] >> 48);

@@ -25,7 +25,7 @@ static size_t make_file(void)
     attr.sample_regs_user = SAMPLED_REGISTERS;
     perf_put_stream_header(&writer, &attr, "cycles",
                            &(struct process_identity){.run = "r", .program = "test"}, 1);
-    perf_put_mappings(&writer, &scan, 0);
+    perf_put_mappings(&writer, &scan, 0, 0);
     perf_put_task(&writer, PERF_RECORD_FORK, PID + 1, 1);
     perf_put_name(&writer, PID + 1, "pool-3", 1);
     perf_put_lost(&writer, PID, 11, 1);

@@ -22,9 +22,14 @@ static void explain_failure(void)
     log_warn("%s", message.data);
 }
 
+static bool is_wanted(void)
+{
+    return shim.settings.energy && !(shim.duties & DUTY_ENERGY);
+}
+
 static bool start(void)
 {
-    if (!shim.settings.energy)
+    if (!is_wanted())
         return false;
     series.settings = &shim.settings;
     series.now_ns = shim_now_ns;
@@ -73,7 +78,7 @@ COLLECTOR(energy) = {.start = start, .forked = forked, .tick = tick, .flush = fl
 /* The ranks of a job end within moments of each other, in any order. */
 static bool start_bystander(void)
 {
-    return shim.settings.energy && !shim.settings.interval_ns && !shim.process.placement.launched;
+    return is_wanted() && !shim.settings.interval_ns && !shim.process.placement.launched;
 }
 
 static void warn_if_reader_left(enum row_end end)

@@ -8,14 +8,15 @@ static uint64_t due_ns;
 
 static bool start(void)
 {
-    if (shim.settings.interval_ns)
-        output_open(SCOPE_INTERVAL);
-    return shim.settings.interval_ns != 0;
+    if (!shim.settings.interval_ns || shim.duties & DUTY_INTERVALS)
+        return false;
+    output_open(SCOPE_INTERVAL);
+    return true;
 }
 
 static void thread_start(struct thread *thread)
 {
-    usage_files_open(&thread->usage_files, thread->identity.tid,
+    usage_files_open(&thread->usage_files, 0, thread->identity.tid,
                      tally_usage_needed(&shim.events, thread->counters->faults));
 }
 
@@ -26,10 +27,7 @@ static void thread_end(struct thread *thread)
 
 static void span(struct thread *thread, const struct timespan *delta)
 {
-    output_add(&(struct row){.scope = SCOPE_INTERVAL,
-                             .thread = &thread->identity,
-                             .span = delta,
-                             .tick = tick_at(delta->start_ns, shim.settings.interval_ns)});
+    output_add_interval(&thread->identity, delta);
 }
 
 static uint64_t tick(uint64_t now_ns)

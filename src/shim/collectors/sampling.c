@@ -1,10 +1,8 @@
 /* sampling.c: PCSHIM_SAMPLE. Gives the engine the process's threads, its file and the ticker. */
-#include <sys/auxv.h>
-
+#include "record/sampling.h"
 #include "format/sample_setting.h"
 #include "perf/forbidden.h"
-#include "record/sampling.h"
-#include "shim/collectors/perf_file.h"
+#include "record/perf_file.h"
 #include "shim/core/collector.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"
@@ -41,7 +39,7 @@ static void put_start(struct perf_file *file)
         perf_put_name(&file->writer, thread->identity.tid, thread->identity.name, 0);
     if (!sampler->attr.exclude_kernel)
         perf_put_kernel_mapping(&file->writer, &file->mappings);
-    if (!perf_put_mappings(&file->writer, &file->mappings, 0))
+    if (!perf_put_mappings(&file->writer, &file->mappings, 0, 0))
         log_warn("/proc is not mounted, so samples will have no symbols");
     perf_file_spill(file);
 }
@@ -54,7 +52,7 @@ static struct perf_writer *writer(struct sampling *engine)
     if (!state->has_file) {
         state->has_file = true;
         file->put_start = NULL;
-        if (perf_file_create(file, SAMPLES_ENDING))
+        if (output_create_recording(file, SAMPLES_ENDING))
             put_start(file);
         file->put_start = put_start;
     }
@@ -66,7 +64,7 @@ static void catch_up_on_mappings(uint64_t now_ns)
 {
     if (!state->engine.unwatched_ns)
         return;
-    perf_put_mappings(writer(&state->engine), &state->file.mappings, state->engine.unwatched_ns);
+    perf_put_mappings(writer(&state->engine), &state->file.mappings, 0, state->engine.unwatched_ns);
     state->engine.unwatched_ns = shim.paused ? now_ns : 0;
     state->next_scan_ns = now_ns + MAPPINGS_EVERY_NS;
 }
@@ -78,11 +76,7 @@ static void warn_unsampled(struct sampling *engine, pid_t tid, int error)
         return;
     state->warned = true;
     log_warn("thread %d of %s is not sampled, and others may not be: %s", tid, shim.process.program,
-             shim.perf_forbidden ? PERF_FORBIDDEN_CAUSE
-             : error == ENOBUFS  ? "no more memory may be locked. Raise 'ulimit -l'"
-             : error == EBUSY    ? "no counter is free for the pinned event. Drop its modifier D"
-             : error == EMFILE   ? "no descriptor is left. Raise 'ulimit -n'"
-                                 : error_text(error));
+             shim.perf_forbidden ? PERF_FORBIDDEN_CAUSE : sampling_refusal_text(error));
 }
 
 static void thread_start(struct thread *thread)
@@ -133,9 +127,7 @@ static void write_if_due(uint64_t now_ns)
 {
     if (now_ns < state->next_write_ns || state->file.writer.length == 0)
         return;
-    /* This lets perf sort and let go of what came before. */
-    struct perf_event_header round = {.type = RECORD_FINISHED_ROUND};
-    perf_put_record(writer(&state->engine), &round, sizeof round, NULL, 0, 0);
+    perf_put_round(writer(&state->engine));
     perf_file_spill(&state->file);
     state->next_write_ns = now_ns + LONGEST_UNWRITTEN_NS;
 }
@@ -198,7 +190,7 @@ static bool choose_event(const struct sample_spec *spec, struct text *why)
 
 static bool start(void)
 {
-    if (recording_is_off(shim.settings.sample))
+    if (recording_is_off(shim.settings.sample) || shim.duties & DUTY_SAMPLES)
         return false;
     char storage[400];
     struct text message = TEXT_OVER(storage);
@@ -221,7 +213,6 @@ static bool start(void)
     engine->writer = writer;
     engine->refused = warn_unsampled;
     engine->mappings = &state->file.mappings;
-    engine->stack_end = getauxval(AT_RANDOM);
     engine->paused = &shim.paused;
     engine->may_not_open = &shim.perf_forbidden;
     writer(&state->engine);

@@ -5,9 +5,9 @@
 #include "format/sample_setting.h"
 #include "format/trace_setting.h"
 #include "perf/forbidden.h"
+#include "record/perf_file.h"
 #include "record/perf_sample.h"
 #include "record/perf_trace.h"
-#include "shim/collectors/perf_file.h"
 #include "shim/core/collector.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"
@@ -43,7 +43,7 @@ static void put_start(void)
     memset(perf_writer_extend(writer, start_size), 0, start_size);
     perf_put_trace_facts(writer, &state->tracer, &state->conversion);
     perf_put_name(writer, shim.process.pid, shim.process.program, 0);
-    perf_put_mappings(writer, &state->file.mappings, 0);
+    perf_put_mappings(writer, &state->file.mappings, 0, 0);
     finish_file();
 }
 
@@ -52,7 +52,7 @@ static void start_file(const struct trace_source *source)
 {
     state->has_file = true;
     state->conversion = tsc_conversion_of(source->ring.page);
-    if (perf_file_create(&state->file, TRACE_ENDING))
+    if (output_create_recording(&state->file, TRACE_ENDING))
         put_start();
 }
 
@@ -153,7 +153,7 @@ static void flush_trace(enum row_end end)
     if (!state->has_file)
         return;
     follow_rotation();
-    perf_put_mappings(&state->file.writer, &state->file.mappings, 0);
+    perf_put_mappings(&state->file.writer, &state->file.mappings, 0, 0);
     finish_file();
 }
 

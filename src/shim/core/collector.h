@@ -20,6 +20,9 @@ struct collector {
     /* The thread's counters are open, and it has yet to run any of the host's code. */
     void (*thread_start)(struct thread *thread);
 
+    /* The core is about to change the thread's tally, for a row or a pause. */
+    void (*before_tally)(struct thread *thread);
+
     /* The thread's delta since its last span: from thread_take_span, and before each row. */
     void (*span)(struct thread *thread, const struct timespan *span);
 
@@ -37,6 +40,9 @@ struct collector {
 
     /* Every way out, after thread_row for each live thread. Can come many times: write deltas. */
     void (*flush)(enum row_end end);
+
+    /* That way out was an exec or daemon, and has failed. */
+    void (*stayed)(void);
 };
 
 DECLARE_TABLE(const struct collector, pcshim_collectors);

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "shim/core/collector.h"
 #include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
 #include "shim/core/signal_stacks.h"
@@ -184,10 +185,12 @@ static void end_try(void *unused)
     if (!shim_lock())
         return;
     bool is_own = departure.trier == sys_gettid();
-    if (is_own && departure.exit_waits)
+    if (is_own && departure.exit_waits) {
         write_rows_and_enter(GONE, END_EXIT);
-    else if (is_own)
+    } else if (is_own) {
         enter(STAYING);
+        COLLECTORS_CALL(stayed);
+    }
     shim_unlock();
     die_if_signalled();
 }

@@ -13,7 +13,7 @@
  * Async-signal-safe. Call these without the lock, unless they say otherwise. */
 #pragma once
 
-#include "shim/core/handover.h"
+#include "format/handover.h"
 #include "shim/core/shim.h"
 
 /* Does not return if a fatal signal came first. */

@@ -78,6 +78,7 @@ void thread_take_span(struct thread *thread)
 /* Returns when it was taken. */
 static uint64_t take_row(struct thread *thread, enum row_end end)
 {
+    COLLECTORS_CALL(before_tally, thread);
     struct observation now = take_span(thread, true);
     struct timespan span = {.cells = cells};
     tally_take_row(thread->tally, &shim.events, &now, &span);

@@ -5,6 +5,7 @@
 
 #include "format/path.h"
 #include "format/report_file.h"
+#include "record/perf_file.h"
 #include "shim/core/departure.h"
 #include "shim/core/log.h"
 #include "shim/core/streams.h"
@@ -50,13 +51,17 @@ static struct text header_of(const struct output *output, const struct text *pat
     return header;
 }
 
+/* A daemon that outlives pcrun finds its folder gone, and nobody waits for what it writes. */
+static bool is_expected(int error)
+{
+    return shim.settings.temporary && error == -ENOENT;
+}
+
 static void complain_once(struct output *output, const char *path, int error)
 {
-    /* A daemon that outlives pcrun finds its folder gone, and nobody waits for its rows. */
-    bool expected = shim.settings.temporary && error == -ENOENT;
     bool same_cause = output != outputs && outputs->complained;
     output->complained =
-        output->complained || expected || same_cause ||
+        output->complained || is_expected(error) || same_cause ||
         log_warn("cannot write %s: %s. The program goes on, but its rows are lost", path,
                  error == -EAGAIN ? "its reader has stalled" : error_text(-error));
     output->untold_error = output->complained ? 0 : error;
@@ -86,13 +91,21 @@ static int open_path(struct output *output, struct text *path, bool make_folders
     return result;
 }
 
+static void put_stem(struct text *path)
+{
+    if (outputs->path && !outputs->file.is_stream)
+        text_put_bytes(path, outputs->path, path_stem_length(outputs->path));
+    else
+        path_fill(path, fallback_stem, &shim.process);
+}
+
 static void open_own_file(struct output *output, bool make_folders)
 {
     struct text path = scratch_after(NULL, PATH_SIZE);
     if (output == outputs) {
         path_fill(&path, pattern, &shim.process);
     } else {
-        output_put_stem(&path);
+        put_stem(&path);
         text_put(&path, scope_table[output - outputs].file_suffix);
     }
     int result = open_path(output, &path, make_folders && !shim.settings.temporary);
@@ -184,12 +197,20 @@ bool output_is_first(void)
     return outputs->file.wrote_header || outputs->file.is_stream;
 }
 
-void output_put_stem(struct text *path)
+static void warn_of_recording(const char *path, int error)
 {
-    if (outputs->path && !outputs->file.is_stream)
-        text_put_bytes(path, outputs->path, path_stem_length(outputs->path));
-    else
-        path_fill(path, fallback_stem, &shim.process);
+    if (!is_expected(-error))
+        log_warn("cannot write %s: %s. " RECORDING_ENDS, path, error_text(error));
+}
+
+bool output_create_recording(struct perf_file *file, const char *ending)
+{
+    struct text path = TEXT_OVER(file->path);
+    put_stem(&path);
+    file->arena = &shim.arena;
+    file->complain = warn_of_recording;
+    perf_file_start(file, shim.process.pid);
+    return perf_file_create(file, shim.process.pid, ending);
 }
 
 /* The descriptor to write to now, or -errno. */
@@ -281,6 +302,12 @@ void output_add(const struct row *row)
     /* A pipe keeps only short writes whole. */
     if (output->queue.length >= BATCH_SIZE || outputs->file.is_stream)
         write_queue(output);
+}
+
+void output_add_interval(const struct thread_identity *thread, const struct timespan *span)
+{
+    struct row row = row_of_interval(thread, span, shim.settings.interval_ns);
+    output_add(&row);
 }
 
 void output_write(void)

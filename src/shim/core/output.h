@@ -17,13 +17,15 @@ void output_forked(void);
 /* Whether this process is the first to use its main report, and so the one to warn for all. */
 bool output_is_first(void);
 
-/* Appends the main report's path without its .csv, for files of other formats to add their endings
- * to. With the report on stderr or a device, it is "pcshim" in the folder where the process began.
- */
-void output_put_stem(struct text *path);
+/* Makes a file of samples or a trace beside the main report, and forgets any former one. With the
+ * report on stderr or a device, its stem is "pcshim" in the folder where the process began. False
+ * after a warning. */
+struct perf_file;
+bool output_create_recording(struct perf_file *file, const char *ending);
 
 /* Queues a row, whose process is filled in here. Many queued rows are written at once. */
 void output_add(const struct row *row);
+void output_add_interval(const struct thread_identity *thread, const struct timespan *span);
 
 void output_write(void);
 

@@ -3,19 +3,12 @@
 #include "shim/core/departure.h"
 #include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
+#include "shim/core/link.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"
 #include "shim/core/ticker.h"
 #include "sys/seccomp.h"
 #include "sys/syscall.h"
-
-static bool may_kill_for_any(const struct sock_fprog *filter, const uint16_t *calls, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (seccomp_filter_may_kill(filter, calls[i]))
-            return true;
-    return false;
-}
 
 static bool may_kill_for_our_calls(const struct sock_fprog *filter)
 {
@@ -42,7 +35,7 @@ static bool may_kill_for_our_calls(const struct sock_fprog *filter)
         SYS_geteuid,       SYS_pwritev2,
         SYS_utimensat,
     };
-    return may_kill_for_any(filter, calls, COUNT_OF(calls)) ||
+    return seccomp_filter_may_kill_for_any(filter, calls, COUNT_OF(calls)) ||
            ((shim.settings.sample || shim.settings.trace) &&
             seccomp_filter_may_kill(filter, SYS_sched_getaffinity));
 }
@@ -57,6 +50,7 @@ static void seal(void)
     log_warn("%s is entering a seccomp sandbox, so its rows end here", shim.process.program);
     kept_band_drop_events();
     output_close();
+    link_close();
     __atomic_store_n(&shim.phase, PHASE_SEALED, __ATOMIC_RELEASE);
     shim_unlock();
 }
@@ -76,7 +70,9 @@ void sandbox_coming(const struct sock_fprog *filter)
         return;
     if (seccomp_filter_may_kill(filter, SYS_perf_event_open))
         shim_forbid_perf();
-    if (may_kill_for_any(filter, helper_calls, COUNT_OF(helper_calls)))
+    if (seccomp_filter_may_kill_for_any(filter, helper_calls, COUNT_OF(helper_calls)))
         kept_band_forbid_lifts();
+    if (link_is_endangered_by(filter))
+        link_close();
     shim_unlock();
 }

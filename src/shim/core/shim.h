@@ -4,6 +4,7 @@
  * blocked, and is never held across a call into the host or into libc's stateful parts. */
 #pragma once
 
+#include "format/duties.h"
 #include "format/row.h"
 #include "sys/arena.h"
 #include "sys/lock.h"
@@ -28,6 +29,7 @@ struct shim {
     struct usage reported; /* by this pid so far, before an exec too */
     uint64_t started_ns;   /* when this process's counting began, as shim_now_ns gives it */
     uint64_t monotonic_to_unix_ns;
+    unsigned duties; /* what pcrun's watcher does for this process */
     bool paused;
     bool perf_forbidden; /* perf_event_open would kill the host */
     /* Points to true. The kernel clears it in any forked child, even one that no hook sees, and

@@ -2,18 +2,20 @@
 #include <elf.h>
 #include <sys/auxv.h>
 
+#include "format/handover.h"
 #include "perf/forbidden.h"
 #include "shim/core/collector.h"
 #include "shim/core/departure.h"
 #include "shim/core/fatal_signals.h"
 #include "shim/core/flush.h"
-#include "shim/core/handover.h"
+#include "shim/core/link.h"
 #include "shim/core/log.h"
 #include "shim/core/next.h"
 #include "shim/core/output.h"
 #include "shim/core/signal_stacks.h"
 #include "shim/core/ticker.h"
 #include "sys/clock.h"
+#include "sys/elf_note.h"
 #include "sys/seccomp.h"
 #include "sys/syscall.h"
 
@@ -43,9 +45,8 @@ static void on_normal_exit(int status, void *unused)
 }
 
 /* Hosts clear or overwrite their environment, so the strings are copied. */
-static bool read_settings(void)
+static bool read_settings(const char *values[SETTING_COUNT])
 {
-    const char *values[SETTING_COUNT];
     settings_collect(values);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         if (values[setting] && setting != SETTING_PLAN &&
@@ -71,6 +72,13 @@ static bool is_selected(void)
         return true;
     const char *executed = (const char *)getauxval(AT_EXECFN); /* a script's own name */
     return executed && only_list_matches(shim.settings.only, base_name(executed));
+}
+
+/* It would end without libc, and so without rows. The watcher counts it instead. */
+static bool is_go_program(void)
+{
+    const char *start = (const char *)(getauxval(AT_PHDR) & -(unsigned long)ELF_START_SIZE);
+    return start && elf_is_go_program(start, ELF_START_SIZE);
 }
 
 /* Returns whether pcrun resolved the events, and so has explained them too. */
@@ -156,7 +164,8 @@ static enum phase start(char **argv)
         return PHASE_OFF;
     shim.arena = (struct arena){.next = first_memory, .end = first_memory + sizeof first_memory};
     log_start();
-    if (!read_settings())
+    const char *values[SETTING_COUNT];
+    if (!read_settings(values))
         return give_up();
     if (argv)
         identity_set_command(&shim.process, argv);
@@ -168,9 +177,18 @@ static enum phase start(char **argv)
     char storage[400];
     struct text message = TEXT_OVER(storage);
     identity_set_place(&shim.process, shim.settings.run);
+    kept_band_start();
+    link_start(values);
+    if (shim.duties & DUTY_ROWS && is_go_program()) {
+        link_close();
+        return PHASE_OFF;
+    }
+    if (link_take_over()) { /* all so far is in the watcher's rows, or else in the remainder */
+        usage_of_self(&handover.thread, ~0U);
+        usage_of_process(&handover.process);
+    }
     shim.reported = handover.process;
     shim.paused = shim.settings.paused;
-    kept_band_start();
     bool planned = resolve_events(&message);
     struct usage before = start_clock_and_identity(handover.thread, LONGEST_LOAD_NS);
     if (seccomp_kills_perf_open())
@@ -231,6 +249,7 @@ static void restart(void *context)
     if (how == MAIN_AFTER_FORK)
         kept_band_drop_events();
     output_forked();
+    link_forked();
     COLLECTORS_CALL(forked);
 
     current_thread = NULL;

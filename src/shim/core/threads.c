@@ -297,6 +297,7 @@ void threads_set_paused(bool paused)
     if (shim.paused != paused) {
         shim.paused = paused;
         FOR_EACH_THREAD(thread) {
+            COLLECTORS_CALL(before_tally, thread);
             struct usage now = {0};
             unsigned needed = tally_usage_needed(&shim.events, thread->counters->faults);
             if (needed != USAGE_CPU)

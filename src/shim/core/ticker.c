@@ -3,14 +3,23 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "format/tick.h"
 #include "shim/core/collector.h"
 #include "shim/core/departure.h"
 #include "shim/core/log.h"
 #include "shim/core/next.h"
 #include "shim/core/output.h"
+#include "sys/stack.h"
 #include "sys/syscall.h"
 
 #define LOOK_AROUND_PERIOD_NS NS_PER_S
+
+enum {
+    /* mlockall counts all of it, against a limit that a usual stack alone would fill. The host's
+     * thread-local variables are taken out of it, so the ticks get a second one. */
+    STACK_SIZE = 256 * 1024,
+    LARGEST_STACK = 64 * STACK_SIZE,
+};
 
 enum ticker_state { STOPPED, STARTING, RUNNING, STOPPING, FAILED };
 
@@ -19,6 +28,7 @@ static struct {
     pthread_t handle;
     pid_t tid;
     uint32_t wakeups;
+    uint64_t rests_until_ns;
 } ticker;
 
 static uint64_t tick_all(uint64_t now)
@@ -26,12 +36,17 @@ static uint64_t tick_all(uint64_t now)
     uint64_t next = UINT64_MAX;
     if (departure_is_tried())
         return now + NS_PER_MS;
+    if (now < ticker.rests_until_ns)
+        return ticker.rests_until_ns;
+    uint64_t cpu_before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     FOR_EACH_COLLECTOR(collector, tick) {
         uint64_t due = collector->tick(now);
         next = MIN_OF(next, due);
     }
     output_write();
-    return next;
+    uint64_t work_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    ticker.rests_until_ns = shim_now_ns() + TICK_REST_PER_WORK * work_ns;
+    return MAX_OF(next, ticker.rests_until_ns);
 }
 
 /* The host's last thread stops the ticker as it ends, unless it leaves by a raw system call or no
@@ -48,8 +63,9 @@ static bool is_left_alone(void)
            sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/cwd", &target, 1) == -ENOENT;
 }
 
-static void *tick_until_stopped(void *unused)
+static void tick_until_stopped(void *unused)
 {
+    (void)unused;
     sys_call(SYS_prctl, PR_SET_NAME, "pcshim");
     ticker.tid = sys_gettid();
     uint64_t look_around_ns = shim_now_ns() + LOOK_AROUND_PERIOD_NS;
@@ -68,6 +84,11 @@ static void *tick_until_stopped(void *unused)
         next = MIN_OF(next, look_around_ns);
         futex_wait(&ticker.wakeups, wakeups, MAX_OF(growth(shim.monotonic_to_unix_ns, next), 1));
     }
+}
+
+static void *tick_with_room(void *unused)
+{
+    run_on_own_stack(tick_until_stopped, NULL);
     return unused;
 }
 
@@ -88,7 +109,13 @@ static int create_thread(void)
     /* glibc's own signals, 32 and 33, stay open: setuid waits for every thread to answer one. */
     uint64_t mask = signals_block_all();
     signals_restore(~(UINT64_C(3) << 31));
-    int result = NEXT(pthread_create)(&ticker.handle, NULL, tick_until_stopped, NULL);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    int result = EINVAL;
+    for (size_t size = STACK_SIZE; result == EINVAL && size <= LARGEST_STACK; size *= 4) {
+        pthread_attr_setstacksize(&attributes, size);
+        result = NEXT(pthread_create)(&ticker.handle, &attributes, tick_with_room, NULL);
+    }
     signals_restore(mask);
     errno = saved_errno;
     return result;

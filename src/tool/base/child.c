@@ -1,5 +1,6 @@
 #include "tool/base/child.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -27,7 +28,7 @@ static void pass_on(struct child *child, const siginfo_t *info)
     int number = info->si_signo;
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
         child->stop_requested = number != SIGCONT;
-    bool went_to_group = witness_is_there() ? witness_also_got(number) : info->si_code == SI_KERNEL;
+    bool went_to_group = witness_pid() ? witness_also_got(number) : info->si_code == SI_KERNEL;
     bool is_own = info->si_code <= 0 && (info->si_pid == getpid() || info->si_pid == child->pid);
     if (!is_own && !(went_to_group && getpgid(child->pid) == getpgrp()))
         kill(child->pid, number);
@@ -52,13 +53,27 @@ static void follow_stop(const struct child *child, struct chores chores, int num
     take_default_action(number);
 }
 
+/* The next child that has ended or stopped: its pid, 0 if there is none yet, or -1 if none at all.
+ */
+static pid_t wait_for_next(const struct child *child, struct chores chores, int *status,
+                           struct rusage *rusage)
+{
+    siginfo_t info = {0};
+    if (waitid(child->adopts_orphans ? P_ALL : P_PID, (id_t)child->pid, &info,
+               WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0)
+        return -1;
+    if (info.si_pid && info.si_code != CLD_STOPPED && chores.before_reaping)
+        chores.before_reaping(info.si_pid, info.si_code != CLD_EXITED);
+    return info.si_pid ? wait4(info.si_pid, status, WNOHANG | WUNTRACED, rusage) : 0;
+}
+
 /* Reaps all that have ended, so that no orphan stays a zombie. Returns whether any is left. */
 static bool reap(struct child *child, struct chores chores)
 {
-    pid_t pid, whom = child->adopts_orphans ? -1 : child->pid;
+    pid_t pid;
     int status;
     struct rusage rusage;
-    while ((pid = wait4(whom, &status, WNOHANG | WUNTRACED, &rusage)) > 0) {
+    while ((pid = wait_for_next(child, chores, &status, &rusage)) > 0) {
         bool is_program = pid == child->pid && child->wait_status == -1;
         if (WIFSTOPPED(status)) {
             if (is_program)
@@ -74,31 +89,44 @@ static bool reap(struct child *child, struct chores chores)
     return pid == 0;
 }
 
-/* Returns 0 once the time is up. */
-static int next_signal(struct child *child, siginfo_t *info, uint64_t due_ns)
+/* Returns 0 once the time is up, or fd is readable. */
+static int next_signal(struct child *child, siginfo_t *info, int fd, uint64_t due_ns)
 {
     sigset_t all;
     sigfillset(&all);
-    struct timespec timeout = clock_time_until(due_ns);
-    int number = sigtimedwait(&all, info, due_ns == NEVER ? NULL : &timeout);
-    if (number > 0)
+    int number = wait_for_signal(&all, info, fd, due_ns);
+    if (number)
         sigaddset(&child->signals_seen, number);
-    return MAX_OF(number, 0);
+    return number;
+}
+
+/* Any signal but a child's end cuts it short. */
+static void linger(struct child *child, struct chores chores)
+{
+    siginfo_t info;
+    uint64_t patience_due = clock_now_ns() + child->linger_ns;
+    while (child->left_running && clock_now_ns() < patience_due) {
+        uint64_t chores_due = chores.tend(chores.context);
+        int number = next_signal(child, &info, chores.fd, MIN_OF(chores_due, patience_due));
+        if (number == SIGCHLD)
+            child->left_running = reap(child, chores);
+        else if (number)
+            return;
+    }
 }
 
 void child_wait(struct child *child, struct chores chores)
 {
     siginfo_t info;
-    uint64_t chores_due = 0, witness_due = clock_now_ns() + WITNESS_DELAY_NS;
+    uint64_t witness_due = clock_now_ns() + WITNESS_DELAY_NS;
     while (child->wait_status == -1) {
         uint64_t now = clock_now_ns();
         if (now >= witness_due) {
             witness_start();
             witness_due = NEVER;
         }
-        if (now >= chores_due)
-            chores_due = chores.tend(chores.context);
-        int number = next_signal(child, &info, MIN_OF(chores_due, witness_due));
+        uint64_t chores_due = chores.tend(chores.context);
+        int number = next_signal(child, &info, chores.fd, MIN_OF(chores_due, witness_due));
         if (number == SIGCHLD)
             child->left_running = reap(child, chores);
         else if (number)
@@ -106,33 +134,38 @@ void child_wait(struct child *child, struct chores chores)
     }
     child->wall_ns = clock_now_ns() - child->started_ns;
     witness_stop();
-    uint64_t patience_due = clock_now_ns() + child->linger_ns;
-    while (child->left_running && next_signal(child, &info, patience_due) == SIGCHLD)
-        child->left_running = reap(child, chores);
-    while (next_signal(child, &info, 0)) /* what came for the program must not end the tool */
+    linger(child, chores);
+    while (next_signal(child, &info, 0, 0)) /* what came for the program must not end the tool */
         continue;
     sigaction(SIGCHLD, &child->own_child_action, NULL);
     sigprocmask(SIG_SETMASK, &child->own_mask, NULL);
 }
 
-/* vfork, because fork costs a tenth of a short run. Not posix_spawn: it cannot restore an ignored
- * SIGCHLD, and leaves glibc's own signals ignored. The tool has no handler that could run in the
- * child. */
-static pid_t spawn(const struct child *child, volatile int *exec_error)
+__attribute__((noinline)) static _Noreturn void become_program(struct child *child)
 {
-    // NOLINTBEGIN(clang-analyzer-unix.Vfork)
-    pid_t pid = vfork();
-    if (pid == 0) {
-        for (int fd = 0; child->streams && fd <= STDERR_FILENO; fd++)
-            dup2(child->streams[fd], fd);
-        sigaction(SIGCHLD, &child->own_child_action, NULL);
-        sigprocmask(SIG_SETMASK, child->mask, NULL);
-        execvpe(child->path, child->argv, child->environment); /* knows scripts without #! */
-        *exec_error = errno;
-        _exit(EXIT_NOT_EXECUTABLE);
-    }
-    // NOLINTEND(clang-analyzer-unix.Vfork)
-    return pid;
+    if (child->before_exec)
+        child->before_exec();
+    for (int fd = 0; child->streams && fd <= STDERR_FILENO; fd++)
+        dup2(child->streams[fd], fd);
+    sigaction(SIGCHLD, &child->own_child_action, NULL);
+    sigprocmask(SIG_SETMASK, child->mask, NULL);
+    execvpe(child->path, child->argv, child->environment); /* knows scripts without #! */
+    child->exec_error = errno;
+    _exit(EXIT_NOT_EXECUTABLE);
+}
+
+/* As vfork, because fork costs a tenth of a short run. Not posix_spawn: it cannot restore an
+ * ignored SIGCHLD, and leaves glibc's own signals ignored. The tool has no handler that could run
+ * in the child, which runs on the stack below this frame. */
+__attribute__((noinline)) static pid_t spawn(struct child *child)
+{
+    long pid = sys_call(SYS_clone,
+                        CLONE_VM | CLONE_VFORK | SIGCHLD | (child->before_exec ? CLONE_FILES : 0));
+    if (pid == 0)
+        become_program(child);
+    if (pid < 0)
+        errno = (int)-pid;
+    return (pid_t)pid;
 }
 
 bool child_start(struct child *child)
@@ -148,7 +181,7 @@ bool child_start(struct child *child)
                             prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
     child->wait_status = -1;
     child->started_ns = clock_now_ns();
-    child->pid = spawn(child, &child->exec_error);
+    child->pid = spawn(child);
     return child->pid > 0;
 }
 

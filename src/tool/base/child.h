@@ -14,6 +14,8 @@ struct child {
     char *const *argv, *const *environment;
     const sigset_t *mask;
     const int *streams; /* its stdin, stdout and stderr; or NULL for the tool's */
+    /* Or NULL. It runs in the child, on the tool's memory and descriptors, so not with streams. */
+    void (*before_exec)(void);
     bool adopts_orphans;
     uint64_t linger_ns; /* how long to wait for those, once it has ended */
 

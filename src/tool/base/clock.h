@@ -1,7 +1,7 @@
 /* clock.h: the tool's time, and the work that is done while it waits. */
 #pragma once
 
-#include <time.h>
+#include <signal.h>
 
 #include "sys/base.h"
 
@@ -10,11 +10,17 @@
 /* Unix time that never steps, like the shim's. */
 uint64_t clock_now_ns(void);
 
-/* How long it is until a time on that clock. */
-struct timespec clock_time_until(uint64_t due_ns);
+/* The time that the kernel puts in samples. */
+uint64_t clock_kernel_ns(void);
+
+/* Returns one of these signals, which are blocked; or 0 once the time has come, or fd is readable.
+ * info may be NULL, and fd 0 for none. */
+int wait_for_signal(const sigset_t *signals, siginfo_t *info, int fd, uint64_t due_ns);
 
 struct chores {
     uint64_t (*tend)(void *context); /* returns when it is next due, or NEVER; may come early */
     void (*step_aside)(void);        /* before the tool stops, as after Ctrl-Z; or NULL */
+    void (*before_reaping)(pid_t pid, bool was_killed); /* or NULL */
+    int fd; /* tend is also due when this is readable; or 0 */
     void *context;
 };

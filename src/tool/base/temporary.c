@@ -35,16 +35,21 @@ static void make_folder(const char *parent, bool for_any_user)
     is_shared = for_any_user && has_secret && geteuid() == 0 && chmod(folder, 01733) == 0;
 }
 
-char *temporary_path(const char *name, bool for_any_user)
+char *temporary_try_path(const char *name, bool for_any_user)
 {
     const char *parents[] = {env_get("TMPDIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(parents) && !folder; i++)
         if (parents[i] && parents[i][0] == '/')
             make_folder(parents[i], for_any_user);
-    if (folder)
-        return must_format("%s/%016lx-%s", folder, secret, name);
-    complain("cannot make a temporary folder: %s. Set TMPDIR", strerror(errno));
-    return NULL;
+    return folder ? must_format("%s/%016lx-%s", folder, secret, name) : NULL;
+}
+
+char *temporary_path(const char *name, bool for_any_user)
+{
+    char *path = temporary_try_path(name, for_any_user);
+    if (!path)
+        complain("cannot make a temporary folder: %s. Set TMPDIR", strerror(errno));
+    return path;
 }
 
 /* A folder that another user made could turn into a link meanwhile, so none is entered. */

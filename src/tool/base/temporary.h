@@ -7,4 +7,7 @@
  * whether a program that changes its user must be able to add files. */
 char *temporary_path(const char *name, bool for_any_user);
 
+/* The same, with no complaint. */
+char *temporary_try_path(const char *name, bool for_any_user);
+
 void temporary_remove(void);

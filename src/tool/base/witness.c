@@ -49,9 +49,9 @@ void witness_start(void)
                sizeof(struct timeval));
 }
 
-bool witness_is_there(void)
+pid_t witness_pid(void)
 {
-    return witness > 0;
+    return MAX_OF(witness, 0);
 }
 
 bool witness_also_got(int number)

@@ -89,8 +89,7 @@ static void note_if_newest(struct loading *loading, const struct stream *stream)
     profile->user_only = stream->attr.exclude_kernel;
     profile->is_software =
         stream->attr.type == PERF_TYPE_SOFTWARE || stream->attr.type == PERF_TYPE_TRACEPOINT;
-    profile->is_clock =
-        stream->attr.type == PERF_TYPE_SOFTWARE && stream->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+    profile->is_clock = attr_is_clock(&stream->attr);
 }
 
 static void add_samples(struct loading *loading, struct process *process)

@@ -296,21 +296,14 @@ static bool take_row(struct reader *reader, row_visitor *visit, void *context)
     return true;
 }
 
-static bool line_is_being_written(struct records *records)
-{
-    size_t length;
-    const char *line = records_line(records, &length);
-    return length < RECORD_MAX && line[length - 1] != '\n';
-}
-
-static bool read_rows(struct reader *reader, bool is_growing, row_visitor *visit, void *context)
+static bool read_rows(struct reader *reader, row_visitor *visit, void *context)
 {
     struct records *records = reader->records;
     bool fine = true;
     reader->has_enough = false;
     enum record_state state;
     for (uint64_t count = 0; fine && (state = records_peek(records)) != RECORD_NONE; count++) {
-        if (reader->has_enough || (is_growing && line_is_being_written(records)))
+        if (reader->has_enough)
             break;
         if (count % ROWS_BETWEEN_UPDATES == 0)
             progress_update(&reader->progress, reader->bytes_done + records_offset(records));
@@ -343,30 +336,11 @@ bool reader_read(struct reader *reader, struct found_file *file, row_visitor *vi
     int fd = contents_open(file);
     if (fd < 0)
         return check_read_error(reader, -fd);
-    bool fine = !find_header(reader, fd) ||
-                (take_header(reader) && read_rows(reader, false, visit, context));
+    bool fine =
+        !find_header(reader, fd) || (take_header(reader) && read_rows(reader, visit, context));
     fine = fine && check_read_error(reader, reader->records->error);
     contents_close(file, fd);
     file->read_before = true;
     reader->bytes_done += file->size;
     return fine;
-}
-
-uint64_t reader_follow(struct reader *reader, struct found_file *file, uint64_t offset,
-                       row_visitor *visit, void *context)
-{
-    reader->file = file;
-    file->read_before = true;
-    int fd = contents_open(file);
-    if (fd < 0)
-        return offset;
-    if (find_header(reader, fd) && !line_is_being_written(reader->records) && take_header(reader)) {
-        if (offset > records_offset(reader->records))
-            records_seek(reader->records, fd, offset, 0);
-        if (!read_rows(reader, true, visit, context))
-            records_skip_line(reader->records);
-        offset = records_offset(reader->records);
-    }
-    contents_close(file, fd);
-    return offset;
 }

@@ -32,10 +32,5 @@ bool reader_inspect(struct reader *reader, struct found_file *file);
 
 bool reader_read(struct reader *reader, struct found_file *file, row_visitor *visit, void *context);
 
-/* The same for a file that is still being written: from an offset, up to its last whole line.
- * Returns the offset to go on from. */
-uint64_t reader_follow(struct reader *reader, struct found_file *file, uint64_t offset,
-                       row_visitor *visit, void *context);
-
 /* Wipes the progress bar, and says how many warnings were held back. */
 void reader_end_pass(struct reader *reader);

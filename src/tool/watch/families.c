@@ -2,24 +2,36 @@
 
 #include <stdlib.h>
 
-#include "sys/syscall.h"
+#include "tool/watch/proc.h"
 
-void families_open(struct families *families, const struct event_set *events, pid_t pid,
-                   const pid_t *tids, size_t count)
+/* Nearly every PMU has four counters or more. */
+enum { MOST_HARDWARE_EVENTS_TWICE = 2 };
+
+void families_add_thread(struct families *families, const struct event_set *events, pid_t pid,
+                         pid_t tid)
 {
-    *families = (struct families){
-        .pid = pid, .events = events, .list = must_alloc(count + 1, sizeof(struct counters *))};
-    for (const pid_t *tid = tids; tid < tids + count; tid++) {
-        struct counters *family = must_alloc(counters_size(families->events), 1);
-        counters_open_outside(family, events,
-                              (struct counters_target){.tid = *tid, .inherit = true});
-        if (task_is_over(families->pid, *tid)) { /* its faults would empty the sums */
-            counters_close(family);
-            free(family);
-        } else {
-            families->list[families->count++] = family;
-        }
+    struct counters *family =
+        counters_open_outside(events, (struct counters_target){.tid = tid, .inherit = true});
+    families->events = events;
+    if (task_is_over(pid, tid)) { /* its faults would empty the sums */
+        counters_close(family);
+        free(family);
+    } else {
+        APPEND_TO(families->list, families->count) = family;
     }
+}
+
+void families_add_program(struct families *families, const struct event_set *events)
+{
+    uint64_t hardware = 0;
+    for (int i = 0; i < events->count; i++)
+        if (events->events[i].hardware && !events->events[i].fault)
+            hardware |= UINT64_C(1) << i;
+    families->left_out = __builtin_popcountll(hardware) > MOST_HARDWARE_EVENTS_TWICE ? hardware : 0;
+    families->events = events;
+    APPEND_TO(families->list, families->count) = counters_open_outside(
+        events, (struct counters_target){
+                    .inherit = true, .start_at_exec = true, .left_out = families->left_out});
 }
 
 void families_close(struct families *families)
@@ -32,36 +44,26 @@ void families_close(struct families *families)
     *families = (struct families){0};
 }
 
-void families_look(struct families *families)
+/* A process deeper in the tree loses its counters if it gains privilege. Every process also ends
+ * without them, but that is system time. The user time is only sampled, hence the margin. */
+static void notice_stops(struct counters *family, const struct event_set *set, struct usage usage)
 {
-    if (!families->has_clock) {
-        if (clock_getcpuclockid(families->pid, &families->process_clock) != 0)
-            return;
-        families->has_clock = true;
-        families->process_start_ns = sys_clock_ns(families->process_clock);
-    }
-    uint64_t now_ns = sys_clock_ns(families->process_clock);
-    families->process_now_ns = MAX_OF(families->process_now_ns, now_ns);
-}
-
-void families_note_row(struct families *families, const struct timespan *row)
-{
-    uint64_t enabled_ns = 0;
-    for (int i = 0; i < families->events->count; i++)
-        enabled_ns = MAX_OF(enabled_ns, row->cells[i].raw.enabled_ns);
-    families->rows_cpu_ns += row->usage.cpu_ns;
-    families->rows_enabled_ns += enabled_ns ? enabled_ns : row->usage.cpu_ns;
+    usage.cpu_ns = growth(20 * NS_PER_MS, usage.user_ns / 4 * 3);
+    counters_notice_stops(family, set, &usage);
 }
 
 /* Returns the family's time on a CPU. */
-static uint64_t add_family(struct counters *family, const struct event_set *set,
+static uint64_t add_family(const struct families *families, struct counters *family,
                            struct timespan *span)
 {
+    const struct event_set *set = families->events;
     struct count counts[EVENTS_MAX];
     struct cell cells[EVENTS_MAX] = {0};
-    counters_read_outside(family, set, counts, false);
+    counters_read_outside(family, set, counts, span->usage.known != 0);
+    if (span->usage.known)
+        notice_stops(family, set, span->usage);
     for (int i = 0; i < set->count; i++) {
-        if (set->events[i].from_twin)
+        if (set->events[i].from_twin || families->left_out >> i & 1)
             span->notes |= NOTE_NO_THREAD;
         else if (family->faults[i])
             span->notes |= note_of_fault(family->faults[i]);
@@ -76,19 +78,12 @@ static uint64_t add_family(struct counters *family, const struct event_set *set,
     return counts_enabled_ns(set, counts);
 }
 
-void families_take(struct families *families, struct timespan *span)
+uint64_t families_take(struct families *families, struct timespan *span)
 {
-    const struct event_set *set = families->events;
     uint64_t enabled_ns = 0;
-    /* Not NOTE_OUTSIDE: readers take such an unattributed row for a whole process. */
-    span->notes = 0;
-    for (int i = 0; i < set->count; i++)
+    for (int i = 0; families->count && i < families->events->count; i++)
         span->cells[i] = (struct cell){.measured = true};
     for (size_t i = 0; i < families->count; i++)
-        enabled_ns += add_family(families->list[i], set, span);
-
-    /* Neither is too much. The counters see child processes; the clock needs no perf_event. */
-    uint64_t process_ns = growth(families->process_start_ns, families->process_now_ns);
-    uint64_t counted_ns = families->rows_cpu_ns + growth(families->rows_enabled_ns, enabled_ns);
-    span->usage = (struct usage){.known = USAGE_CPU, .cpu_ns = MAX_OF(counted_ns, process_ns)};
+        enabled_ns += add_family(families, families->list[i], span);
+    return enabled_ns;
 }

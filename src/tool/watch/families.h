@@ -1,35 +1,29 @@
-/* families.h: the whole work of an attached process, with or without thread rows.
+/* families.h: the events of a whole tree of processes, with or without thread rows.
  *
  * Each thread that is there at the start gets a second set of counters, which all the threads and
  * processes that descend from it inherit. */
 #pragma once
 
-#include <time.h>
+#include "tool/watch/counting.h"
 
-#include "tool/watch/watched.h"
-
+/* All zeros is "none". */
 struct families {
-    pid_t pid;
     const struct event_set *events;
     struct counters **list;
     size_t count;
-    clockid_t process_clock;
-    bool has_clock;
-    uint64_t process_start_ns, process_now_ns;
-    uint64_t rows_cpu_ns, rows_enabled_ns;
+    uint64_t left_out; /* a bit for each event */
 };
 
-/* tids were all listed before this call, so none of them can inherit from another. */
-void families_open(struct families *families, const struct event_set *events, pid_t pid,
-                   const pid_t *tids, size_t count);
+/* It was listed before the first of these calls, so it has inherited from no other. */
+void families_add_thread(struct families *families, const struct event_set *events, pid_t pid,
+                         pid_t tid);
+
+/* For the next program that pcrun starts. It leaves out hardware events that would not all find a
+ * second counter, since the threads' own would then be estimates too. */
+void families_add_program(struct families *families, const struct event_set *events);
+
 void families_close(struct families *families);
 
-/* Notes the process's CPU time, which cannot be read after its end. The first call sets the zero.
- */
-void families_look(struct families *families);
-
-/* A row tells how the counters' clock, which runs on through stolen time, relates to CPU time. */
-void families_note_row(struct families *families, const struct timespan *row);
-
-/* Fills in the CPU time, notes and cells. */
-void families_take(struct families *families, struct timespan *span);
+/* Fills the cells that they can, and returns their threads' time on a CPU. The span has the whole
+ * tree's usage, if that is known. */
+uint64_t families_take(struct families *families, struct timespan *span);

@@ -8,19 +8,22 @@ void reported_add(struct reported *reported, const struct event_set *events,
 {
     usage_add(&reported->usage, &row->usage);
     reported->notes |= row->notes;
-    for (int i = 0; i < events->count; i++)
+    uint64_t enabled_ns = 0;
+    for (int i = 0; i < events->count; i++) {
         reported->counts[i] += row->cells[i].measured ? row->cells[i].value : 0;
+        enabled_ns = MAX_OF(enabled_ns, row->cells[i].raw.enabled_ns);
+    }
+    reported->enabled_ns += enabled_ns ? enabled_ns : row->usage.cpu_ns;
 }
 
 struct reading {
-    struct reported reported;
+    span_visitor *visit;
+    void *context;
     const struct event_set *events;
     int amounts[EVENTS_MAX];
 };
 
-/* Rows from other hosts count too, since a container in the tree has a name of its own. A
- * launcher's remote ranks can so hide local work, but nothing is counted twice. */
-static void add_row(const struct loaded_row *row, void *context)
+static void visit_row(const struct loaded_row *row, void *context)
 {
     struct reading *reading = context;
     struct cell cells[EVENTS_MAX];
@@ -34,22 +37,22 @@ static void add_row(const struct loaded_row *row, void *context)
             *usage_cell(&usage, column) = row_amount(row, amount).value;
         amount += column_table[column].adding != ADDS_NEVER;
     }
-    reported_add(&reading->reported, reading->events,
-                 &(struct timespan){.usage = usage, .notes = row->notes, .cells = cells});
+    reading->visit(row, &(struct timespan){.usage = usage, .notes = row->notes, .cells = cells},
+                   reading->context);
 }
 
-struct reported reported_in_files(const struct load_request *files, const struct event_set *events)
+bool spans_in_files(const struct load_request *files, const struct event_set *events,
+                    span_visitor *visit, void *context)
 {
     struct load_request request = *files;
     request.quiet = true;
     struct loader *loader = loader_open(&request);
-    struct reading reading = {.events = events};
+    struct reading reading = {visit, context, events, {0}};
     for (int i = 0; loader && i < events->count; i++)
         reading.amounts[i] = amounts_find(loader_amounts(loader), events->events[i].name);
-    if (loader)
-        loader_threads(loader, add_row, &reading);
+    bool is_read = loader && loader_threads(loader, visit_row, &reading);
     loader_close(loader);
-    return reading.reported;
+    return is_read;
 }
 
 void cells_from_usage(struct timespan *span, const struct event_set *events)
@@ -57,7 +60,7 @@ void cells_from_usage(struct timespan *span, const struct event_set *events)
     for (int i = 0; i < events->count; i++) {
         const struct event *event = &events->events[i];
         if (event->twin == TWIN_NONE || event->twin == TWIN_RUNQUEUE_WAIT || event->has_mode ||
-            event->fault)
+            event->fault || span->cells[i].measured)
             continue;
         span->cells[i] =
             (struct cell){.measured = true, .value = twin_value(event->twin, &span->usage)};
@@ -65,14 +68,20 @@ void cells_from_usage(struct timespan *span, const struct event_set *events)
     }
 }
 
-void remainder_write(struct writer *writer, const struct thread_identity *who,
-                     struct timespan *whole, enum row_end end, struct reported *reported)
+void span_take_off(struct timespan *span, const struct event_set *events,
+                   const struct reported *reported)
 {
-    const struct event_set *events = writer->layout.events;
-    whole->usage = usage_since(&reported->usage, &whole->usage);
+    span->usage = usage_since(&reported->usage, &span->usage);
     for (int i = 0; i < events->count; i++)
-        whole->cells[i].value = growth(reported->counts[i], whole->cells[i].value);
-    writer_add(writer, &(struct row){
-                           .scope = SCOPE_UNATTRIBUTED, .thread = who, .span = whole, .end = end});
-    reported_add(reported, events, whole);
+        span->cells[i].value = growth(reported->counts[i], span->cells[i].value);
+}
+
+void remainder_write(struct writer *writer, struct timespan *whole, enum row_end end,
+                     const struct reported *reported)
+{
+    span_take_off(whole, writer->layout.events, reported);
+    writer_add(writer, &(struct row){.scope = SCOPE_UNATTRIBUTED,
+                                     .thread = &remainder_identity,
+                                     .span = whole,
+                                     .end = end});
 }

@@ -1,4 +1,5 @@
-/* target.c: checks the process of pcrun -p, before any file is touched. */
+#include "tool/watch/target.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,8 +8,8 @@
 #include "perf/cures.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
-#include "tool/watch/attach.h"
-#include "tool/watch/watched.h"
+#include "tool/base/message.h"
+#include "tool/watch/proc.h"
 
 static long status_field(const char *status, const char *label)
 {
@@ -36,7 +37,7 @@ static bool may_count(pid_t pid, long owner)
     return false;
 }
 
-bool attach_identify(struct process_identity *process, pid_t pid, uint64_t unix_ns)
+bool target_identify(struct process_identity *process, pid_t pid, uint64_t unix_ns)
 {
     static char status[16 * 1024];
     char path[64];
@@ -59,10 +60,9 @@ bool attach_identify(struct process_identity *process, pid_t pid, uint64_t unix_
     }
     if (!may_count(pid, status_field(status, "\nUid:")))
         return false;
-    identity_read_command(process, pid);
-    /* A kernel thread has no command line, and nor has a process whose main thread has ended. */
-    if (!*process->command && thread_name_from_proc(process->program, pid, pid))
-        memcpy(process->command, process->program, THREAD_NAME_SIZE);
+    char name[THREAD_NAME_SIZE] = "";
+    thread_name_from_proc(name, pid, pid);
+    process_read_command(process, pid, name);
     identity_set_process(process, pid, (pid_t)status_field(status, "\nPPid:"), unix_ns);
     return true;
 }

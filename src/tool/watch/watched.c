@@ -4,163 +4,186 @@
 
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
+#include "tool/watch/proc.h"
 
-/* /proc lags behind a running thread by up to a scheduler tick. */
+/* /proc lags behind a running thread by up to a scheduler tick, and never by more than this. */
 #define MOST_LAG_NS (20 * NS_PER_MS)
 
-enum { SPARE_DESCRIPTORS = 6 };
+/* Kept files only save time, so they leave the rest of the descriptors to counters. */
+#define KEPT_FILES_SHARE 0.25
 
-enum task_stage { TASK_LIVES, TASK_IS_ENDING, TASK_IS_OVER };
-
-static enum task_stage task_stage(pid_t pid, pid_t tid)
+bool mark_was_touched(const char *path)
 {
-    struct thread_stat stat;
-    if (!thread_stat_from_proc(&stat, pid, tid) || stat.state == 'Z' || stat.state == 'X')
-        return TASK_IS_OVER;
-    return stat.is_exiting ? TASK_IS_ENDING : TASK_LIVES;
-}
-
-bool task_is_over(pid_t pid, pid_t tid)
-{
-    return task_stage(pid, tid) == TASK_IS_OVER;
-}
-
-void counters_open_outside(struct counters *counters, const struct event_set *events,
-                           struct counters_target target)
-{
-    /* Counters must not take the last descriptors, which /proc and the report need. */
-    int spares[SPARE_DESCRIPTORS];
-    for (size_t i = 0; i < COUNT_OF(spares); i++)
-        spares[i] = sys_open("/", O_PATH, 0);
-    counters_open(counters, events, target);
-    for (size_t i = 0; i < COUNT_OF(spares); i++)
-        if (spares[i] >= 0)
-            sys_close(spares[i]);
-}
-
-static uint64_t read_enabled_ns(struct watched *thread)
-{
-    struct count counts[EVENTS_MAX];
-    counters_read(thread->counters, thread->events, counts);
-    return counts_enabled_ns(thread->events, counts);
+    struct stat status;
+    return path && stat(path, &status) == 0 && status.st_mtime != 0;
 }
 
 static bool kernel_keeps_statistics(void)
 {
-    struct usage own;
-    usage_from_proc(&own, 0, sys_gettid(), USAGE_CPU);
+    struct usage own = {0};
+    usage_add_from_proc(&own, 0, sys_gettid(), NULL, USAGE_CPU);
     return own.known & USAGE_CPU;
 }
 
-static bool read_usage(pid_t pid, pid_t tid, struct usage *usage)
+/* A tid passes to another thread when it is reused, and when any but the main one calls exec. */
+static bool is_same_thread(const struct watched *thread, const struct usage *now)
 {
-    usage_from_proc(usage, pid, tid, ~0U);
-    if (!(usage->known & USAGE_SWITCHES))
-        return false;
-    /* The statistics of a thread that has yet to run look like none at all. */
-    bool never_switched = usage->voluntary_switches + usage->involuntary_switches == 0;
-    if (!(usage->known & USAGE_CPU) && never_switched && kernel_keeps_statistics())
-        usage->known |= USAGE_CPU | USAGE_SPLIT | USAGE_RUNQUEUE;
-    return true;
+    return now->cpu_ns >= thread->usage.cpu_ns &&
+           now->cpu_ns - thread->usage.cpu_ns <=
+               2 * (clock_now_ns() - thread->looked_at_ns) + MOST_LAG_NS;
 }
 
-struct watched *watched_open(const struct event_set *events, pid_t pid, pid_t tid, uint64_t serial)
+static bool has_run(const struct watched *thread, const struct usage *now)
+{
+    return !(now->known & thread->usage.known & USAGE_CPU) || now->cpu_ns != thread->usage.cpu_ns;
+}
+
+/* A thread that has not run has nothing else new either. */
+static bool read_usage(const struct watched *thread, unsigned wanted, struct usage *now)
+{
+    *now = (struct usage){0};
+    usage_add_from_proc(now, thread->pid, thread->tid, &thread->files, USAGE_CPU);
+    if (!has_run(thread, now)) {
+        *now = thread->usage;
+        return true;
+    }
+    usage_add_from_proc(now, thread->pid, thread->tid, &thread->files, wanted);
+    /* The statistics of a thread that has yet to run look like none at all. */
+    if ((now->known & (USAGE_CPU | USAGE_SWITCHES)) == USAGE_SWITCHES &&
+        now->voluntary_switches + now->involuntary_switches == 0 && kernel_keeps_statistics())
+        now->known |= USAGE_CPU | USAGE_SPLIT | USAGE_RUNQUEUE;
+    return now->known && !(thread->usage.known & wanted & ~now->known) &&
+           is_same_thread(thread, now);
+}
+
+struct watched *watched_find(const struct process_identity *process, pid_t pid, pid_t tid)
 {
     struct watched *thread = must_alloc(1, sizeof *thread);
-    thread->identity = (struct thread_identity){.serial = serial, .tid = tid};
-    thread->pid = pid;
-    thread->events = events;
+    *thread = (struct watched){.pid = pid, .tid = tid, .process = process, .identity.tid = tid};
     snprintf(thread->identity.entry, ENTRY_SIZE, tid == pid ? "main" : "(unknown)");
-    thread->counters = must_alloc(counters_size(thread->events), 1);
-    thread->tally = must_alloc(tally_size(thread->events), 1);
-    thread->notes = NOTE_OUTSIDE;
-    counters_open_outside(thread->counters, events, (struct counters_target){.tid = tid});
-    thread->identity.user_only = thread->counters->user_only;
-    thread->looked_at_ns = clock_now_ns();
-    if (!read_usage(pid, tid, &thread->usage) ||
-        !thread_name_from_proc(thread->identity.name, pid, tid) || task_is_over(pid, tid)) {
-        watched_close(thread);
+    usage_files_open(&thread->files, pid, tid, USAGE_RUNQUEUE);
+    if (descriptors_are_used_beyond(thread->files.fds[USAGE_FILE_SCHEDSTAT].number,
+                                    KEPT_FILES_SHARE))
+        usage_files_close(&thread->files);
+    struct thread_stat stat;
+    struct usage usage;
+    if (!read_usage(thread, ~0U, &usage) || !(usage.known & USAGE_SWITCHES) ||
+        !thread_stat_from_proc(&stat, pid, tid)) {
+        watched_free(thread);
         return NULL;
     }
-    tally_start(thread->tally, thread->events, thread->looked_at_ns, &thread->usage, false);
+    thread_name_from_proc(thread->identity.name, pid, tid);
+    thread->usage = usage;
+    thread->cpu_ns = usage.cpu_ns;
+    thread->began_ns = task_start_ns(&stat);
+    thread->looked_at_ns = clock_now_ns();
     return thread;
 }
 
-void watched_close(struct watched *thread)
+void watched_free(struct watched *thread)
 {
-    counters_close(thread->counters);
-    free(thread->counters);
-    free(thread->tally);
+    usage_files_close(&thread->files);
+    if (thread->account.counters)
+        counters_close(thread->account.counters);
+    if (thread->share)
+        munmap(thread->share, share_size(thread->account.events));
+    free(thread->account.counters);
+    free(thread->account.tally);
+    free(thread->counts);
     free(thread);
 }
 
-/* A tid passes to another thread when it is reused, and when any but the main one calls exec. */
-static bool is_same_thread(const struct watched *thread, const struct usage *now, uint64_t now_ns)
+/* The kernel takes the counters off a thread that gains privilege, and off one that is ending. */
+static void notice_stops(struct watched *thread, const struct usage *usage)
 {
-    return now->cpu_ns >= thread->usage.cpu_ns &&
-           now->cpu_ns - thread->usage.cpu_ns <= 2 * (now_ns - thread->looked_at_ns) + MOST_LAG_NS;
+    struct counters *counters = thread->account.counters;
+    /* /proc lags, so only a figure that has moved since they opened is sure to lie after that. */
+    if (!counters->excused_ns && !thread->share)
+        counters->excused_ns = usage->cpu_ns;
+    uint64_t stopped = counters_find_stopped(counters, usage);
+    struct thread_stat stat;
+    if (stopped && thread_stat_from_proc(&stat, thread->pid, thread->tid) && !stat.is_exiting)
+        counters_fail(counters, thread->account.events, stopped, FAULT_STOPPED);
 }
 
-/* The kernel takes the counters off a thread that gains privilege, and off one that is ending. */
-static void notice_stops(struct watched *thread)
+static uint64_t read_enabled_ns(const struct watched *thread, struct count *counts)
 {
-    struct counters *counters = thread->counters;
-    /* /proc lags, so only a figure that has moved since they opened is sure to lie after that. */
-    if (!counters->excused_ns)
-        counters->excused_ns = thread->usage.cpu_ns;
-    uint64_t stopped = counters_find_stopped(counters, &thread->usage);
-    if (stopped && task_stage(thread->pid, thread->identity.tid) == TASK_LIVES)
-        counters_fail(counters, thread->events, stopped, FAULT_STOPPED);
+    counters_read_outside(thread->account.counters, thread->account.events, counts, false);
+    return counts_enabled_ns(thread->account.events, counts);
+}
+
+static uint64_t scheduler_tick_ns(void)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}
+
+/* Where the thread is running, the counters' clock tells how far /proc lags. Elsewhere it is not
+ * used, as it runs on through stolen time. False, and nothing is noted, if a shim has come. */
+static bool read_counters(struct watched *thread, const struct usage *usage)
+{
+    const struct event_set *events = thread->account.events;
+    struct count counts[EVENTS_MAX], again[EVENTS_MAX];
+    uint64_t enabled_ns = read_enabled_ns(thread, counts), cpu_ns = usage->cpu_ns;
+    uint64_t gain_ns = growth(counts_enabled_ns(events, thread->counts), enabled_ns);
+    if (gain_ns && read_enabled_ns(thread, again) > enabled_ns)
+        cpu_ns += MIN_OF(growth(cpu_ns, thread->cpu_ns + gain_ns), scheduler_tick_ns());
+    if (mark_was_touched(thread->mark))
+        return false;
+    thread->cpu_ns = cpu_ns;
+    memcpy(thread->counts, counts, (size_t)events->count * sizeof *counts);
+    return true;
+}
+
+static bool take_look(struct watched *thread)
+{
+    struct usage now;
+    if (!read_usage(thread, ~0U, &now))
+        return false;
+    if (!has_run(thread, &now))
+        return true;
+    /* Only a shim knows of its pauses, and tells the watcher at ticks. */
+    if (thread->counts && !thread->share)
+        notice_stops(thread, &now);
+    if (thread->counts && !read_counters(thread, &now))
+        return false;
+    thread->usage = now;
+    thread_name_from_proc(thread->identity.name, thread->pid, thread->tid);
+    return true;
 }
 
 bool watched_look(struct watched *thread)
 {
-    pid_t pid = thread->pid, tid = thread->identity.tid;
-    struct usage now;
-    usage_from_proc(&now, pid, tid, USAGE_CPU);
-    if (!(now.known & USAGE_CPU) || now.cpu_ns != thread->usage.cpu_ns) {
-        if (!read_usage(pid, tid, &now) || (thread->usage.known & ~now.known) ||
-            !is_same_thread(thread, &now, clock_now_ns()))
-            return false;
-        thread->usage = now;
-        notice_stops(thread);
-        thread->enabled_at_look_ns = read_enabled_ns(thread);
-        thread_name_from_proc(thread->identity.name, pid, tid);
-    }
-    thread->looked_at_ns = clock_now_ns();
     /* Only the main thread stays listed after its end. */
-    return tid != pid || !task_is_over(pid, tid);
+    bool is_over = thread->tid == thread->pid && task_is_over(thread->pid, thread->tid);
+    bool is_there = take_look(thread);
+    if (is_there)
+        thread->looked_at_ns = clock_now_ns();
+    thread->was_seen_ended = is_there && is_over;
+    thread->has_ended = !is_there || is_over;
+    if (thread->has_ended)
+        usage_files_close(&thread->files);
+    return !thread->has_ended;
 }
 
-void watched_settle_end(struct watched *thread)
+bool watched_glance(struct watched *thread, struct usage *usage)
 {
-    struct usage *usage = &thread->usage;
-    uint64_t unseen_ns = growth(thread->enabled_at_look_ns, read_enabled_ns(thread));
-    uint64_t seen_ns = growth(thread->tally->at_row_start.cpu_ns, usage->cpu_ns);
-    usage->user_ns +=
-        usage->cpu_ns ? scale_by(unseen_ns, usage->user_ns, usage->cpu_ns) : unseen_ns;
-    usage->cpu_ns += unseen_ns;
-    /* No counter tells of the other figures, so they stand only if next to nothing was missed. */
-    if (thread->counters->open_count == 0)
-        unseen_ns = growth(thread->looked_at_ns, clock_now_ns());
-    if (unseen_ns > MAX_OF(seen_ns / 100, NS_PER_MS))
-        usage->known &= USAGE_CPU | USAGE_SPLIT;
+    const struct account *account = &thread->account;
+    if (!read_usage(thread, tally_usage_needed(account->events, account->counters->faults), usage))
+        return false;
+    if (thread->share)
+        notice_stops(thread, usage);
+    if (!read_counters(thread, usage))
+        return false;
+    usage->cpu_ns = thread->cpu_ns;
+    return true;
 }
 
-void watched_take_span(struct watched *thread, struct timespan *span, struct timespan *row)
+void watched_read_end(struct watched *thread)
 {
-    struct count counts[EVENTS_MAX];
-    counters_read_outside(thread->counters, thread->events, counts, false);
-    struct observation now = {.unix_ns = clock_now_ns(),
-                              .usage = thread->usage,
-                              .counts = counts,
-                              .faults = thread->counters->faults};
-    if (row)
-        tally_fit_end(thread->tally, &now);
-    tally_take_span(thread->tally, thread->events, &now, row != NULL, span);
-    span->notes |= thread->notes;
-    if (row) {
-        tally_take_row(thread->tally, thread->events, &now, row);
-        row->notes |= thread->notes;
-    }
+    uint64_t enabled_ns = counts_enabled_ns(thread->account.events, thread->counts);
+    thread->cpu_ns += growth(enabled_ns, read_enabled_ns(thread, thread->counts));
+    if (thread->was_seen_ended)
+        thread->cpu_ns = thread->usage.cpu_ns;
 }

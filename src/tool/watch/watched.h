@@ -1,39 +1,44 @@
-/* watched.h: one thread of another process, seen through its own counters and /proc. */
+/* watched.h: one thread of another process, as /proc and perhaps its counters show it.
+ *
+ * /proc forgets a thread when it ends, so each look notes what it says. */
 #pragma once
 
-#include "format/identity.h"
-#include "record/tally.h"
+#include "record/share.h"
 #include "tool/base/lookup.h"
+#include "tool/watch/watch.h"
 
 struct watched {
-    UT_hash_handle hh; /* keyed by identity.tid */
+    UT_hash_handle hh; /* keyed by tid */
+    pid_t pid, tid;    /* in pcrun's namespace */
+    const struct process_identity *process;
     struct thread_identity identity;
-    pid_t pid;
-    const struct event_set *events;
-    struct counters *counters;
-    struct tally *tally;
-    uint32_t notes;
-
+    struct usage_files files;
     struct usage usage; /* at the last look */
-    uint64_t looked_at_ns, enabled_at_look_ns;
+    uint64_t began_ns, looked_at_ns;
+    bool has_ended, was_seen_ended;
+
+    /* The rest is for a thread that the watcher counts. */
+    struct account account;
+    uint32_t notes;
+    struct usage head;    /* what it used before its counters opened */
+    struct count *counts; /* as last read */
+    uint64_t cpu_ns;      /* just then */
+    const char *mark;     /* the file that a shim touches when it takes the thread over, or NULL */
+    struct share *share;  /* if its shim takes the row */
+    int64_t clock_skew_ns;
 };
 
-/* Starts to count it. NULL if it has ended. */
-struct watched *watched_open(const struct event_set *events, pid_t pid, pid_t tid, uint64_t serial);
-void watched_close(struct watched *thread);
+/* Takes a first look. NULL if it is gone. */
+struct watched *watched_find(const struct process_identity *process, pid_t pid, pid_t tid);
+void watched_free(struct watched *thread);
 
-/* Notes what /proc says, which it will not once the thread has ended. Returns false if it has. */
+/* Sets has_ended, and returns false, if it has ended or a shim has taken it over. */
 bool watched_look(struct watched *thread);
 
-/* Brings the last look up to the thread's end, as far as its counters tell. */
-void watched_settle_end(struct watched *thread);
+/* What a span needs, with the counts in thread->counts. False if there is nothing to read. */
+bool watched_glance(struct watched *thread, struct usage *usage);
 
-/* The delta from the last span to the last look. If row is not NULL it is the final one, and row
- * gets the sum of all. */
-void watched_take_span(struct watched *thread, struct timespan *span, struct timespan *row);
+/* Reads the counters, which outlive their thread, and brings cpu_ns up to its end. */
+void watched_read_end(struct watched *thread);
 
-/* Whether it has ended, and only waits to be collected. */
-bool task_is_over(pid_t pid, pid_t tid);
-
-void counters_open_outside(struct counters *counters, const struct event_set *events,
-                           struct counters_target target);
+bool mark_was_touched(const char *path);

@@ -20,7 +20,7 @@ void environment_forget_outer_run(const char *values[SETTING_COUNT])
     const char *outer = env_get(OWN_OUTPUT);
     if (outer && values[SETTING_OUTPUT] && strcmp(outer, values[SETTING_OUTPUT]) == 0)
         values[SETTING_OUTPUT] = values[SETTING_RUN] = NULL;
-    values[SETTING_PLAN] = values[SETTING_TEMPORARY] = NULL;
+    values[SETTING_PLAN] = values[SETTING_WATCHER] = values[SETTING_TEMPORARY] = NULL;
 }
 
 bool environment_is_within_run(const char *id)
@@ -137,5 +137,5 @@ bool environment_build(struct run *run)
         environment_set(run, setting_variable(SETTING_TEMPORARY), "1");
     if (run->traits.uses_asan) /* the program may have its own __asan_default_options */
         append(run, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    return run->shim_withheld || run->attach_pid || environment_preload(run, "libpcshim.so");
+    return run->shim_withheld || run->target_count || environment_preload(run, "libpcshim.so");
 }

@@ -20,6 +20,3 @@ void html_finish(const struct run *run);
 /* Says why --sample or --trace cannot be followed here, and takes it from the program. Returns
  * false if that is to end pcrun: for a bad value, and under --strict. */
 bool recording_refuse(struct run *run, enum setting setting, bool is_bad_value, const char *why);
-
-/* Why this run can record nothing at all, or NULL. */
-const char *recording_obstacle(const struct run *run);

@@ -17,6 +17,8 @@ enum {
     OPTION_HTML,
     OPTION_LINGER,
     OPTION_STRICT,
+    OPTION_TREE,
+    OPTION_FOR,
     FIRST_SETTING
 };
 
@@ -36,6 +38,8 @@ static const struct option own_options[] = {
     {"linger", required_argument, NULL, OPTION_LINGER},
     {"strict", no_argument, NULL, OPTION_STRICT},
     {"pid", required_argument, NULL, 'p'},
+    {"tree", no_argument, NULL, OPTION_TREE},
+    {"for", required_argument, NULL, OPTION_FOR},
     {"quiet", no_argument, NULL, 'q'},
     {"verbose", no_argument, NULL, 'v'},
     COMMON_OPTIONS,
@@ -44,7 +48,7 @@ static const struct option own_options[] = {
 static void print_help(void)
 {
     puts("usage: pcrun [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-         "       pcrun [OPTION...] -p PID\n\n"
+         "       pcrun [OPTION...] -p PID[,PID...]\n\n"
          "Counts every thread of a program and of its children, then prints a table on stderr.\n");
     for (const struct setting_option *option = setting_options;
          option < setting_options + SETTING_COUNT; option++) {
@@ -65,7 +69,9 @@ static void print_help(void)
          "      --html FILE        also write the report as a web page\n"
          "      --linger TIME      wait this long for processes that outlive the program\n"
          "      --strict           refuse to start if an event cannot be counted\n"
-         "  -p, --pid PID          count a running process, until it ends or Ctrl-C\n"
+         "  -p, --pid PIDS         count running processes, until they end or Ctrl-C; repeatable\n"
+         "      --tree             with -p: also their descendants, present and future\n"
+         "      --for TIME         with -p: stop after this long\n"
          "  -h, --help, --version\n\n"
          "The exit status is the program's, or 125 for pcrun's own failure, 126 if the program is\n"
          "not executable, 127 if it is not found. 'man pcrun' tells more.");
@@ -106,14 +112,29 @@ static bool take_setting(struct run *run, enum setting setting)
     return *value;
 }
 
-static bool take_pid(struct run *run)
+static void add_target(struct run *run, pid_t pid)
 {
+    for (size_t i = 0; i < run->target_count; i++)
+        if (run->targets[i].pid == pid)
+            return;
+    APPEND_TO(run->targets, run->target_count) = (struct process_identity){.pid = pid};
+}
+
+/* pidof parts them with spaces, and pgrep with newlines. */
+static bool take_pids(struct run *run)
+{
+    static const char separators[] = ", \t\n";
+    const char *at = optarg + strspn(optarg, separators);
     uint64_t pid;
-    if (!parse_unsigned(optarg, &pid) || pid == 0 || pid > INT_MAX) {
-        complain("-p: expected a process id, not '%s'", optarg);
-        return false;
-    }
-    run->attach_pid = (pid_t)pid;
+    do {
+        if (!scan_unsigned(&at, 10, &pid) || pid == 0 || pid > INT_MAX ||
+            !strchr(separators, *at)) {
+            complain("-p: expected process ids, such as 4711,4712, not '%s'", optarg);
+            return false;
+        }
+        add_target(run, (pid_t)pid);
+        at += strspn(at, separators);
+    } while (*at);
     return true;
 }
 
@@ -129,12 +150,22 @@ static int take_option(struct run *run, int option, char **argv)
         run->values[SETTING_LOG] = option == 'q' ? "quiet" : "debug";
         break;
     case 'p':
-        return take_pid(run) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
+        return take_pids(run) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
     case OPTION_LINGER:
         if (duration_parse(optarg, NS_PER_MS, &run->linger_ns) &&
             run->linger_ns <= LONGEST_INTERVAL_NS)
             break;
         complain("--linger: expected a time of up to 24h, such as 500ms or 2s, not '%s'", optarg);
+        return EXIT_OWN_FAILURE;
+    case OPTION_TREE:
+        run->follows_tree = true;
+        break;
+    case OPTION_FOR:
+        /* As for sleep and timeout, a bare number is seconds. */
+        if (duration_parse(optarg, NS_PER_S, &run->duration_ns) && run->duration_ns > 0 &&
+            run->duration_ns < INT64_MAX)
+            break;
+        complain("--for: expected a time, such as 5s or 2m, not '%s'", optarg);
         return EXIT_OWN_FAILURE;
     case OPTION_FLAME:
         run->flame_path = optarg;
@@ -158,9 +189,7 @@ static int take_option(struct run *run, int option, char **argv)
 static bool suits_a_running_process(const struct run *run)
 {
     const struct settings *settings = &run->settings;
-    const char *unusable = run->flame_path     ? "--flame"
-                           : settings->sample  ? "--sample"
-                           : settings->trace   ? "--trace"
+    const char *unusable = settings->trace     ? "--trace"
                            : settings->regions ? "--regions"
                            : settings->paused  ? "--paused"
                            : settings->only    ? "--only"
@@ -172,9 +201,13 @@ static bool suits_a_running_process(const struct run *run)
 
 static bool settle(struct run *run)
 {
-    if (!run->argv[0] == !run->attach_pid) {
-        complain(run->attach_pid ? "give a program or -p PID, not both"
-                                 : "no program to run; try 'pcrun -- ls', or see --help");
+    if (!run->argv[0] == !run->target_count) {
+        complain(run->target_count ? "give a program or -p PID, not both"
+                                   : "no program to run; try 'pcrun -- ls', or see --help");
+        return false;
+    }
+    if (!run->target_count && run->duration_ns) {
+        complain("--for goes with -p. To end a program after a time, run it under timeout");
         return false;
     }
     if (run->flame_path && recording_is_off(run->values[SETTING_SAMPLE]))
@@ -189,7 +222,7 @@ static bool settle(struct run *run)
     }
     command_is_quiet = run->settings.log == LOG_QUIET;
     return print_options_valid(&run->printing, NULL) &&
-           (!run->attach_pid || suits_a_running_process(run));
+           (!run->target_count || suits_a_running_process(run));
 }
 
 int options_read(struct run *run, int argc, char **argv)

@@ -1,8 +1,6 @@
 /* recordings.c: what --sample and --trace share. */
-#include "perf/forbidden.h"
 #include "tool/cmd/run/environment.h"
 #include "tool/cmd/run/features.h"
-#include "tool/watch/trial.h"
 
 bool recording_refuse(struct run *run, enum setting setting, bool is_bad_value, const char *why)
 {
@@ -13,11 +11,4 @@ bool recording_refuse(struct run *run, enum setting setting, bool is_bad_value, 
         complain("%s", why);
     environment_set(run, setting_variable(setting), NULL);
     return !is_bad_value && !run->strict;
-}
-
-const char *recording_obstacle(const struct run *run)
-{
-    if (run->shim_withheld)
-        return "that is done from inside the program, which does not take the shim";
-    return perf_open_is_deadly() ? PERF_FORBIDDEN_CAUSE : NULL;
 }

@@ -14,9 +14,10 @@ struct run {
     struct settings settings;
     struct print_options printing;
     const char *flame_path, *html_path;
-    uint64_t linger_ns;
-    bool strict;
-    pid_t attach_pid;
+    uint64_t linger_ns, duration_ns;
+    bool strict, follows_tree;
+    struct process_identity *targets; /* of -p; at first, only their pids are set */
+    size_t target_count;
     char **argv;
 
     char *program_path;
@@ -32,6 +33,8 @@ struct run {
     struct load_request files; /* this run's rows, in whichever files there are by then */
 
     struct outcome outcome;
+    char *last_words;     /* on the processes that outlive pcrun, or NULL */
+    pid_t background_pid; /* of the watcher that stays with them, or 0 */
 };
 
 /* False under -q, for the ranks of a job, and when the report itself goes to stderr. */

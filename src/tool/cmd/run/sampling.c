@@ -2,10 +2,13 @@
 #include <errno.h>
 
 #include "format/sample_setting.h"
+#include "perf/forbidden.h"
 #include "tool/base/saving.h"
 #include "tool/cmd/run/environment.h"
 #include "tool/cmd/run/features.h"
 #include "tool/view/flame/flame.h"
+#include "tool/watch/trial.h"
+#include "tool/watch/watcher.h"
 
 static struct sampler sampler;
 static bool is_sampling;
@@ -16,13 +19,12 @@ static bool draws_graph(const struct run *run)
     return run->flame_path && run->process.placement.rank == 0;
 }
 
-/* The program's processes get the event that was chosen here, and so have nothing to say. */
+/* A rank on another host samples itself. It gets the event that was chosen here, and so has nothing
+ * to say. */
 static void pass_on(struct run *run, struct sample_spec spec)
 {
     if (!spec.event[0])
         strcpy(spec.event, sampler.replaces_cycles ? "cpu-clock" : "cycles");
-    if (run->report_is_temporary && !run->flame_path && !run->html_path)
-        spec.stack_size = 0; /* megabytes a second that nothing would read */
     char storage[2 * EVENT_NAME_SIZE];
     struct text setting = TEXT_OVER(storage);
     sample_setting_write(&setting, &spec);
@@ -43,13 +45,14 @@ bool sampling_prepare(struct run *run)
         complain("--flame: cannot write %s: %s", run->flame_path, error_text(-result));
         return false;
     }
-    const char *obstacle = recording_obstacle(run);
+    if (run->report_is_temporary && !run->flame_path && !run->html_path)
+        spec.stack_size = 0; /* megabytes a second that nothing would read */
     enum sampler_verdict verdict = SAMPLER_UNAVAILABLE;
-    if (obstacle)
-        text_format(&why, "cannot sample: %s", obstacle);
+    if (perf_open_is_deadly())
+        text_put(&why, "cannot sample: " PERF_FORBIDDEN_CAUSE);
     else
         verdict = sampler_prepare(&sampler, &spec, run->settings.sysfs, &why);
-    if (verdict != SAMPLER_READY)
+    if (verdict != SAMPLER_READY || !watcher_prepare_sampling(&sampler, &why))
         return recording_refuse(run, SETTING_SAMPLE, verdict == SAMPLER_BAD_REQUEST, why.data);
     pass_on(run, spec);
     run->outcome.sampling_remark = sampler.replaces_cycles ? "cycles cannot be sampled here" : NULL;

@@ -1,15 +1,20 @@
 /* tracing.c: pcrun's --trace. */
 #include "format/sample_setting.h"
 #include "format/trace_setting.h"
+#include "perf/forbidden.h"
 #include "tool/base/figure.h"
 #include "tool/cmd/run/features.h"
+#include "tool/watch/trial.h"
 
 static bool is_tracing;
 
 static bool can_trace(const struct run *run, const struct tracer *tracer, struct text *why)
 {
     text_put(why, "cannot trace: ");
-    const char *obstacle = recording_obstacle(run);
+    const char *obstacle =
+        run->shim_withheld ? "that is done from inside the program, which does not take the shim"
+        : perf_open_is_deadly() ? PERF_FORBIDDEN_CAUSE
+                                : NULL;
     if (obstacle)
         text_put(why, obstacle);
     return !obstacle && tracer_try(tracer, why);

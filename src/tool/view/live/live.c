@@ -5,12 +5,10 @@
 #include "tool/base/clock.h"
 #include "tool/base/outbox.h"
 #include "tool/read/deltas.h"
-#include "tool/read/follow.h"
 #include "tool/view/live/pane.h"
 #include "tool/view/table/sheet.h"
 
 #define SHORTEST_FRAME_NS (100 * NS_PER_MS)
-#define GRACE_NS (30 * NS_PER_MS) /* for the tickers to write the tick that is over */
 
 enum {
     THREADS_IN_PANE = 8,
@@ -20,12 +18,13 @@ enum {
 };
 
 static struct {
-    struct follower *follower;
+    const struct event_set *events;
+    struct amounts amounts;
+    int event_amounts[EVENTS_MAX];
     bool in_a_pane;
-    uint64_t interval_ns, period_ns, started_ns, shown_until_ns, due_ns;
+    uint64_t period_ns, started_ns, shown_until_ns, due_ns;
     /* A thread that ends just after a tick writes its row before that tick's frame is taken. */
     struct deltas in_frame, in_next_frame;
-    uint64_t end_tick;
 } live;
 
 struct frame_of_threads {
@@ -125,12 +124,31 @@ static void show(const struct frame_of_threads *frame)
     free(text);
 }
 
-static void add_interval(const struct loaded_row *row, void *unused)
+void live_add(const struct row *interval)
 {
-    (void)unused;
-    if (*row->text[COLUMN_THREAD_ID]) /* else it would be passed on at once */
-        deltas_add(row->number[COLUMN_TICK] < live.end_tick ? &live.in_frame : &live.in_next_frame,
-                   row);
+    const struct timespan *span = interval->span;
+    struct loaded_count counts[AMOUNT_FIRST_EVENT + EVENTS_MAX] = {
+        [AMOUNT_WALL_NS] = {span->wall_ns, true, true},
+        [AMOUNT_CPU_NS] = {span->usage.cpu_ns, span->usage.known & USAGE_CPU, true}};
+    for (int i = 0; i < live.events->count; i++)
+        counts[live.event_amounts[i]] = (struct loaded_count){
+            span->cells[i].measured ? span->cells[i].value : 0, span->cells[i].measured, true};
+    struct loaded_row row = {.scope = SCOPE_INTERVAL,
+                             .number[COLUMN_PID] = (uint64_t)interval->process->pid,
+                             .number[COLUMN_TID] = (uint64_t)interval->thread->tid,
+                             .start_ns = span->start_ns,
+                             .counted_pct = -1,
+                             .notes = span->notes,
+                             .amounts = &live.amounts,
+                             .amount_count = live.amounts.count,
+                             .counts = counts};
+    struct figure id = figure_format("%lx-%lx", interval->process->id, interval->thread->serial);
+    for (enum fixed_column column = 0; column < COLUMN_COUNT; column++)
+        row.text[column] = "";
+    row.text[COLUMN_THREAD_ID] = id.text;
+    row.text[COLUMN_NAME] = interval->thread->name;
+    row.text[COLUMN_PROGRAM] = interval->process->program;
+    deltas_add(span->start_ns < live.due_ns ? &live.in_frame : &live.in_next_frame, &row);
 }
 
 static void add_thread(const struct loaded_row *row, void *threads)
@@ -140,8 +158,6 @@ static void add_thread(const struct loaded_row *row, void *threads)
 
 static void take_frame(uint64_t end_ns, double watts)
 {
-    live.end_tick = tick_at(end_ns, live.interval_ns);
-    follower_read(live.follower, add_interval, NULL);
     struct grouping *threads = grouping_create(KEY_THREAD);
     live.in_frame.visit = add_thread;
     live.in_frame.context = threads;
@@ -150,12 +166,11 @@ static void take_frame(uint64_t end_ns, double watts)
     live.in_next_frame = (struct deltas){0};
 
     struct group total = {0};
-    struct frame_of_threads frame = {
-        end_ns,
-        watts,
-        grouping_sorted(threads, false),
-        {follower_amounts(live.follower), KEY_THREAD, &total, &total, false},
-        {0}};
+    struct frame_of_threads frame = {end_ns,
+                                     watts,
+                                     grouping_sorted(threads, false),
+                                     {&live.amounts, KEY_THREAD, &total, &total, false},
+                                     {0}};
     for (size_t index = 0; index < frame.threads.count; index++)
         group_add_group(&total, frame.threads.list[index]);
     if (total.rows) {
@@ -171,19 +186,22 @@ static void take_frame(uint64_t end_ns, double watts)
     grouping_destroy(threads);
 }
 
-void live_start(const struct load_request *run_files, uint64_t interval_ns, bool in_a_pane)
+void live_start(const struct event_set *events, uint64_t started_ns, uint64_t interval_ns,
+                bool in_a_pane)
 {
-    live.follower = follower_create(run_files, SCOPE_INTERVAL);
+    live.events = events;
+    amounts_init(&live.amounts);
+    for (int i = 0; i < events->count; i++)
+        live.event_amounts[i] = amounts_add(&live.amounts, events->events[i].name, IN_INTERVALS);
     live.in_a_pane = in_a_pane;
-    live.interval_ns = interval_ns;
     live.period_ns = (SHORTEST_FRAME_NS + interval_ns - 1) / interval_ns * interval_ns;
-    live.started_ns = live.shown_until_ns = run_files->not_before_ns;
-    live.due_ns = tick_end_ns(clock_now_ns(), live.period_ns) + GRACE_NS;
+    live.started_ns = live.shown_until_ns = started_ns;
+    live.due_ns = tick_end_ns(clock_now_ns(), live.period_ns);
 }
 
 uint64_t live_tend(double watts)
 {
-    if (!live.follower)
+    if (!live.events)
         return NEVER;
     uint64_t now_ns = clock_now_ns();
     if (now_ns < live.due_ns)
@@ -191,7 +209,7 @@ uint64_t live_tend(double watts)
     uint64_t cpu_before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     take_frame(tick_start_ns(now_ns, live.period_ns), watts);
     uint64_t rest_ns = REST_PER_WORK * (sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-    live.due_ns = tick_end_ns(now_ns + MIN_OF(rest_ns, NS_PER_S), live.period_ns) + GRACE_NS;
+    live.due_ns = tick_end_ns(now_ns + MIN_OF(rest_ns, NS_PER_S), live.period_ns);
     return live.due_ns;
 }
 

@@ -1,10 +1,14 @@
 /* live.h: the busiest threads on stderr, while a run with intervals goes on. */
 #pragma once
 
-#include "tool/read/load.h"
+#include "format/row.h"
 
 /* The other calls do nothing without this one. Without a pane, it writes a line for each frame. */
-void live_start(const struct load_request *run_files, uint64_t interval_ns, bool in_a_pane);
+void live_start(const struct event_set *events, uint64_t started_ns, uint64_t interval_ns,
+                bool in_a_pane);
+
+/* Each interval row, as the watcher writes it. Only after live_start. */
+void live_add(const struct row *interval);
 
 /* Returns when it is next due. watts is the machine's, or negative. */
 uint64_t live_tend(double watts);

@@ -1,4 +1,4 @@
-#include "shim/core/handover.h"
+#include "format/handover.h"
 
 #include <unistd.h>
 
@@ -25,20 +25,16 @@ void handover_write(struct text *entry, const struct handover *handover)
         text_format(entry, ",%lx", *figures[i]);
 }
 
-bool handover_take(struct handover *handover)
+bool handover_find(struct handover *handover, char *const *environment, pid_t pid)
 {
     *handover = (struct handover){0};
-    const char *value = env_get(VARIABLE);
+    const char *value = env_find(environment, VARIABLE);
     if (!value)
         return false;
-    /* Stepping over it leaves the array whole, and some runtimes find the auxiliary vector by
-     * walking to the array's end. */
-    if (after_prefix(environ[0], VARIABLE "="))
-        environ++;
     handover->sealed = after_prefix(value, SEALED) != NULL;
 
-    uint64_t pid, *figures[] = {FIGURES};
-    if (handover->sealed || !scan_unsigned(&value, 16, &pid) || pid != (uint64_t)sys_getpid())
+    uint64_t owner, *figures[] = {FIGURES};
+    if (handover->sealed || !scan_unsigned(&value, 16, &owner) || owner != (uint64_t)pid)
         return handover->sealed;
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         if (*value++ != ',' || !scan_unsigned(&value, 16, figures[i])) {
@@ -47,4 +43,17 @@ bool handover_take(struct handover *handover)
         }
     }
     return true;
+}
+
+bool handover_take(struct handover *handover)
+{
+    /* No system call without need: it may say that the next one is deadly. */
+    const char *value = env_get(VARIABLE);
+    pid_t pid = value && !after_prefix(value, SEALED) ? sys_getpid() : 0;
+    bool is_found = handover_find(handover, environ, pid);
+    /* Stepping over it leaves the array whole, and some runtimes find the auxiliary vector by
+     * walking to the array's end. */
+    if (value && after_prefix(environ[0], VARIABLE "="))
+        environ++;
+    return is_found;
 }

@@ -17,5 +17,8 @@ struct handover {
 /* Writes the environment entry. */
 void handover_write(struct text *entry, const struct handover *handover);
 
+/* False, with all zeros, if this environment has none for the process. */
+bool handover_find(struct handover *handover, char *const *environment, pid_t pid);
+
 /* Takes the entry out of the environment. False if there is none for this process. */
 bool handover_take(struct handover *handover);

@@ -1,9 +1,7 @@
-#include "shim/collectors/perf_file.h"
+#include "record/perf_file.h"
 
 #include <unistd.h>
 
-#include "shim/core/log.h"
-#include "shim/core/output.h"
 #include "sys/file.h"
 #include "sys/safe_open.h"
 #include "sys/syscall.h"
@@ -12,10 +10,7 @@ enum { MOST_NAMESAKES = 10000 };
 
 static void fail(struct perf_file *file, int error)
 {
-    /* A daemon that outlives pcrun finds its folder gone, and nobody waits for its samples. */
-    if (!shim.settings.temporary || error != -ENOENT)
-        log_warn("cannot write %s: %s. The program goes on, and the recording ends here",
-                 file->path, error_text(-error));
+    file->complain(file->path, -error);
     file->failed = true;
     kept_fd_close(&file->fd);
 }
@@ -27,13 +22,14 @@ static void spill(struct perf_writer *writer)
 
 /* After an exec the pid has a file already. Only the owner may read one: it holds stack contents.
  */
-static int create_under_free_name(struct perf_file *file, const char *ending)
+static int create_under_free_name(struct perf_file *file, pid_t pid, const char *ending)
 {
+    struct text path = {file->path, strlen(file->path), sizeof file->path, false};
+    size_t stem = path.length;
     int fd = -EEXIST;
     for (unsigned number = 1; fd == -EEXIST && number <= MOST_NAMESAKES; number++) {
-        struct text path = TEXT_OVER(file->path);
-        output_put_stem(&path);
-        text_format(&path, number == 1 ? ".%d" : ".%d-%u", shim.process.pid, number);
+        text_cut(&path, stem);
+        text_format(&path, number == 1 ? ".%d" : ".%d-%u", pid, number);
         text_put(&path, ending);
         fd = path.overflowed ? -ENAMETOOLONG
                              : safe_open(file->path, O_WRONLY | O_CREAT | O_EXCL, 0600);
@@ -41,22 +37,24 @@ static int create_under_free_name(struct perf_file *file, const char *ending)
     return fd;
 }
 
-static void start_writer(struct perf_file *file)
+static void start_writer(struct perf_file *file, uint32_t pid)
 {
     if (file->writer.buffer)
         memset(file->mappings.written, 0, sizeof file->mappings.written);
-    file->writer = (struct perf_writer){.buffer = file->buffer,
-                                        .capacity = sizeof file->buffer,
-                                        .spill = spill,
-                                        .pid = (uint32_t)shim.process.pid};
+    file->writer = (struct perf_writer){
+        .buffer = file->buffer, .capacity = sizeof file->buffer, .spill = spill, .pid = pid};
 }
 
-bool perf_file_create(struct perf_file *file, const char *ending)
+void perf_file_start(struct perf_file *file, pid_t pid)
 {
     kept_fd_close(&file->fd);
-    start_writer(file);
+    start_writer(file, (uint32_t)pid);
     file->failed = false;
-    int fd = create_under_free_name(file, ending);
+}
+
+bool perf_file_create(struct perf_file *file, pid_t pid, const char *ending)
+{
+    int fd = create_under_free_name(file, pid, ending);
     int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
     growing_start(&file->growing, file->path, 0);
     if (result == 0)
@@ -117,32 +115,34 @@ bool perf_file_follow_rotation(struct perf_file *file)
 {
     if (!take_up_new_file(file))
         return false;
-    start_writer(file);
+    start_writer(file, file->writer.pid);
     return true;
 }
 
 /* Through a writer of its own, since the file's holds records and may be in the middle of a scan.
  */
-static void put_start_apart(struct perf_file *file)
+void perf_file_put_start(struct perf_file *file)
 {
-    struct perf_file *apart = arena_alloc(&shim.arena, sizeof *apart);
+    struct perf_file *apart = arena_alloc(file->arena, sizeof *apart);
     if (!apart) {
         fail(file, -ENOMEM);
         return;
     }
-    start_writer(apart);
+    start_writer(apart, file->writer.pid);
+    apart->complain = file->complain;
+    apart->owner = file->owner;
     apart->fd = file->fd;
     memcpy(apart->path, file->path, sizeof apart->path);
     file->put_start(apart);
     file->growing.size = apart->growing.size;
     file->failed = apart->failed;
-    arena_free(&shim.arena, apart, sizeof *apart);
+    arena_free(file->arena, apart, sizeof *apart);
 }
 
 static void store(struct perf_file *file, const void *data, size_t size)
 {
     if (size > 0 && file->put_start && take_up_new_file(file))
-        put_start_apart(file);
+        perf_file_put_start(file);
     if (size == 0 || !is_usable(file))
         return;
     int result = growing_check_room(&file->growing, file->fd.number, size);

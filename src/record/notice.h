@@ -1,0 +1,24 @@
+/* notice.h: what a shim tells pcrun's watcher, through a socket. Nothing is ever answered. */
+#pragma once
+
+#include "format/identity.h"
+#include "format/span.h"
+
+enum notice_kind {
+    NOTICE_PROCESS, /* it has begun, or has paused or resumed */
+    NOTICE_THREAD,  /* its struct counters follows; the descriptors are its share's and theirs */
+    NOTICE_SPAN,    /* a thread's last before a row; the cells follow */
+};
+
+/* SCM_MAX_FD in the kernel. */
+enum { NOTICE_DESCRIPTORS_MAX = 253 };
+
+/* Each stands for itself, so one that is lost spoils no other. Ids are the sender's namespace's. */
+struct notice {
+    uint32_t kind;
+    uint32_t is_paused;
+    uint64_t kernel_ns, unix_ns; /* when it was sent: on the samples' clock, and on the shim's */
+    struct process_identity process;
+    struct thread_identity thread;
+    struct timespan span; /* of a NOTICE_THREAD, only the notes */
+};

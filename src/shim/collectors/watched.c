@@ -1,0 +1,144 @@
+/* watched.c: what pcrun's watcher needs from a process whose intervals or samples it takes. */
+#include "record/share.h"
+#include "shim/core/collector.h"
+#include "shim/core/departure.h"
+#include "shim/core/link.h"
+#include "shim/core/output.h"
+#include "sys/file.h"
+#include "sys/syscall.h"
+
+/* From <linux/memfd.h> and <linux/fcntl.h>, which an older libc does not pass on. */
+enum { MEMFD_FLAGS = 1 | 2, ADD_SEALS = 1033, SEAL_SHRINK = 2 };
+
+static void tell_of_process(void)
+{
+    link_send(NOTICE_PROCESS, NULL, NULL, (struct enclosure){0});
+}
+
+static bool start_telling(void)
+{
+    tell_of_process();
+    return link_is_open();
+}
+
+static void tell_of_pause(bool paused)
+{
+    (void)paused;
+    if (shim.duties & DUTY_SAMPLES)
+        tell_of_process();
+}
+
+COLLECTOR(notices) = {
+    .start = start_telling, .forked = tell_of_process, .set_paused = tell_of_pause};
+
+COLLECTOR(shares);
+
+static const char *zeros; /* as many as a share has bytes */
+
+static bool start(void)
+{
+    if (!(shim.duties & DUTY_INTERVALS))
+        return false;
+    output_open(SCOPE_INTERVAL);
+    zeros = arena_alloc(&shim.arena, share_size(&shim.events));
+    return true;
+}
+
+static struct share *share_of(struct thread *thread)
+{
+    return *thread_state(thread, &shares);
+}
+
+static struct account account_of(const struct thread *thread)
+{
+    return (struct account){&shim.events, thread->tally, thread->counters};
+}
+
+/* Written, and not just given a size: that could raise SIGXFSZ, and a full memory SIGBUS. */
+static struct share *map_share(int fd)
+{
+    size_t size = share_size(&shim.events);
+    if (file_write_all(fd, zeros, size) < 0 || sys_call(SYS_fcntl, fd, ADD_SEALS, SEAL_SHRINK) < 0)
+        return NULL;
+    struct share *share = sys_map_shared(fd, size);
+    if (share)
+        sys_call(SYS_madvise, share, size, MADV_DONTFORK);
+    return share;
+}
+
+static void thread_end(struct thread *thread)
+{
+    if (share_of(thread))
+        sys_call(SYS_munmap, share_of(thread), share_size(&shim.events));
+    *thread_state(thread, &shares) = NULL;
+}
+
+/* A thread that the watcher does not learn of has one interval for its whole life. */
+static void thread_start(struct thread *thread)
+{
+    int fd = zeros && link_is_open() ? (int)sys_call(SYS_memfd_create, "pcshim", MEMFD_FLAGS) : -1;
+    if (fd < 0)
+        return;
+    struct share *share = *thread_state(thread, &shares) = map_share(fd);
+    const struct counters *counters = thread->counters;
+    size_t size = sizeof *counters + (size_t)counters->open_count * sizeof *counters->open;
+    if (share)
+        share_release(share, account_of(thread));
+    if (share &&
+        !link_send(NOTICE_THREAD, &thread->identity, &(struct timespan){.notes = thread->notes},
+                   (struct enclosure){counters, size, counters, fd}))
+        thread_end(thread);
+    sys_close(fd);
+}
+
+static void before_tally(struct thread *thread)
+{
+    if (share_of(thread))
+        share_hold(share_of(thread), account_of(thread));
+}
+
+/* Through the watcher, so that it stands after the thread's other intervals. */
+static void span(struct thread *thread, const struct timespan *delta)
+{
+    size_t size = (size_t)shim.events.count * sizeof *delta->cells;
+    if (!link_send(NOTICE_SPAN, &thread->identity, delta,
+                   (struct enclosure){.bytes = delta->cells, .size = size}))
+        output_add_interval(&thread->identity, delta);
+}
+
+/* The watcher's descriptors outlive an exec, and must not keep the PMU from the next program. */
+static void thread_row(struct thread *thread, enum row_end end)
+{
+    if (!share_of(thread))
+        return;
+    if (end == END_EXEC && thread == current_thread)
+        counters_set_paused(thread->counters, true);
+    if (end != END_EXEC && end != END_DAEMON)
+        share_end(share_of(thread));
+}
+
+static void release_all(void)
+{
+    FOR_EACH_THREAD(thread) {
+        if (share_of(thread)) {
+            counters_set_paused(thread->counters, shim.paused);
+            share_release(share_of(thread), account_of(thread));
+        }
+    }
+}
+
+static void set_paused(bool paused)
+{
+    (void)paused;
+    if (!departure_is_tried())
+        release_all();
+}
+
+COLLECTOR(shares) = {.start = start,
+                     .thread_start = thread_start,
+                     .before_tally = before_tally,
+                     .span = span,
+                     .thread_row = thread_row,
+                     .thread_end = thread_end,
+                     .set_paused = set_paused,
+                     .stayed = release_all};

@@ -1,0 +1,163 @@
+#include "shim/core/link.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/un.h>
+
+#include "format/path.h"
+#include "shim/core/shim.h"
+#include "sys/clock.h"
+#include "sys/seccomp.h"
+#include "sys/syscall.h"
+
+enum {
+    /* Some 30 notices. Descriptors on their way count against the limit of all the user's. */
+    QUEUE_BYTES = 32 * 1024,
+    PATIENCE_US = 250 * 1000,
+};
+
+static const uint16_t own_calls[] = {SYS_socket, SYS_connect, SYS_setsockopt, SYS_sendmsg,
+                                     SYS_memfd_create};
+
+static struct {
+    const char *path_start;
+    struct kept_fd socket;
+    uint64_t clock_lead_ns;
+    bool has_run_out_of_patience;
+    struct draft { /* not on the stack, which may be a small one */
+        struct notice notice;
+        _Alignas(struct cmsghdr) char control[CMSG_SPACE(NOTICE_DESCRIPTORS_MAX * sizeof(int))];
+    } * draft;
+} watcher;
+
+/* Through a descriptor, since a socket's address holds only a short path. */
+static int connect_to(int place)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct text path = TEXT_OVER(address.sun_path);
+    text_format(&path, "/proc/self/fd/%d", place);
+    int fd = (int)sys_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return fd;
+    int result = (int)sys_call(SYS_connect, fd, &address, sizeof address);
+    if (result < 0) {
+        sys_close(fd);
+        return result;
+    }
+    sys_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDBUF, &(int){QUEUE_BYTES}, sizeof(int));
+    sys_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_usec = PATIENCE_US},
+             sizeof(struct timeval));
+    sys_call(SYS_fcntl, fd, F_SETFL, 0);
+    return kept_fd_adopt(&watcher.socket, fd, KEPT_FILE);
+}
+
+static int open_socket(void)
+{
+    char storage[PATH_SIZE];
+    struct text path = TEXT_OVER(storage);
+    text_format(&path, "%s" WATCHER_SOCKET, watcher.path_start);
+    int place = sys_open(path.data, O_PATH, 0);
+    if (place < 0)
+        return place;
+    watcher.draft = arena_alloc(&shim.arena, sizeof *watcher.draft);
+    bool may_connect = watcher.draft && !seccomp_kills_for_any(own_calls, COUNT_OF(own_calls));
+    int result = may_connect ? connect_to(place) : -EPERM;
+    sys_close(place);
+    watcher.clock_lead_ns = steady_lead_on_kernel_ns();
+    return result;
+}
+
+void link_start(const char *const values[SETTING_COUNT])
+{
+    shim.duties = duties_read(values, &watcher.path_start);
+    /* A launcher or a batch system has taken the variable to where no watcher is. */
+    if (shim.duties & ~(unsigned)DUTY_ROWS && open_socket() == -ENOENT &&
+        shim.process.placement.in_job)
+        shim.duties = 0;
+}
+
+/* The watcher leaves a file for each such process, and looks at its time. */
+bool link_take_over(void)
+{
+    if (!(shim.duties & DUTY_ROWS))
+        return false;
+    char storage[PATH_SIZE];
+    struct text path = TEXT_OVER(storage);
+    text_format(&path, "%s%d", watcher.path_start, sys_getpid());
+    return sys_call(SYS_utimensat, AT_FDCWD, path.data, NULL, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool link_is_endangered_by(const struct sock_fprog *filter)
+{
+    return seccomp_filter_may_kill_for_any(filter, own_calls, COUNT_OF(own_calls));
+}
+
+bool link_is_open(void)
+{
+    return watcher.socket.identity != 0;
+}
+
+void link_close(void)
+{
+    kept_fd_close(&watcher.socket);
+}
+
+void link_forked(void)
+{
+    if (link_is_open())
+        watcher.clock_lead_ns = steady_lead_on_kernel_ns();
+}
+
+static bool enclose_descriptors(struct msghdr *message, struct enclosure enclosure)
+{
+    size_t count = 1 + (size_t)enclosure.counters->open_count;
+    if (count > NOTICE_DESCRIPTORS_MAX)
+        return false;
+    struct cmsghdr *header = message->msg_control = watcher.draft->control;
+    message->msg_controllen = CMSG_SPACE(count * sizeof(int));
+    *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(count * sizeof(int)),
+                               .cmsg_level = SOL_SOCKET,
+                               .cmsg_type = SCM_RIGHTS};
+    for (size_t i = 0; i < count; i++)
+        memcpy(CMSG_DATA(header) + i * sizeof(int),
+               i ? &enclosure.counters->open[i - 1].fd.number : &enclosure.first_fd, sizeof(int));
+    return true;
+}
+
+/* A watcher that is stopped costs one wait. The socket's flag tells forked children so too. */
+static bool send_patiently(const struct msghdr *message)
+{
+    long result;
+    do
+        result = sys_call(SYS_sendmsg, watcher.socket.number, message, MSG_NOSIGNAL);
+    while (result == -EINTR);
+    if (result == -EAGAIN ? !watcher.has_run_out_of_patience : watcher.has_run_out_of_patience) {
+        watcher.has_run_out_of_patience = result == -EAGAIN;
+        sys_call(SYS_fcntl, watcher.socket.number, F_SETFL, result == -EAGAIN ? O_NONBLOCK : 0);
+    }
+    if (result == -EPIPE || result == -ECONNRESET)
+        link_close();
+    return result > 0;
+}
+
+bool link_send(enum notice_kind kind, const struct thread_identity *thread,
+               const struct timespan *span, struct enclosure enclosure)
+{
+    if (!kept_fd_intact(&watcher.socket))
+        return false;
+    struct notice *notice = &watcher.draft->notice;
+    notice->kind = kind;
+    notice->is_paused = shim.paused;
+    notice->unix_ns = shim_now_ns();
+    notice->kernel_ns = notice->unix_ns - shim.monotonic_to_unix_ns - watcher.clock_lead_ns;
+    notice->process = shim.process;
+    if (thread) {
+        notice->thread = *thread;
+        notice->span = *span;
+    }
+    struct iovec parts[] = {{notice, sizeof *notice}, {(void *)enclosure.bytes, enclosure.size}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    return (!enclosure.counters || enclose_descriptors(&message, enclosure)) &&
+           send_patiently(&message);
+}

@@ -1,0 +1,182 @@
+#include "tool/watch/counting.h"
+
+#include "format/tick.h"
+#include "sys/syscall.h"
+#include "tool/base/clock.h"
+
+enum {
+    SPARE_DESCRIPTORS = 6,
+    MOST_TRIES = 3, /* at a tick, where the shim keeps pausing and resuming */
+};
+
+struct counters *counters_open_outside(const struct event_set *events,
+                                       struct counters_target target)
+{
+    struct counters *counters = must_alloc(counters_size(events), 1);
+    int spares[SPARE_DESCRIPTORS];
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        spares[i] = sys_open("/", O_PATH, 0);
+    counters_open(counters, events, target);
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        if (spares[i] >= 0)
+            sys_close(spares[i]);
+    return counters;
+}
+
+static void open_account(struct watched *thread, const struct event_set *events,
+                         struct counters *counters)
+{
+    thread->account = (struct account){events, must_alloc(tally_size(events), 1), counters};
+    thread->counts = must_alloc((size_t)events->count, sizeof *thread->counts);
+    thread->identity.user_only = counters->user_only;
+    counters->tid = thread->tid;
+}
+
+void counting_start(struct watched *thread, const struct watch *watch, struct counting_start start)
+{
+    bool paused = watch->settings->paused;
+    const struct usage *before = start.before ? start.before : &thread->usage;
+    struct usage so_far = usage_since(before, &thread->usage);
+    struct counters *counters = start.counters;
+    if (counters) {
+        counters->excused_ns = 0;
+        thread->cpu_ns = 0;
+    } else {
+        counters = counters_open_outside(
+            watch->events, (struct counters_target){.tid = thread->tid, .paused = paused});
+        thread->head = so_far;
+    }
+    open_account(thread, watch->events, counters);
+    thread->notes = NOTE_OUTSIDE | start.notes;
+
+    uint64_t start_ns = thread->looked_at_ns - so_far.cpu_ns - so_far.runqueue_ns;
+    if (start.before)
+        start_ns = MAX_OF(MIN_OF(start_ns, MAX_OF(thread->began_ns, start.not_before_ns)),
+                          watch->files->not_before_ns);
+    tally_start(thread->account.tally, watch->events, start_ns, before, paused);
+}
+
+void counting_join(struct watched *thread, const struct watch *watch, struct counters *counters,
+                   struct share *share)
+{
+    open_account(thread, watch->events, counters);
+    thread->share = share;
+    thread->cpu_ns = 0;
+}
+
+/* The kernel's accounting has faults, switches and time from a thread's start. A hardware event is
+ * scaled up to that, so that it agrees with the CPU time. Any other stays exact, and without it. */
+static struct count count_with_head(const struct event *event, struct count count,
+                                    const struct usage *head)
+{
+    bool has_twin = event->twin != TWIN_NONE && !event->has_mode;
+    bool is_clock = event->part_count && attr_is_clock(event->parts);
+    if (has_twin || is_clock || (!event->hardware && count.enabled_ns))
+        count.running_ns += head->cpu_ns;
+    count.enabled_ns += head->cpu_ns;
+    count.value += has_twin ? twin_value(event->twin, head) : is_clock ? head->cpu_ns : 0;
+    return count;
+}
+
+/* counts has room for all events. */
+static struct observation observe(const struct watched *thread, struct usage usage,
+                                  struct count *counts)
+{
+    const struct account *account = &thread->account;
+    for (int i = 0; i < account->events->count; i++)
+        counts[i] = count_with_head(&account->events->events[i], thread->counts[i], &thread->head);
+    return (struct observation){clock_now_ns() + (uint64_t)thread->clock_skew_ns, usage, counts,
+                                account->counters->faults};
+}
+
+static void add_own_notes(const struct watched *thread, struct timespan *span)
+{
+    if (thread->head.cpu_ns && !counts_enabled_ns(thread->account.events, thread->counts))
+        span->notes &= ~(uint32_t)NOTE_NEVER_RAN; /* late-start says why */
+    span->notes |= thread->notes;
+}
+
+static void add_interval(const struct watched *thread, const struct watch *watch,
+                         struct timespan *span)
+{
+    add_own_notes(thread, span);
+    writer_add_interval(watch->writer, thread->process, &thread->identity, span);
+}
+
+/* False if the shim came between. */
+static bool try_tick(struct watched *thread, const struct watch *watch, uint64_t now_ns)
+{
+    struct account account = thread->account;
+    uint64_t version = thread->share ? share_copy(thread->share, account) : 0;
+    if (thread->share && !version)
+        return false;
+    uint64_t boundary_ns =
+        tick_start_ns(now_ns + (uint64_t)thread->clock_skew_ns, watch->settings->interval_ns);
+    struct usage usage;
+    if (account.tally->span_start_ns >= boundary_ns || !watched_glance(thread, &usage))
+        return true;
+    struct count counts[EVENTS_MAX];
+    struct cell cells[EVENTS_MAX];
+    struct timespan span = {.cells = cells};
+    struct observation now = observe(thread, usage, counts);
+    tally_take_span(account.tally, account.events, &now, false, &span);
+    if (thread->share && !share_commit(thread->share, version, account))
+        return false;
+    add_interval(thread, watch, &span);
+    return true;
+}
+
+void counting_tick(struct watched *thread, const struct watch *watch, uint64_t now_ns)
+{
+    uint8_t faults[EVENTS_MAX];
+    memcpy(faults, thread->account.counters->faults, sizeof faults);
+    /* A pause that the copy did not know of looks like a stop. */
+    for (int tries = 0; tries < MOST_TRIES && !try_tick(thread, watch, now_ns); tries++)
+        memcpy(thread->account.counters->faults, faults, sizeof faults);
+}
+
+/* No counter tells of the figures in /proc, beyond the CPU time. */
+static bool is_last_look_stale(const struct watched *thread)
+{
+    uint64_t unseen_ns = thread->account.counters->open_count && !thread->account.tally->paused
+                             ? growth(thread->usage.cpu_ns, thread->cpu_ns)
+                             : growth(thread->looked_at_ns, clock_now_ns());
+    uint64_t seen_ns = growth(thread->account.tally->at_row_start.cpu_ns, thread->usage.cpu_ns);
+    return !thread->was_seen_ended && unseen_ns > MAX_OF(seen_ns / 100, NS_PER_MS);
+}
+
+static struct usage last_usage(const struct watched *thread)
+{
+    struct usage usage = thread->usage;
+    uint64_t unseen_ns = growth(usage.cpu_ns, thread->cpu_ns);
+    usage.user_ns += usage.cpu_ns ? scale_by(unseen_ns, usage.user_ns, usage.cpu_ns) : unseen_ns;
+    usage.cpu_ns += unseen_ns;
+    return usage;
+}
+
+void counting_finish(struct watched *thread, struct watch *watch, enum row_end end)
+{
+    struct account account = thread->account;
+    if (thread->share && !share_copy(thread->share, account))
+        return;
+    if (end != END_EXEC || thread->tid != thread->pid)
+        watched_read_end(thread);
+    if (thread->share || (end != END_DETACH && is_last_look_stale(thread)))
+        thread->notes |= NOTE_LAST_SEEN;
+
+    struct count counts[EVENTS_MAX];
+    struct cell cells[EVENTS_MAX];
+    struct timespan span = {.cells = cells};
+    struct observation now = observe(thread, last_usage(thread), counts);
+    tally_fit_end(account.tally, &now);
+    tally_take_span(account.tally, account.events, &now, true, &span);
+    add_interval(thread, watch, &span);
+    tally_take_row(account.tally, account.events, &now, &span);
+    add_own_notes(thread, &span);
+    writer_add(watch->writer, &(struct row){.scope = SCOPE_THREAD,
+                                            .process = thread->process,
+                                            .thread = &thread->identity,
+                                            .span = &span,
+                                            .end = end});
+    reported_add(&watch->reported, account.events, &span);
+}

@@ -1,0 +1,101 @@
+#include "tool/watch/custody.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "format/duties.h"
+#include "sys/env.h"
+#include "sys/syscall.h"
+#include "tool/base/lookup.h"
+#include "tool/watch/proc.h"
+#include "tool/watch/program.h"
+
+/* A build runs the same few programs thousands of times. */
+static struct known_program {
+    UT_hash_handle hh;
+    bool is_known;
+    enum obstacle obstacle;
+} * known_programs;
+
+enum { MOST_KNOWN_PROGRAMS = 4096 };
+
+static enum obstacle obstacle_of(pid_t pid)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    if (stat(path, &status) != 0)
+        return OBSTACLE_NONE;
+    if (HASH_COUNT(known_programs) == MOST_KNOWN_PROGRAMS)
+        HASH_FREE_ALL(known_programs);
+    uint64_t key[] = {file_identity(&status), (uint64_t)status.st_ctim.tv_sec,
+                      (uint64_t)status.st_ctim.tv_nsec};
+    struct known_program *program = HASH_GET(known_programs, key, sizeof key);
+    if (!program->is_known)
+        program->obstacle = program_inspect(path).obstacle;
+    program->is_known = true;
+    return program->obstacle;
+}
+
+/* The process's own settings are the ones that its shim goes by. */
+static bool reports_elsewhere(void)
+{
+    const char *values[SETTING_COUNT], *path_start;
+    settings_collect(values);
+    return !(duties_read(values, &path_start) & DUTY_ROWS);
+}
+
+static bool is_selected(const char *only, const char *program, const char *name)
+{
+    return only_list_matches(only, program) || only_list_matches(only, name);
+}
+
+struct verdict custody_judge(const struct watch *watch, struct process_identity *identity,
+                             pid_t pid, const char *name)
+{
+    process_read_command(identity, pid, name);
+    if (watch->is_attached)
+        return (struct verdict){.custody = CUSTODY_OF_WATCHER};
+
+    struct verdict verdict = {.custody = CUSTODY_OF_SHIM};
+    const char *only = watch->settings->only;
+    char **own_environment = environ, **environment = process_environment(pid);
+    if (environment) {
+        verdict.preloads = env_preloads(environment, "pcshim");
+        verdict.has_handover = handover_find(&verdict.handover, environment, identity->pid);
+        environ = environment;
+        if (env_get(setting_variable(SETTING_WATCHER))) {
+            identity->placement = launcher_placement();
+            only = env_get(setting_variable(SETTING_ONLY));
+        }
+        if (verdict.preloads && reports_elsewhere())
+            verdict.custody = CUSTODY_OF_NOBODY;
+        else if (!verdict.preloads || obstacle_of(pid) != OBSTACLE_NONE)
+            verdict.custody = CUSTODY_OF_WATCHER;
+        environ = own_environment;
+    }
+    if (!is_selected(only, identity->program, name))
+        verdict.custody = CUSTODY_OF_NOBODY;
+    free(environment);
+    return verdict;
+}
+
+char *custody_mark(const struct watch *watch, pid_t own_pid)
+{
+    if (!watch->path_start)
+        return NULL;
+    char *path = must_format("%s%d", watch->path_start, own_pid);
+    int fd = sys_open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0);
+    fchmod(fd, 0666); /* the process may change its user */
+    futimens(fd, (struct timespec[2]){0});
+    sys_close(fd);
+    return path;
+}
+
+/* In these two the library is loaded, and does nothing. */
+bool custody_finds_shim(pid_t pid)
+{
+    enum obstacle obstacle = obstacle_of(pid);
+    return obstacle != OBSTACLE_MUSL && obstacle != OBSTACLE_GO &&
+           process_maps_file(pid, "/libpcshim.so");
+}

@@ -1,0 +1,257 @@
+#include "tool/watch/member.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sys/syscall.h"
+#include "tool/base/clock.h"
+#include "tool/watch/proc.h"
+#include "tool/watch/unreported.h"
+
+/* A thread that ends this long before its process was not killed with it. */
+#define LONGEST_DEATH_NS (5 * NS_PER_S)
+
+/* Looks at a shim's threads are only an insurance, so a crowd of them is taken in over time. */
+enum { MOST_NEW_THREADS_OF_SHIM = 128 };
+
+bool name_is_a_watcher_s(const char *name)
+{
+    return strcmp(name, "pcshim") == 0;
+}
+
+struct member *member_create(struct watch *watch, pid_t pid, const struct thread_stat *stat)
+{
+    struct member *member = must_alloc(1, sizeof *member);
+    *member = (struct member){.pid = pid,
+                              .watch = watch,
+                              .start_ticks = stat->start_ticks,
+                              .born_ns = task_start_ns(stat),
+                              .identity = *watch->writer->process};
+    clock_getcpuclockid(pid, &member->clock);
+    member->identity.pid = watch->is_attached ? pid : task_own_id(pid, pid);
+    return member;
+}
+
+static struct watched *add_thread(struct member *member, pid_t tid)
+{
+    struct watched *thread = watched_find(&member->identity, member->pid, tid);
+    if (!thread)
+        return NULL;
+    if (member->identity.pid != member->pid)
+        thread->identity.tid = task_own_id(member->pid, tid);
+    thread->identity.serial = ++member->last_serial;
+    HASH_ADD_INT(member->threads, tid, thread);
+    return thread;
+}
+
+static void drop_thread(struct member *member, struct watched *thread)
+{
+    HASH_DEL(member->threads, thread);
+    watched_free(thread);
+}
+
+static void count_thread(struct member *member, struct watched *thread, struct counting_start start)
+{
+    if (member->is_old)
+        start = (struct counting_start){0};
+    else if (!start.counters)
+        start.notes = NOTE_LATE_START;
+    start.not_before_ns = member->scanned_ns;
+    counting_start(thread, member->watch, start);
+    member->found_at_ns = thread->looked_at_ns;
+}
+
+static void begin_main_thread(struct member *member, struct counting_start start)
+{
+    bool is_counted = member->custody == CUSTODY_OF_WATCHER;
+    bool is_too_late = is_counted && !start.counters && task_is_over(member->pid, member->pid);
+    struct watched *thread = is_too_late ? NULL : add_thread(member, member->pid);
+    if (thread && is_counted) {
+        thread->mark = member->mark;
+        count_thread(member, thread, start);
+    }
+}
+
+void member_begin_as(struct member *member, const struct process_identity *identity,
+                     struct counters *counters)
+{
+    member->identity = *identity;
+    member->custody = CUSTODY_OF_WATCHER;
+    thread_name_from_proc(member->name, member->pid, member->pid);
+    begin_main_thread(member, (struct counting_start){counters, &member->counted, 0, 0});
+}
+
+/* Where it is not known what a shim has reported, the row starts from the present. */
+static const struct usage *usage_before(const struct member *member, const struct verdict *verdict)
+{
+    const struct usage *handed = &verdict->handover.thread;
+    if (member->has_lost_track || verdict->handover.sealed ||
+        (member->may_have_had_shim && !verdict->preloads))
+        return NULL;
+    return handed->cpu_ns > member->counted.cpu_ns ? handed : &member->counted;
+}
+
+static void remove_mark(struct member *member)
+{
+    if (member->mark)
+        unlink(member->mark);
+    free(member->mark);
+    member->mark = NULL;
+}
+
+static void begin_program(struct member *member, const struct thread_stat *stat)
+{
+    struct watch *watch = member->watch;
+    pid_t pid = member->pid;
+    thread_name_from_proc(member->name, pid, pid);
+    identity_set_process(&member->identity, member->identity.pid, stat->parent, clock_now_ns());
+    struct verdict verdict = custody_judge(watch, &member->identity, pid, member->name);
+    if (verdict.custody == CUSTODY_OF_WATCHER && !watch->is_attached) {
+        /* The shim looks for the mark only after it is mapped, so one sees the other. */
+        bool has_shim = !stat->image || custody_finds_shim(pid);
+        if (!has_shim) {
+            free(member->mark);
+            member->mark = custody_mark(watch, member->identity.pid);
+        }
+        if (has_shim || custody_finds_shim(pid))
+            verdict.custody = CUSTODY_OF_SHIM;
+    }
+    struct thread_stat after;
+    if (!thread_stat_from_proc(&after, pid, pid) || after.image != stat->image)
+        return; /* an exec came between */
+    member->image = stat->image;
+    member->custody = verdict.custody;
+    member->last_serial = 0;
+    if (verdict.custody != CUSTODY_OF_NOBODY)
+        begin_main_thread(member,
+                          (struct counting_start){.before = usage_before(member, &verdict)});
+    member->has_lost_track = false;
+    if (stat->image)
+        member->may_have_had_shim = verdict.preloads || verdict.custody != CUSTODY_OF_WATCHER;
+}
+
+static void finish_thread(struct member *member, struct watched *thread, enum row_end end)
+{
+    if (member->custody == CUSTODY_OF_WATCHER) {
+        counting_finish(thread, member->watch, mark_was_touched(thread->mark) ? END_EXEC : end);
+        if (thread->tid == member->pid)
+            member->counted = thread->account.tally->at_row_start;
+    }
+    drop_thread(member, thread);
+}
+
+static void end_program(struct member *member, enum row_end end)
+{
+    /* Any of several may have called exec, and goes on as the main thread with its own times. */
+    member->has_lost_track = member->last_serial > 1;
+    while (member->threads)
+        finish_thread(member, member->threads, end);
+    member->custody = CUSTODY_OPEN;
+}
+
+static enum row_end end_of(const struct member *member)
+{
+    return member->was_killed ? END_SIGNAL : END_EXIT;
+}
+
+/* Returns how many are alive. */
+static uint64_t look_at_threads(struct member *member)
+{
+    uint64_t alive = 0, now_ns = clock_now_ns();
+    struct watched *thread, *next;
+    HASH_ITER(hh, member->threads, thread, next) {
+        member->watch->keep_up();
+        if (!thread->has_ended && watched_look(thread))
+            alive++;
+        else if (member->custody == CUSTODY_OF_WATCHER)
+            finish_thread(member, thread, end_of(member));
+        else if (growth(thread->looked_at_ns, now_ns) > LONGEST_DEATH_NS)
+            drop_thread(member, thread);
+    }
+    return alive;
+}
+
+static void pick_up_threads(struct member *member)
+{
+    bool is_counted = member->custody == CUSTODY_OF_WATCHER;
+    struct ids tids = proc_list_threads(member->pid);
+    for (size_t i = 0, added = 0; i < tids.count; i++) {
+        struct watched *thread;
+        HASH_FIND_INT(member->threads, &tids.list[i], thread);
+        if (thread || tids.list[i] == member->pid)
+            continue;
+        if (!is_counted && added++ == MOST_NEW_THREADS_OF_SHIM)
+            break;
+        member->watch->keep_up();
+        if ((thread = add_thread(member, tids.list[i])) && is_counted)
+            count_thread(member, thread, (struct counting_start){.before = &(struct usage){0}});
+    }
+    free(tids.list);
+}
+
+static bool has_new_program(struct member *member, const struct thread_stat *stat)
+{
+    if (member->custody == CUSTODY_OF_WATCHER && !member->image)
+        member->image = stat->image;
+    return (stat->image && stat->image != member->image) ||
+           (member->custody == CUSTODY_OF_WATCHER && mark_was_touched(member->mark));
+}
+
+static void follow(struct member *member, const struct thread_stat *stat)
+{
+    if (member->custody != CUSTODY_OPEN && has_new_program(member, stat))
+        end_program(member, END_EXEC);
+    /* Most forks call exec next, and until then look like their parent. */
+    bool is_settled = member->is_seen || member->is_old || !stat->is_copy;
+    member->is_over = thread_stat_is_over(stat) && stat->threads <= 1;
+    bool is_leaving = stat->is_exiting && stat->threads <= 1;
+    if (member->custody == CUSTODY_OPEN && (member->was_killed || (is_settled && !is_leaving)))
+        begin_program(member, stat);
+    if (member->custody == CUSTODY_OPEN || member->custody == CUSTODY_OF_NOBODY)
+        return;
+    if (look_at_threads(member) < stat->threads)
+        pick_up_threads(member);
+}
+
+bool member_scan(struct member *member)
+{
+    uint64_t cpu_ns = member->clock ? sys_clock_ns(member->clock) : 0, now_ns = clock_now_ns();
+    bool is_unchanged = cpu_ns && cpu_ns == member->cpu_ns && member->is_seen &&
+                        member->custody != CUSTODY_OPEN && !member->was_killed;
+    struct thread_stat stat;
+    if (is_unchanged) {
+        for (struct watched *thread = member->threads; thread; thread = thread->hh.next)
+            thread->looked_at_ns = thread->has_ended ? thread->looked_at_ns : now_ns;
+    } else if (thread_stat_from_proc(&stat, member->pid, member->pid) &&
+               stat.start_ticks == member->start_ticks) {
+        member->cpu_before_ns = member->is_old ? cpu_ns : member->cpu_before_ns;
+        member->cpu_ns = MAX_OF(member->cpu_ns, cpu_ns);
+        follow(member, &stat);
+    } else {
+        return false;
+    }
+    member->is_seen = true;
+    member->is_old = false;
+    member->scanned_ns = now_ns;
+    return true;
+}
+
+void member_tick(struct member *member, uint64_t now_ns)
+{
+    if (member->custody != CUSTODY_OF_WATCHER)
+        return;
+    for (struct watched *thread = member->threads; thread; thread = thread->hh.next) {
+        member->watch->keep_up();
+        counting_tick(thread, member->watch, now_ns);
+    }
+}
+
+void member_finish(struct member *member, struct unreported **list, bool is_detached)
+{
+    is_detached &= !member->is_over;
+    if (member->custody == CUSTODY_OF_SHIM && !is_detached)
+        unreported_add(list, member);
+    end_program(member, is_detached ? END_DETACH : end_of(member));
+    remove_mark(member);
+    free(member);
+}

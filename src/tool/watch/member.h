@@ -1,0 +1,50 @@
+/* member.h: one process of the watched tree, from one scan to the next, and through its execs. */
+#pragma once
+
+#include <time.h>
+
+#include "tool/watch/counting.h"
+#include "tool/watch/custody.h"
+
+struct member {
+    UT_hash_handle hh; /* keyed by pid */
+    pid_t pid;
+    struct watch *watch;
+    uint64_t start_ticks, born_ns, scanned_ns;
+    clockid_t clock;
+    uint64_t cpu_before_ns, cpu_ns; /* on that: what came before the watch, and all so far */
+    bool may_have_had_shim;         /* whose rows then hold its start */
+    bool is_old;                    /* it was there when pcrun attached */
+    bool is_seen, is_over, was_killed;
+    char *mark;
+    struct usage counted; /* of its main thread, by the watcher in earlier programs */
+    bool has_lost_track;  /* of that */
+
+    /* These are of its present program. */
+    uint64_t image;
+    char name[THREAD_NAME_SIZE];
+    struct process_identity identity;
+    enum custody custody;
+    struct watched *threads;
+    uint64_t last_serial;
+    uint64_t found_at_ns; /* when the watcher last began to count one of them */
+};
+
+struct member *member_create(struct watch *watch, pid_t pid, const struct thread_stat *stat);
+
+/* For a process that pcrun knows already, and is to count. counters are its main thread's since its
+ * exec, or NULL if it is older than the watch. */
+void member_begin_as(struct member *member, const struct process_identity *identity,
+                     struct counters *counters);
+
+/* Returns false once the process is gone. */
+bool member_scan(struct member *member);
+void member_tick(struct member *member, uint64_t now_ns);
+
+/* Whether it is a pcrun of its own, which watches what descends from it. */
+bool name_is_a_watcher_s(const char *name);
+
+/* Writes the rows that are the watcher's, and frees it. Unless it is detached, the threads that its
+ * shim may have left without a row go to the list. */
+struct unreported;
+void member_finish(struct member *member, struct unreported **list, bool is_detached);

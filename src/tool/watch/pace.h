@@ -1,0 +1,12 @@
+/* pace.h: how often the watcher looks. A node may run a hundred of them beside its real work. */
+#pragma once
+
+#include "sys/base.h"
+
+/* last_find_ns is when it last began to count a thread, or 0 if it counts none. work_ns is the CPU
+ * time of the scan that is just over. */
+uint64_t pace_next_scan(uint64_t started_ns, uint64_t last_find_ns, uint64_t interval_ns,
+                        uint64_t work_ns);
+
+/* When to read the report again, for the threads that it lacks. */
+uint64_t pace_next_settling(uint64_t work_ns);

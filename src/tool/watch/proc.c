@@ -1,0 +1,154 @@
+#include "tool/watch/proc.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "sys/file.h"
+#include "sys/syscall.h"
+#include "sys/text.h"
+#include "tool/base/clock.h"
+#include "tool/base/message.h"
+
+bool proc_is_usable(void)
+{
+    char link[16] = "";
+    uint64_t pid;
+    return readlink("/proc/self", link, sizeof link - 1) > 0 && parse_unsigned(link, &pid) &&
+           pid == (uint64_t)getpid();
+}
+
+pid_t proc_newest_id(void)
+{
+    static int fd = -1;
+    char line[128] = "";
+    if (fd < 0)
+        fd = sys_open("/proc/loadavg", O_RDONLY, 0);
+    const char *last = pread(fd, line, sizeof line - 1, 0) > 0 ? strrchr(line, ' ') : NULL;
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+static struct ids list_ids(const char *path, pid_t after, pid_t up_to)
+{
+    struct ids ids = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return ids;
+    /* A process's place in /proc is a little past its id, so this passes over most older ones. */
+    if (after < up_to)
+        seekdir(folder, after);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        uint64_t number;
+        pid_t id = parse_unsigned(entry->d_name, &number) ? (pid_t)number : 0;
+        if (id && (after < up_to ? id > after && id <= up_to : id > after || id <= up_to))
+            APPEND_TO(ids.list, ids.count) = id;
+    }
+    closedir(folder);
+    return ids;
+}
+
+struct ids proc_list_processes(pid_t after, pid_t up_to)
+{
+    return after && up_to ? list_ids("/proc", after, up_to) : list_ids("/proc", 0, 0);
+}
+
+struct ids proc_list_threads(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return list_ids(path, 0, 0);
+}
+
+bool task_is_over(pid_t pid, pid_t tid)
+{
+    struct thread_stat stat;
+    return !thread_stat_from_proc(&stat, pid, tid) || thread_stat_is_over(&stat);
+}
+
+pid_t task_own_id(pid_t pid, pid_t tid)
+{
+    static char status[16 * 1024];
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
+    file_read(path, status, sizeof status);
+    uint64_t id = (uint64_t)tid;
+    for (const char *at = after_label(status, "\nNSpid:"); at && *at++ == '\t';)
+        scan_unsigned(&at, 10, &id);
+    return (pid_t)id;
+}
+
+uint64_t task_start_ns(const struct thread_stat *stat)
+{
+    uint64_t start_ns = stat->start_ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+    uint64_t now_ns = clock_now_ns();
+    return now_ns - growth(start_ns, sys_clock_ns(CLOCK_BOOTTIME));
+}
+
+void process_read_command(struct process_identity *process, pid_t pid, const char *name)
+{
+    identity_read_command(process, pid);
+    if (*process->command)
+        return;
+    snprintf(process->program, sizeof process->program, "%s", name);
+    snprintf(process->command, sizeof process->command, "%s", name);
+}
+
+static FILE *open_file_of(pid_t pid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return fopen(path, "re");
+}
+
+char **process_environment(pid_t pid)
+{
+    FILE *file = open_file_of(pid, "environ");
+    if (!file)
+        return NULL;
+    char *text = NULL;
+    size_t size = 0, count = 0;
+    for (size_t got = 1; got; size += got) {
+        text = must_resize(text, size + BUFSIZ, 1);
+        got = fread(text + size, 1, BUFSIZ, file);
+    }
+    fclose(file);
+    text[size] = '\0';
+    for (size_t at = 0; at < size; at += strlen(text + at) + 1)
+        count++;
+    char **entries = must_alloc((count + 1) * sizeof *entries + size + 1, 1);
+    char *entry = memcpy(entries + count + 1, text, size);
+    for (size_t i = 0; i < count; i++, entry += strlen(entry) + 1)
+        entries[i] = entry;
+    free(text);
+    return entries;
+}
+
+bool process_maps_file(pid_t pid, const char *part_of_path)
+{
+    FILE *file = open_file_of(pid, "maps");
+    char *line = NULL;
+    bool found = false;
+    for (size_t room = 0; file && !found && getline(&line, &room, file) > 0;)
+        found = strstr(line, part_of_path) != NULL;
+    free(line);
+    if (file)
+        fclose(file);
+    return found;
+}
+
+static struct rlimit descriptor_limit;
+
+void descriptors_raise_limit(void)
+{
+    if (descriptor_limit.rlim_cur || getrlimit(RLIMIT_NOFILE, &descriptor_limit) != 0)
+        return;
+    descriptor_limit.rlim_cur = descriptor_limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptor_limit);
+}
+
+bool descriptors_are_used_beyond(int fd, double share)
+{
+    return fd > share * (double)descriptor_limit.rlim_cur;
+}
