@@ -310,6 +310,7 @@ bool thread_stat_from_proc(struct thread_stat *stat, pid_t pid, pid_t tid)
     stat->is_exiting = flags & FLAG_EXITING;
     stat->is_copy = flags & FLAG_FORKED;
     stat->parent = (pid_t)parent;
+    stat->is_hidden = code == 1;
     stat->image = code && stack ? code + 3 * stack : 0;
     return true;
 }

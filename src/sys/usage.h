@@ -76,7 +76,8 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid);
 struct thread_stat {
     char state; /* its letter in ps */
     bool is_exiting;
-    bool is_copy; /* its process was forked, and has not called exec */
+    bool is_copy;   /* its process was forked, and has not called exec */
+    bool is_hidden; /* this user may not inspect it */
     pid_t parent;
     uint64_t threads;
     uint64_t start_ticks; /* since boot */

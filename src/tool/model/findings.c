@@ -64,6 +64,23 @@ static bool died_unreported(int status)
     return signal && signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGPIPE;
 }
 
+static void find_last_seen_threads(struct findings *findings, const struct run_summary *run)
+{
+    if (!run->last_seen_threads)
+        return;
+    const struct outcome *outcome = run->outcome;
+    char *age = NULL;
+    if (outcome && died_unreported(outcome->wait_status))
+        age = must_format(
+            ", %s before the end",
+            figure_time((double)growth(run->last_seen_ns, outcome->start_ns + outcome->wall_ns))
+                .text);
+    add(findings, "last-seen", false,
+        "%s no row, as in a crash or a kill. The figures are from pcrun's last look%s.",
+        figure_counted(run->last_seen_threads, "thread left", "threads left").text, age ? age : "");
+    free(age);
+}
+
 static void find_unseen_work(struct findings *findings, const struct run_summary *run)
 {
     const struct group *total = &run->total;
@@ -77,8 +94,9 @@ static void find_unseen_work(struct findings *findings, const struct run_summary
         was_killed ? "the program was killed before it could report that"
         : status == STILL_RUNNING
             ? "it went into child processes, or threads too brief to be noticed"
-            : "it went into processes that were killed, or that did not take the shim, as static "
-              "and Go programs do not");
+            : "it went into processes without the shim that were too brief to be noticed, or that "
+              "were "
+              "killed, or that report elsewhere");
 }
 
 /* what completes "Outlier in". Returns the farthest one, or NULL. One that is known is left out. */
@@ -225,6 +243,7 @@ struct findings findings_of(const struct run_summary *run)
     find_missing_rows(&findings, run);
     find_left_running(&findings, run);
     find_killed_threads(&findings, run);
+    find_last_seen_threads(&findings, run);
     find_unseen_work(&findings, run);
     find_outliers(&findings, run);
     find_uneven_pools(&findings, run);

@@ -88,6 +88,10 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
     const char *program = row->text[COLUMN_PROGRAM];
     run->rank_count = MAX_OF(run->rank_count, row->number[COLUMN_RANKS]);
     run->killed_threads += row->from_intervals;
+    if ((row->notes & (NOTE_LAST_SEEN | NOTE_OUTSIDE)) == NOTE_LAST_SEEN) {
+        run->last_seen_threads++;
+        run->last_seen_ns = MAX_OF(run->last_seen_ns, row_end_ns(row));
+    }
     if (row_is_rankless(row))
         entry->has_launcher_program |= after_prefix(program, "mpirun") ||
                                        after_prefix(program, "mpiexec") ||

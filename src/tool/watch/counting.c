@@ -28,32 +28,46 @@ static void open_account(struct watched *thread, const struct event_set *events,
 {
     thread->account = (struct account){events, must_alloc(tally_size(events), 1), counters};
     thread->counts = must_alloc((size_t)events->count, sizeof *thread->counts);
+    thread->head_values = must_alloc((size_t)events->count, sizeof *thread->head_values);
     thread->identity.user_only = counters->user_only;
     counters->tid = thread->tid;
 }
 
+static bool kernel_has_head(const struct event *event)
+{
+    return (event->twin != TWIN_NONE && !event->has_mode) ||
+           (event->part_count && attr_is_clock(event->parts));
+}
+
+static void take_head(struct watched *thread, const struct usage *so_far)
+{
+    const struct event_set *events = thread->account.events;
+    watched_read_start(thread);
+    thread->head_ns = growth(counts_enabled_ns(events, thread->counts), so_far->cpu_ns);
+    for (int i = 0; i < events->count; i++) {
+        enum event_twin twin = events->events[i].twin;
+        if (kernel_has_head(&events->events[i]))
+            thread->head_values[i] =
+                twin ? growth(thread->counts[i].value, twin_value(twin, so_far)) : thread->head_ns;
+    }
+}
+
 void counting_start(struct watched *thread, const struct watch *watch, struct counting_start start)
 {
-    bool paused = watch->settings->paused;
     const struct usage *before = start.before ? start.before : &thread->usage;
     struct usage so_far = usage_since(before, &thread->usage);
-    struct counters *counters = start.counters;
-    if (counters) {
-        counters->excused_ns = 0;
-        thread->cpu_ns = 0;
-    } else {
-        counters = counters_open_outside(
-            watch->events, (struct counters_target){.tid = thread->tid, .paused = paused});
-        thread->head = so_far;
-    }
-    open_account(thread, watch->events, counters);
-    thread->notes = NOTE_OUTSIDE | start.notes;
+    open_account(thread, watch->events, start.counters);
+    thread->notes = NOTE_OUTSIDE | (start.is_late ? NOTE_LATE_START : 0);
+    if (start.is_late)
+        take_head(thread, &so_far);
+    else
+        thread->cpu_ns = before->cpu_ns;
 
     uint64_t start_ns = thread->looked_at_ns - so_far.cpu_ns - so_far.runqueue_ns;
     if (start.before)
         start_ns = MAX_OF(MIN_OF(start_ns, MAX_OF(thread->began_ns, start.not_before_ns)),
                           watch->files->not_before_ns);
-    tally_start(thread->account.tally, watch->events, start_ns, before, paused);
+    tally_start(thread->account.tally, watch->events, start_ns, before, watch->settings->paused);
 }
 
 void counting_join(struct watched *thread, const struct watch *watch, struct counters *counters,
@@ -66,15 +80,14 @@ void counting_join(struct watched *thread, const struct watch *watch, struct cou
 
 /* The kernel's accounting has faults, switches and time from a thread's start. A hardware event is
  * scaled up to that, so that it agrees with the CPU time. Any other stays exact, and without it. */
-static struct count count_with_head(const struct event *event, struct count count,
-                                    const struct usage *head)
+static struct count count_with_head(const struct watched *thread, int index)
 {
-    bool has_twin = event->twin != TWIN_NONE && !event->has_mode;
-    bool is_clock = event->part_count && attr_is_clock(event->parts);
-    if (has_twin || is_clock || (!event->hardware && count.enabled_ns))
-        count.running_ns += head->cpu_ns;
-    count.enabled_ns += head->cpu_ns;
-    count.value += has_twin ? twin_value(event->twin, head) : is_clock ? head->cpu_ns : 0;
+    const struct event *event = &thread->account.events->events[index];
+    struct count count = thread->counts[index];
+    if (kernel_has_head(event) || (!event->hardware && count.enabled_ns))
+        count.running_ns += thread->head_ns;
+    count.enabled_ns += thread->head_ns;
+    count.value += thread->head_values[index];
     return count;
 }
 
@@ -84,14 +97,14 @@ static struct observation observe(const struct watched *thread, struct usage usa
 {
     const struct account *account = &thread->account;
     for (int i = 0; i < account->events->count; i++)
-        counts[i] = count_with_head(&account->events->events[i], thread->counts[i], &thread->head);
+        counts[i] = count_with_head(thread, i);
     return (struct observation){clock_now_ns() + (uint64_t)thread->clock_skew_ns, usage, counts,
                                 account->counters->faults};
 }
 
 static void add_own_notes(const struct watched *thread, struct timespan *span)
 {
-    if (thread->head.cpu_ns && !counts_enabled_ns(thread->account.events, thread->counts))
+    if (thread->head_ns && !counts_enabled_ns(thread->account.events, thread->counts))
         span->notes &= ~(uint32_t)NOTE_NEVER_RAN; /* late-start says why */
     span->notes |= thread->notes;
 }
@@ -138,20 +151,13 @@ void counting_tick(struct watched *thread, const struct watch *watch, uint64_t n
 /* No counter tells of the figures in /proc, beyond the CPU time. */
 static bool is_last_look_stale(const struct watched *thread)
 {
-    uint64_t unseen_ns = thread->account.counters->open_count && !thread->account.tally->paused
-                             ? growth(thread->usage.cpu_ns, thread->cpu_ns)
-                             : growth(thread->looked_at_ns, clock_now_ns());
+    uint64_t unseen_ns =
+        thread->account.counters->open_count && !thread->account.tally->paused
+            ? growth(thread->usage.cpu_ns, thread->cpu_ns)
+            : growth(watched_has_unread(thread) ? thread->read_at_ns : thread->looked_at_ns,
+                     clock_now_ns());
     uint64_t seen_ns = growth(thread->account.tally->at_row_start.cpu_ns, thread->usage.cpu_ns);
     return !thread->was_seen_ended && unseen_ns > MAX_OF(seen_ns / 100, NS_PER_MS);
-}
-
-static struct usage last_usage(const struct watched *thread)
-{
-    struct usage usage = thread->usage;
-    uint64_t unseen_ns = growth(usage.cpu_ns, thread->cpu_ns);
-    usage.user_ns += usage.cpu_ns ? scale_by(unseen_ns, usage.user_ns, usage.cpu_ns) : unseen_ns;
-    usage.cpu_ns += unseen_ns;
-    return usage;
 }
 
 void counting_finish(struct watched *thread, struct watch *watch, enum row_end end)
@@ -159,20 +165,22 @@ void counting_finish(struct watched *thread, struct watch *watch, enum row_end e
     struct account account = thread->account;
     if (thread->share && !share_copy(thread->share, account))
         return;
-    if (end != END_EXEC || thread->tid != thread->pid)
+    bool is_cut = end == END_EXEC && thread->tid == thread->pid,
+         goes_on = is_cut || end == END_DETACH;
+    if (!is_cut)
         watched_read_end(thread);
-    if (thread->share || (end != END_DETACH && is_last_look_stale(thread)))
-        thread->notes |= NOTE_LAST_SEEN;
+    bool is_stale = thread->share || (!goes_on && is_last_look_stale(thread));
 
     struct count counts[EVENTS_MAX];
     struct cell cells[EVENTS_MAX];
     struct timespan span = {.cells = cells};
-    struct observation now = observe(thread, last_usage(thread), counts);
+    struct observation now = observe(thread, watched_last_usage(thread, thread->cpu_ns), counts);
     tally_fit_end(account.tally, &now);
     tally_take_span(account.tally, account.events, &now, true, &span);
     add_interval(thread, watch, &span);
     tally_take_row(account.tally, account.events, &now, &span);
     add_own_notes(thread, &span);
+    span.notes |= is_stale ? NOTE_LAST_SEEN : 0;
     writer_add(watch->writer, &(struct row){.scope = SCOPE_THREAD,
                                             .process = thread->process,
                                             .thread = &thread->identity,

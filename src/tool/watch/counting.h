@@ -8,10 +8,10 @@ struct counters *counters_open_outside(const struct event_set *events,
                                        struct counters_target target);
 
 struct counting_start {
-    struct counters *counters;  /* if they are open since its exec; they become the thread's */
+    struct counters *counters;  /* open since before its first look; they become the thread's */
     const struct usage *before; /* what is not its row's to report; NULL: all so far */
     uint64_t not_before_ns;
-    uint32_t notes;
+    bool is_late; /* it has run before they opened */
 };
 
 void counting_start(struct watched *thread, const struct watch *watch, struct counting_start start);

@@ -13,12 +13,10 @@ void families_add_thread(struct families *families, const struct event_set *even
     struct counters *family =
         counters_open_outside(events, (struct counters_target){.tid = tid, .inherit = true});
     families->events = events;
-    if (task_is_over(pid, tid)) { /* its faults would empty the sums */
-        counters_close(family);
-        free(family);
-    } else {
+    if (task_is_over(pid, tid)) /* its faults would empty the sums */
+        counters_free(family);
+    else
         APPEND_TO(families->list, families->count) = family;
-    }
 }
 
 void families_add_program(struct families *families, const struct event_set *events)
@@ -36,10 +34,8 @@ void families_add_program(struct families *families, const struct event_set *eve
 
 void families_close(struct families *families)
 {
-    for (size_t i = 0; i < families->count; i++) {
-        counters_close(families->list[i]);
-        free(families->list[i]);
-    }
+    for (size_t i = 0; i < families->count; i++)
+        counters_free(families->list[i]);
     free(families->list);
     *families = (struct families){0};
 }

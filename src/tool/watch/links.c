@@ -30,11 +30,8 @@ struct linked {
 struct letter {
     pid_t sender;
     struct notice notice;
-    union {
-        struct counters counters;
-        struct cell cells[EVENTS_MAX];
-        char room[sizeof(struct counters) + NOTICE_DESCRIPTORS_MAX * sizeof(struct counter)];
-    } enclosure;
+    _Alignas(uint64_t) char enclosure[sizeof(struct counters) +
+                                      NOTICE_DESCRIPTORS_MAX * sizeof(struct counter)];
     size_t enclosure_size;
     int fds[NOTICE_DESCRIPTORS_MAX]; /* -1 once one is taken */
     size_t fd_count;
@@ -81,7 +78,7 @@ static struct share *map_share(const struct event_set *events, int fd)
 
 static bool counters_are_sound(const struct letter *letter, const struct event_set *events)
 {
-    const struct counters *counters = &letter->enclosure.counters;
+    const struct counters *counters = (const void *)letter->enclosure;
     size_t count = letter->fd_count - 1, next_leader = 0;
     if (!letter->fd_count || (size_t)counters->open_count != count ||
         letter->enclosure_size != sizeof *counters + count * sizeof *counters->open)
@@ -99,7 +96,7 @@ static bool counters_are_sound(const struct letter *letter, const struct event_s
 static struct counters *take_counters(struct letter *letter)
 {
     struct counters *counters = must_alloc(letter->enclosure_size, 1);
-    memcpy(counters, &letter->enclosure, letter->enclosure_size);
+    memcpy(counters, letter->enclosure, letter->enclosure_size);
     for (int i = 0; i < counters->open_count; i++) {
         kept_fd_adopt(&counters->open[i].fd, letter->fds[1 + i], KEPT_PERF_EVENT);
         letter->fds[1 + i] = -1;
@@ -175,7 +172,7 @@ static void act_on(struct links *links, struct letter *letter)
     END_STRING(notice->thread.name);
     END_STRING(notice->thread.entry);
     notice->span.notes &= (1U << NOTE_COUNT) - 1;
-    notice->span.cells = letter->enclosure.cells;
+    notice->span.cells = (void *)letter->enclosure;
     if (notice->kind == NOTICE_PROCESS)
         links->on_process(letter->sender, notice);
     else if (notice->kind == NOTICE_THREAD && watch->settings->interval_ns)
@@ -191,7 +188,7 @@ static long receive(int fd, struct letter *letter)
     _Alignas(struct cmsghdr) char
         control[CMSG_SPACE(sizeof letter->fds) + CMSG_SPACE(sizeof(struct ucred))];
     struct iovec parts[] = {{&letter->notice, sizeof letter->notice},
-                            {&letter->enclosure, sizeof letter->enclosure}};
+                            {letter->enclosure, sizeof letter->enclosure}};
     struct msghdr message = {.msg_iov = parts,
                              .msg_iovlen = COUNT_OF(parts),
                              .msg_control = control,
@@ -295,7 +292,9 @@ void links_scan(struct links *links, pid_t killed)
     {
         struct watched *thread = linked->thread;
         links->watch->keep_up();
-        if ((killed && thread->pid != killed) || linked->is_replaced || watched_look(thread))
+        if ((killed && thread->pid != killed) || linked->is_replaced ||
+            watched_look(thread,
+                         thread->tid == thread->pid && task_is_over(thread->pid, thread->pid)))
             continue;
         counting_finish(thread, links->watch, killed ? END_SIGNAL : END_UNKNOWN);
         drop(links, linked);

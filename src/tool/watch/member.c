@@ -11,6 +11,8 @@
 /* A thread that ends this long before its process was not killed with it. */
 #define LONGEST_DEATH_NS (5 * NS_PER_S)
 
+#define LONGEST_END_NS (200 * NS_PER_MS) /* of a process that was too brief to be seen before */
+
 /* Looks at a shim's threads are only an insurance, so a crowd of them is taken in over time. */
 enum { MOST_NEW_THREADS_OF_SHIM = 128 };
 
@@ -32,7 +34,7 @@ struct member *member_create(struct watch *watch, pid_t pid, const struct thread
     return member;
 }
 
-static struct watched *add_thread(struct member *member, pid_t tid)
+static struct watched *find_thread(struct member *member, pid_t tid)
 {
     struct watched *thread = watched_find(&member->identity, member->pid, tid);
     if (!thread)
@@ -50,26 +52,34 @@ static void drop_thread(struct member *member, struct watched *thread)
     watched_free(thread);
 }
 
-static void count_thread(struct member *member, struct watched *thread, struct counting_start start)
+/* counters are open since its exec, or NULL. */
+static void count_thread(struct member *member, pid_t tid, const struct usage *before,
+                         struct counters *counters)
 {
-    if (member->is_old)
-        start = (struct counting_start){0};
-    else if (!start.counters)
-        start.notes = NOTE_LATE_START;
-    start.not_before_ns = member->scanned_ns;
-    counting_start(thread, member->watch, start);
-    member->found_at_ns = thread->looked_at_ns;
+    const struct watch *watch = member->watch;
+    struct counting_start start = {counters, member->is_old ? NULL : before, member->scanned_ns,
+                                   !counters && !member->is_old};
+    if (!counters)
+        start.counters = counters_open_outside(
+            watch->events, (struct counters_target){.tid = tid, .paused = watch->settings->paused});
+    struct watched *thread = find_thread(member, tid);
+    if (thread && (counters || !thread->was_ending)) {
+        thread->mark = tid == member->pid ? member->mark : NULL;
+        counting_start(thread, watch, start);
+        member->found_at_ns = thread->looked_at_ns;
+        return;
+    }
+    if (thread)
+        drop_thread(member, thread);
+    counters_free(start.counters);
 }
 
-static void begin_main_thread(struct member *member, struct counting_start start)
+static void add_thread(struct member *member, pid_t tid, const struct usage *before)
 {
-    bool is_counted = member->custody == CUSTODY_OF_WATCHER;
-    bool is_too_late = is_counted && !start.counters && task_is_over(member->pid, member->pid);
-    struct watched *thread = is_too_late ? NULL : add_thread(member, member->pid);
-    if (thread && is_counted) {
-        thread->mark = member->mark;
-        count_thread(member, thread, start);
-    }
+    if (member->custody == CUSTODY_OF_WATCHER)
+        count_thread(member, tid, before, NULL);
+    else
+        find_thread(member, tid);
 }
 
 void member_begin_as(struct member *member, const struct process_identity *identity,
@@ -78,7 +88,7 @@ void member_begin_as(struct member *member, const struct process_identity *ident
     member->identity = *identity;
     member->custody = CUSTODY_OF_WATCHER;
     thread_name_from_proc(member->name, member->pid, member->pid);
-    begin_main_thread(member, (struct counting_start){counters, &member->counted, 0, 0});
+    count_thread(member, member->pid, &member->counted, counters);
 }
 
 /* Where it is not known what a shim has reported, the row starts from the present. */
@@ -121,10 +131,9 @@ static void begin_program(struct member *member, const struct thread_stat *stat)
         return; /* an exec came between */
     member->image = stat->image;
     member->custody = verdict.custody;
-    member->last_serial = 0;
-    if (verdict.custody != CUSTODY_OF_NOBODY)
-        begin_main_thread(member,
-                          (struct counting_start){.before = usage_before(member, &verdict)});
+    member->last_serial = HASH_COUNT(member->threads);
+    if (verdict.custody != CUSTODY_OF_NOBODY && !member->threads)
+        add_thread(member, pid, usage_before(member, &verdict));
     member->has_lost_track = false;
     if (stat->image)
         member->may_have_had_shim = verdict.preloads || verdict.custody != CUSTODY_OF_WATCHER;
@@ -132,7 +141,7 @@ static void begin_program(struct member *member, const struct thread_stat *stat)
 
 static void finish_thread(struct member *member, struct watched *thread, enum row_end end)
 {
-    if (member->custody == CUSTODY_OF_WATCHER) {
+    if (thread->counts) {
         counting_finish(thread, member->watch, mark_was_touched(thread->mark) ? END_EXEC : end);
         if (thread->tid == member->pid)
             member->counted = thread->account.tally->at_row_start;
@@ -144,8 +153,12 @@ static void end_program(struct member *member, enum row_end end)
 {
     /* Any of several may have called exec, and goes on as the main thread with its own times. */
     member->has_lost_track = member->last_serial > 1;
-    while (member->threads)
-        finish_thread(member, member->threads, end);
+    /* With no shim to make way for, the only thread keeps its counters for the next program. */
+    if (member->threads && end == END_EXEC && member->watch->is_attached && !member->has_lost_track)
+        counting_finish(member->threads, member->watch, end);
+    else
+        while (member->threads)
+            finish_thread(member, member->threads, end);
     member->custody = CUSTODY_OPEN;
 }
 
@@ -155,18 +168,22 @@ static enum row_end end_of(const struct member *member)
 }
 
 /* Returns how many are alive. */
-static uint64_t look_at_threads(struct member *member)
+static uint64_t look_at_threads(struct member *member, bool is_main_over)
 {
     uint64_t alive = 0, now_ns = clock_now_ns();
     struct watched *thread, *next;
+    member->has_unread = false;
     HASH_ITER(hh, member->threads, thread, next) {
         member->watch->keep_up();
-        if (!thread->has_ended && watched_look(thread))
+        if (!thread->has_ended &&
+            watched_look(thread, is_main_over && thread->tid == member->pid)) {
             alive++;
-        else if (member->custody == CUSTODY_OF_WATCHER)
+            member->has_unread |= watched_has_unread(thread);
+        } else if (member->custody == CUSTODY_OF_WATCHER) {
             finish_thread(member, thread, end_of(member));
-        else if (growth(thread->looked_at_ns, now_ns) > LONGEST_DEATH_NS)
+        } else if (growth(thread->looked_at_ns, now_ns) > LONGEST_DEATH_NS) {
             drop_thread(member, thread);
+        }
     }
     return alive;
 }
@@ -180,11 +197,12 @@ static void pick_up_threads(struct member *member)
         HASH_FIND_INT(member->threads, &tids.list[i], thread);
         if (thread || tids.list[i] == member->pid)
             continue;
-        if (!is_counted && added++ == MOST_NEW_THREADS_OF_SHIM)
+        if (!is_counted && added++ == MOST_NEW_THREADS_OF_SHIM) {
+            member->has_unread = true;
             break;
+        }
         member->watch->keep_up();
-        if ((thread = add_thread(member, tids.list[i])) && is_counted)
-            count_thread(member, thread, (struct counting_start){.before = &(struct usage){0}});
+        add_thread(member, tids.list[i], &(struct usage){0});
     }
     free(tids.list);
 }
@@ -197,19 +215,27 @@ static bool has_new_program(struct member *member, const struct thread_stat *sta
            (member->custody == CUSTODY_OF_WATCHER && mark_was_touched(member->mark));
 }
 
+/* Most forks call exec next, and until then look like their parent. A process with no image is in
+ * the middle of an exec or of its end, unless only its main thread has ended. */
+static bool is_ready_to_judge(const struct member *member, const struct thread_stat *stat)
+{
+    if (member->is_old || member->was_killed)
+        return true;
+    if (stat->image || stat->is_hidden)
+        return member->is_seen || !stat->is_copy;
+    return stat->threads > 1 && growth(member->born_ns, member->scanned_ns) > LONGEST_END_NS;
+}
+
 static void follow(struct member *member, const struct thread_stat *stat)
 {
     if (member->custody != CUSTODY_OPEN && has_new_program(member, stat))
         end_program(member, END_EXEC);
-    /* Most forks call exec next, and until then look like their parent. */
-    bool is_settled = member->is_seen || member->is_old || !stat->is_copy;
     member->is_over = thread_stat_is_over(stat) && stat->threads <= 1;
-    bool is_leaving = stat->is_exiting && stat->threads <= 1;
-    if (member->custody == CUSTODY_OPEN && (member->was_killed || (is_settled && !is_leaving)))
+    if (member->custody == CUSTODY_OPEN && is_ready_to_judge(member, stat))
         begin_program(member, stat);
     if (member->custody == CUSTODY_OPEN || member->custody == CUSTODY_OF_NOBODY)
         return;
-    if (look_at_threads(member) < stat->threads)
+    if (look_at_threads(member, thread_stat_is_over(stat)) < stat->threads)
         pick_up_threads(member);
 }
 
@@ -217,7 +243,8 @@ bool member_scan(struct member *member)
 {
     uint64_t cpu_ns = member->clock ? sys_clock_ns(member->clock) : 0, now_ns = clock_now_ns();
     bool is_unchanged = cpu_ns && cpu_ns == member->cpu_ns && member->is_seen &&
-                        member->custody != CUSTODY_OPEN && !member->was_killed;
+                        member->custody != CUSTODY_OPEN && !member->was_killed &&
+                        !member->has_unread;
     struct thread_stat stat;
     if (is_unchanged) {
         for (struct watched *thread = member->threads; thread; thread = thread->hh.next)

@@ -16,6 +16,7 @@ struct member {
     bool may_have_had_shim;         /* whose rows then hold its start */
     bool is_old;                    /* it was there when pcrun attached */
     bool is_seen, is_over, was_killed;
+    bool has_unread; /* the next scan has work even if it does not run */
     char *mark;
     struct usage counted; /* of its main thread, by the watcher in earlier programs */
     bool has_lost_track;  /* of that */

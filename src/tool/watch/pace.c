@@ -2,31 +2,45 @@
 
 #include "tool/base/clock.h"
 
-#define SHORTEST_PERIOD_NS (10 * NS_PER_MS)
 #define LONGEST_PERIOD_NS NS_PER_S
-#define LONGEST_REST_NS (10 * NS_PER_S)
 #define SHORTEST_SETTLING_PERIOD_NS (5 * NS_PER_S)
 
 enum {
-    AGE_PER_PERIOD = 50,         /* so that a crash loses 2% of the time so far */
-    REST_PER_WORK = 200,         /* where scans only insure against a crash */
-    COUNTING_REST_PER_WORK = 20, /* where they are all that finds a thread */
-    SETTLING_REST_PER_WORK = 1000,
+    AGE_PER_PERIOD = 50, /* so that a crash loses 2% of the time so far */
+    SETTLING_TIME_PER_WORK = 1000,
 };
+
+struct pace {
+    uint64_t shortest_period_ns, longest_rest_ns;
+    uint64_t time_per_work;
+    uint64_t burst_ns; /* how far back unused time counts */
+};
+
+/* Where scans only insure against a crash, and where they are all that finds a thread. There the
+ * costly scans come just when brief processes do. */
+static const struct pace insuring = {10 * NS_PER_MS, 10 * NS_PER_S, 200, 0};
+static const struct pace counting = {3 * NS_PER_MS, NS_PER_S, 20, NS_PER_S};
+
+uint64_t pace_first_scan(bool is_counting)
+{
+    return clock_now_ns() + (is_counting ? counting : insuring).shortest_period_ns;
+}
 
 uint64_t pace_next_scan(uint64_t started_ns, uint64_t last_find_ns, uint64_t interval_ns,
                         uint64_t work_ns)
 {
+    static uint64_t paid_until_ns;
+    const struct pace *pace = last_find_ns ? &counting : &insuring;
     uint64_t now_ns = clock_now_ns(), age_ns = growth(MAX_OF(started_ns, last_find_ns), now_ns);
     uint64_t period_ns = MIN_OF(age_ns / AGE_PER_PERIOD, LONGEST_PERIOD_NS);
-    period_ns =
-        MAX_OF(interval_ns ? MIN_OF(period_ns, interval_ns) : period_ns, SHORTEST_PERIOD_NS);
-    uint64_t rest_ns = last_find_ns ? MIN_OF(COUNTING_REST_PER_WORK * work_ns, LONGEST_PERIOD_NS)
-                                    : MIN_OF(REST_PER_WORK * work_ns, LONGEST_REST_NS);
-    return now_ns + MAX_OF(period_ns, rest_ns);
+    if (interval_ns)
+        period_ns = MIN_OF(period_ns, interval_ns);
+    paid_until_ns = MAX_OF(paid_until_ns, now_ns - pace->burst_ns) + pace->time_per_work * work_ns;
+    paid_until_ns = MIN_OF(paid_until_ns, now_ns + pace->longest_rest_ns);
+    return MAX_OF(now_ns + MAX_OF(period_ns, pace->shortest_period_ns), paid_until_ns);
 }
 
 uint64_t pace_next_settling(uint64_t work_ns)
 {
-    return clock_now_ns() + MAX_OF(SETTLING_REST_PER_WORK * work_ns, SHORTEST_SETTLING_PERIOD_NS);
+    return clock_now_ns() + MAX_OF(SETTLING_TIME_PER_WORK * work_ns, SHORTEST_SETTLING_PERIOD_NS);
 }

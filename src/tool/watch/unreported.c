@@ -52,7 +52,7 @@ void unreported_add(struct unreported **list, const struct member *member)
     for (const struct watched *thread = member->threads; thread; thread = thread->hh.next) {
         struct last_look *look = must_alloc(1, sizeof *look);
         *look = (struct last_look){.identity = thread->identity,
-                                   .usage = thread->usage,
+                                   .usage = watched_last_usage(thread, thread->cpu_at_look_ns),
                                    .began_ns = thread->began_ns,
                                    .looked_at_ns = thread->looked_at_ns};
         look->identity.serial += FIRST_SERIAL;
@@ -149,6 +149,9 @@ static void write_row(struct settling *settling, const struct gone_process *proc
                             .cells = cells};
     if (!watch->settings->paused && !(earlier->notes & NOTE_PAUSED))
         cells_from_usage(&span, watch->events);
+    for (int i = 0; i < watch->events->count; i++)
+        if (watch->events->events[i].fault)
+            span.notes |= note_of_fault(watch->events->events[i].fault);
     span_take_off(&span, watch->events, earlier);
     span.wall_ns = MAX_OF(span.wall_ns, span.usage.cpu_ns);
     writer_add_interval(watch->writer, &process->identity, &look->identity, &span);

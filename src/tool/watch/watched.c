@@ -12,6 +12,8 @@
 /* Kept files only save time, so they leave the rest of the descriptors to counters. */
 #define KEPT_FILES_SHARE 0.25
 
+enum { AGE_PER_READING = 16 };
+
 bool mark_was_touched(const char *path)
 {
     struct stat status;
@@ -28,8 +30,8 @@ static bool kernel_keeps_statistics(void)
 /* A tid passes to another thread when it is reused, and when any but the main one calls exec. */
 static bool is_same_thread(const struct watched *thread, const struct usage *now)
 {
-    return now->cpu_ns >= thread->usage.cpu_ns &&
-           now->cpu_ns - thread->usage.cpu_ns <=
+    return now->cpu_ns >= thread->cpu_at_look_ns &&
+           now->cpu_ns - thread->cpu_at_look_ns <=
                2 * (clock_now_ns() - thread->looked_at_ns) + MOST_LAG_NS;
 }
 
@@ -49,8 +51,7 @@ static bool read_usage(const struct watched *thread, unsigned wanted, struct usa
     }
     usage_add_from_proc(now, thread->pid, thread->tid, &thread->files, wanted);
     /* The statistics of a thread that has yet to run look like none at all. */
-    if ((now->known & (USAGE_CPU | USAGE_SWITCHES)) == USAGE_SWITCHES &&
-        now->voluntary_switches + now->involuntary_switches == 0 && kernel_keeps_statistics())
+    if ((now->known & (USAGE_CPU | USAGE_SWITCHES)) == USAGE_SWITCHES && kernel_keeps_statistics())
         now->known |= USAGE_CPU | USAGE_SPLIT | USAGE_RUNQUEUE;
     return now->known && !(thread->usage.known & wanted & ~now->known) &&
            is_same_thread(thread, now);
@@ -74,22 +75,29 @@ struct watched *watched_find(const struct process_identity *process, pid_t pid, 
     }
     thread_name_from_proc(thread->identity.name, pid, tid);
     thread->usage = usage;
-    thread->cpu_ns = usage.cpu_ns;
+    thread->cpu_ns = thread->cpu_at_look_ns = usage.cpu_ns;
+    thread->was_ending = stat.is_exiting;
     thread->began_ns = task_start_ns(&stat);
-    thread->looked_at_ns = clock_now_ns();
+    thread->found_at_ns = thread->looked_at_ns = thread->read_at_ns = clock_now_ns();
     return thread;
+}
+
+void counters_free(struct counters *counters)
+{
+    if (counters)
+        counters_close(counters);
+    free(counters);
 }
 
 void watched_free(struct watched *thread)
 {
     usage_files_close(&thread->files);
-    if (thread->account.counters)
-        counters_close(thread->account.counters);
+    counters_free(thread->account.counters);
     if (thread->share)
         munmap(thread->share, share_size(thread->account.events));
-    free(thread->account.counters);
     free(thread->account.tally);
     free(thread->counts);
+    free(thread->head_values);
     free(thread);
 }
 
@@ -136,7 +144,22 @@ static bool read_counters(struct watched *thread, const struct usage *usage)
     return true;
 }
 
-static bool take_look(struct watched *thread)
+/* The CPU time is one cheap read, and the rest takes twenty times as long. So a thread that keeps
+ * running has that read less often as it gets older. */
+static bool needs_only_cpu_time(struct watched *thread)
+{
+    struct usage now = {0};
+    uint64_t now_ns = clock_now_ns();
+    if (growth(thread->read_at_ns, now_ns) > growth(thread->found_at_ns, now_ns) / AGE_PER_READING)
+        return false;
+    usage_add_from_proc(&now, thread->pid, thread->tid, &thread->files, USAGE_CPU);
+    if (!now.known || now.cpu_ns == thread->cpu_at_look_ns || !is_same_thread(thread, &now))
+        return false;
+    thread->cpu_at_look_ns = now.cpu_ns;
+    return true;
+}
+
+static bool read_all(struct watched *thread)
 {
     struct usage now;
     if (!read_usage(thread, ~0U, &now))
@@ -149,15 +172,15 @@ static bool take_look(struct watched *thread)
     if (thread->counts && !read_counters(thread, &now))
         return false;
     thread->usage = now;
+    thread->cpu_at_look_ns = now.cpu_ns;
+    thread->read_at_ns = clock_now_ns();
     thread_name_from_proc(thread->identity.name, thread->pid, thread->tid);
     return true;
 }
 
-bool watched_look(struct watched *thread)
+bool watched_look(struct watched *thread, bool is_over)
 {
-    /* Only the main thread stays listed after its end. */
-    bool is_over = thread->tid == thread->pid && task_is_over(thread->pid, thread->tid);
-    bool is_there = take_look(thread);
+    bool is_there = (!is_over && needs_only_cpu_time(thread)) || read_all(thread);
     if (is_there)
         thread->looked_at_ns = clock_now_ns();
     thread->was_seen_ended = is_there && is_over;
@@ -165,6 +188,15 @@ bool watched_look(struct watched *thread)
     if (thread->has_ended)
         usage_files_close(&thread->files);
     return !thread->has_ended;
+}
+
+struct usage watched_last_usage(const struct watched *thread, uint64_t cpu_ns)
+{
+    struct usage usage = thread->usage;
+    uint64_t unseen_ns = growth(usage.cpu_ns, cpu_ns);
+    usage.user_ns += usage.cpu_ns ? scale_by(unseen_ns, usage.user_ns, usage.cpu_ns) : unseen_ns;
+    usage.cpu_ns += unseen_ns;
+    return usage;
 }
 
 bool watched_glance(struct watched *thread, struct usage *usage)
@@ -180,10 +212,15 @@ bool watched_glance(struct watched *thread, struct usage *usage)
     return true;
 }
 
+void watched_read_start(struct watched *thread)
+{
+    read_enabled_ns(thread, thread->counts);
+}
+
 void watched_read_end(struct watched *thread)
 {
     uint64_t enabled_ns = counts_enabled_ns(thread->account.events, thread->counts);
     thread->cpu_ns += growth(enabled_ns, read_enabled_ns(thread, thread->counts));
-    if (thread->was_seen_ended)
-        thread->cpu_ns = thread->usage.cpu_ns;
+    if (thread->was_seen_ended || thread->cpu_ns < thread->cpu_at_look_ns)
+        thread->cpu_ns = thread->cpu_at_look_ns;
 }

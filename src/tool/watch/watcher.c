@@ -36,6 +36,12 @@ static struct {
     uint64_t scan_ns, tick_ns, settling_ns, samples_ns, keep_up_ns;
 } due;
 
+static struct {
+    bool gains_privilege;
+    struct counters *counters;
+    char *mark;
+} first_program;
+
 /* The notices come first, so that no pause is heard of only after its samples. */
 static void take_what_has_come(bool drains_anyway)
 {
@@ -188,7 +194,7 @@ static void start_clocks(void)
 {
     uint64_t interval_ns = watch.settings->interval_ns;
     started_ns = clock_now_ns();
-    due.scan_ns = can_scan ? pace_next_scan(started_ns, 0, 0, 0) : NEVER;
+    due.scan_ns = can_scan ? pace_first_scan(watch.is_attached || first_program.counters) : NEVER;
     due.tick_ns = can_scan && interval_ns ? tick_end_ns(started_ns, interval_ns) : NEVER;
     due.settling_ns = pace_next_settling(0);
     due.samples_ns = rings ? started_ns + SAMPLES_WRITTEN_EVERY_NS : NEVER;
@@ -214,12 +220,6 @@ struct chores watcher_chores(void)
     return (struct chores){.tend = tend, .before_reaping = before_reaping, .fd = MAX_OF(poller, 0)};
 }
 
-static struct {
-    bool gains_privilege;
-    struct counters *counters;
-    char *mark;
-} first_program;
-
 /* It runs in the child, which still shares pcrun's memory and descriptors. The kernel would take
  * the counters off a program that gains privilege, and they would read 0. */
 static void before_exec(void)
@@ -228,6 +228,7 @@ static void before_exec(void)
                                      .start_at_exec = true,
                                      .left_out = first_program.gains_privilege ? UINT64_MAX : 0};
     first_program.counters = counters_open_outside(watch.events, target);
+    first_program.counters->excused_ns = 0;
     first_program.mark = custody_mark(&watch, sys_getpid());
 }
 

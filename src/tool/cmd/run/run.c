@@ -195,8 +195,9 @@ static void start_watching(struct run *run)
 
 static uint64_t tend(void *unused)
 {
+    uint64_t now_ns = clock_now_ns(); /* so that a frame never comes before its tick */
     uint64_t watcher_due_ns = watcher_chores().tend(unused);
-    uint64_t live_due_ns = live_tend(energy_recent_watts());
+    uint64_t live_due_ns = live_tend(now_ns, energy_recent_watts());
     return MIN_OF(watcher_due_ns, live_due_ns);
 }
 

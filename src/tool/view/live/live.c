@@ -199,11 +199,10 @@ void live_start(const struct event_set *events, uint64_t started_ns, uint64_t in
     live.due_ns = tick_end_ns(clock_now_ns(), live.period_ns);
 }
 
-uint64_t live_tend(double watts)
+uint64_t live_tend(uint64_t now_ns, double watts)
 {
     if (!live.events)
         return NEVER;
-    uint64_t now_ns = clock_now_ns();
     if (now_ns < live.due_ns)
         return live.due_ns;
     uint64_t cpu_before_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -11,7 +11,7 @@ void live_start(const struct event_set *events, uint64_t started_ns, uint64_t in
 void live_add(const struct row *interval);
 
 /* Returns when it is next due. watts is the machine's, or negative. */
-uint64_t live_tend(double watts);
+uint64_t live_tend(uint64_t now_ns, double watts);
 
 /* Gives the terminal back, until the next frame. */
 void live_step_aside(void);

@@ -53,7 +53,8 @@ static void take_row(const struct loaded_row *row, void *context)
     struct search *search = context;
     struct reading *found = &search->found;
     const char *name = row->text[row->scope == SCOPE_REGION ? COLUMN_REGION : COLUMN_NAME];
-    if (strcmp(name, search->row) != 0)
+    if (strcmp(name, search->row) != 0 ||
+        row->notes & (NOTE_OUTSIDE | NOTE_LAST_SEEN)) /* no shim's */
         return;
     *found = (struct reading){.has_row = true, .notes = row->notes, .lowest = (double)UINT64_MAX};
     double sum = 0;
