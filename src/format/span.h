@@ -8,6 +8,7 @@
 struct cell {
     bool measured; /* else it is empty */
     bool has_raw;  /* a counter was open, whether or not it ran */
+    ZEROED_PADDING(6);
     uint64_t value;
     struct count raw;
 };
@@ -17,5 +18,6 @@ struct timespan {
     uint64_t wall_ns;
     struct usage usage;
     uint32_t notes;
+    ZEROED_PADDING(4);
     struct cell *cells; /* one for each event; the caller supplies them */
 };

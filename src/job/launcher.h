@@ -6,6 +6,7 @@
 struct placement {
     bool launched;
     bool in_job; /* launched, or in a batch script: launcher_run_id may have an answer */
+    ZEROED_PADDING(6);
     uint64_t rank;
     uint64_t ranks; /* where the launcher does not tell, a lower bound */
 };

@@ -43,6 +43,7 @@ struct counter {
 
     /* The rest is for a leader. */
     bool pinned, has_mark;
+    ZEROED_PADDING(2);
     uint64_t enabled_ns; /* as last read */
     struct counter_mark mark;
 };

@@ -49,6 +49,8 @@ static void read_command_line(struct stream *stream, const struct perf_event_hea
             stream->boot = value;
         else if ((value = after_prefix(word, "start=")))
             parse_unsigned(value, &stream->started_ns);
+        else if ((value = after_prefix(word, "born=")))
+            parse_unsigned(value, &stream->born_ns);
     }
 }
 
@@ -121,7 +123,9 @@ bool stream_sample(const struct stream *stream, const struct perf_event_header *
     sample->chain = take(&words, sample->chain_length);
     if (!(attr->sample_type & PERF_SAMPLE_REGS_USER))
         return words.at;
-    if (take_one(&words) != PERF_SAMPLE_REGS_ABI_NONE)
+    uint64_t abi = take_one(&words);
+    sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE)
         sample->registers = take(&words, (uint64_t)__builtin_popcountll(attr->sample_regs_user));
     uint64_t reserved = take_one(&words) / WORD;
     sample->stack = (const char *)take(&words, reserved);

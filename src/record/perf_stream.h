@@ -9,13 +9,13 @@ struct stream {
     /* From the records at its start. Strings point into data, and are "" where it has none. */
     struct perf_event_attr attr;
     const char *event, *architecture, *run, *program, *boot;
-    uint64_t started_ns;
+    uint64_t started_ns, born_ns; /* the recording, and its process; that may be 0 */
 };
 
 struct sample {
     uint64_t ip, time, period;
     uint32_t pid, tid;
-    bool in_kernel;
+    bool in_kernel, is_32_bit;
     const uint64_t *chain, *registers; /* registers is NULL if it has none */
     size_t chain_length;
     const char *stack;

@@ -21,6 +21,10 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
+/* In place of padding, in a struct whose bytes go to another process: valgrind would blame the host
+ * for sending ones that were never set. */
+#define ZEROED_PADDING(bytes) char zeroed_padding[bytes]
+
 /* A table whose entries lie in their own files; the linker gathers them, in file name order. */
 #define DECLARE_TABLE(type, table)                                       \
     extern type __start_##table[] __attribute__((visibility("hidden"))); \

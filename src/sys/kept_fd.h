@@ -13,6 +13,7 @@
 /* All zeros is "not open". */
 struct kept_fd {
     int number;
+    ZEROED_PADDING(4);
     uint64_t identity;
 };
 

@@ -26,6 +26,7 @@ enum usage_part {
 
 struct usage {
     unsigned known; /* the usage_parts that were read */
+    ZEROED_PADDING(4);
 #define X(total) uint64_t total;
     USAGE_TOTALS(X)
 #undef X

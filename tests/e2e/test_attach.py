@@ -10,6 +10,7 @@ import pytest
 
 from support.needs import need_root
 from support.product import named, total
+from support.samples import folded, percent
 from support.series import MS, check_sums, rows_so_far, wait_until
 
 PAGES = 2000
@@ -116,6 +117,48 @@ def test_with_energy(unprivileged):
     assert "2.500 J" in target.stop()
 
 
+def test_several_processes_for_a_time_with_a_flame_graph(anyone, work):
+    static = anyone.product.subject("known_work.c", "-static")
+    processes = [anyone.start(program, "say:go", f"spin:{name}:60000")
+                 for program, name in ((work, "one"), (static, "two"), (work, "three"))]
+    assert [process.stdout.readline() for process in processes] == ["go\n"] * 3
+    one, two, three = (process.pid for process in processes)
+    anyone.pcrun("-p", f"{one},{two}", "-p", f"{three} {one}\n", "--for", "600ms", "--flame", "f.svg", "-o", "r.csv")
+    rows, stacks = anyone.rows(), folded(anyone, "r.csv")
+    for name, process in zip(("one", "two", "three"), processes):
+        row = named(rows, name)
+        assert (row["pid"], row["end"], process.poll()) == (str(process.pid), "detach", None)
+        assert int(row["wall_ns"]) >= 590 * MS and name in (anyone / "f.svg").read_text()
+        assert percent(stacks, "known_work", name) == pytest.approx(100 * int(row["cpu_ns"]) / total(rows, "cpu_ns"), abs=8)
+    assert percent(stacks, "named_thread") > 95 and percent(stacks, "[incomplete]") < 5
+
+
+@pytest.mark.parametrize("tree", [[], ["--tree"]], ids=str)
+def test_children_present_and_future(unprivileged, work, tree):
+    place = unprivileged
+    shell = place.start("sh", "-c", f"{work} say:go spin:old:60000 & sleep 60 & read x; sh -c '{work} spin:new:300; true'; "
+                        "echo done; read x", stdin=subprocess.PIPE)
+    assert shell.stdout.readline() == "go\n"
+    wait_until(lambda: place.run("pgrep", "-P", shell.pid, "sleep", status=None).stdout)
+    pcrun = place.start(place.product.pcrun, "-p", shell.pid, *tree, "-I", "20ms", "--sample", "cpu-clock@999hz",
+                        "-e", "task-clock", "-o", "r.csv")
+    wait_until(lambda: rows_so_far(place / "r.intervals.csv"))
+    print(file=shell.stdin, flush=True)
+    assert shell.stdout.readline() == "done\n"
+    pcrun.send_signal(signal.SIGINT)
+    said = pcrun.communicate(timeout=30)[1]
+    rows = place.rows()
+    sampled = place.pcshim("flame", "--format", "folded", "r.csv", status=None).stdout
+    assert (f"{shell.pid} has 2 children, which are not counted. Add --tree" in said) == (not tree)
+    assert ("known_work;new;" in sampled) == ("known_work;old;" in sampled) == bool(tree)
+    if tree:
+        assert int(named(rows, "new")["cpu_ns"]) == pytest.approx(300 * MS, rel=0.05) and named(rows, "old")
+        assert int(rows[-1]["cpu_ns"]) < 30 * MS
+        check_sums(rows, place.rows("r.intervals.csv"), 20 * MS, ["task-clock"])
+    else:
+        assert {row["pid"] for row in rows} == {str(shell.pid)}
+
+
 def refusal(place, *arguments):
     (place / "r.csv").write_text("kept")
     (place / "r.csv").chmod(0o666)
@@ -129,6 +172,10 @@ def test_refusals_name_the_cause_and_touch_no_file(here):
     thread = max(set(os.listdir(f"/proc/{target.pid}/task")) - {str(target.pid)})
     assert f"try -p {target.pid}" in refusal(here, "-p", thread)
     assert "--paused does not work with -p" in refusal(here, "-p", target.pid, "--paused")
+    assert "expected process ids" in refusal(here, "-p", f"{target.pid};7")
+    assert "--for: expected a time" in refusal(here, "-p", target.pid, "--for", "0")
+    assert "--for goes with -p" in refusal(here, "--for", "1s", "true")
+    assert f"no process {PAST_ANY_PID}" in refusal(here, "-p", f"{target.pid},{PAST_ANY_PID}")
     target.process.kill()
     target.process.wait()
     assert "already ended" in refusal(here, "-p", target.pid)

@@ -9,6 +9,7 @@ import pytest
 
 from support.needs import need_file, need_program
 from support.product import CLEAN_ENV, ROOT, total
+from support.series import MS, check_sums
 
 HOSTS = sorted((ROOT / "tests/hosts").glob("*.c*"))
 USUAL_BUILD = '$CC -O1 -pthread "$SRC" -o "$OUT" -ldl'
@@ -30,13 +31,17 @@ def built(product, source):
     return program
 
 
-def check_host(place, source, preloads=(), **settings):
+def check_host(place, source, preloads=(), options=(), **settings):
+    """With options, it runs under pcrun."""
     program = built(place.product, source)
     bare = place.run(program, status=None, env={"LD_PRELOAD": " ".join(preloads)})
     assert bare.returncode != CANNOT_SET_UP, bare.stdout
     env = place.shim_env(events="page-faults", output=place / "r.%p.csv", **settings)
     env["LD_PRELOAD"] = " ".join([str(env["LD_PRELOAD"]), *preloads])
-    counted = place.run(program, status=bare.returncode, env=env)
+    if options:
+        counted = place.pcshim("run", "-q", *options, "-e", "page-faults", "-o", "r.%p.csv", program, status=bare.returncode)
+    else:
+        counted = place.run(program, status=bare.returncode, env=env)
     assert Counter(counted.stdout.splitlines()) == Counter(bare.stdout.splitlines())
     warning = WARNINGS.get(source.stem)
     said = re.sub(rf"^pcshim: .*({warning}).*\n", "", counted.stderr, flags=re.M) if warning else counted.stderr
@@ -53,6 +58,15 @@ def check_host(place, source, preloads=(), **settings):
 @pytest.mark.parametrize("source", HOSTS, ids=lambda source: source.stem)
 def test_host(anyone, source):
     check_host(anyone, source)
+
+
+@pytest.mark.parametrize("source", HOSTS, ids=lambda source: source.stem)
+def test_host_under_the_watcher(unprivileged, source):
+    check_host(unprivileged, source, options=["-I", "2ms", "--sample", "cpu-clock@999hz", "--linger", "30s"])
+    rows = [row for row in unprivileged.rows("r.*[0-9].csv") if row["page-faults"]]
+    intervals = unprivileged.rows("r.*.intervals.csv")
+    ids = {row["thread_id"] for row in rows}
+    check_sums(rows, [row for row in intervals if row["thread_id"] in ids and row["page-faults"]], 2 * MS)
 
 
 @pytest.mark.parametrize("library, package", [("libjemalloc.so.2", "libjemalloc2"),

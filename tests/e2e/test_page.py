@@ -316,7 +316,7 @@ def test_pcrun_writes_a_page_for_a_killed_program(here, browser):
     here.pcrun("-q", "--html", "p.html", "sh", "-c", "kill -KILL $$", status=-9)
     browser.open(here / "p.html")
     assert browser.find("header .alert").text == "killed by SIGKILL"
-    assert "killed before it could report" in browser.find("#answer").text
+    assert "1 thread left no row" in browser.find("#answer").text
 
 
 @pytest.mark.parametrize("path, cause", [

@@ -173,21 +173,24 @@ def test_ctrl_z_and_ctrl_c_in_a_shell(here):
 def check_outside(place, program, words, *arguments):
     result = place.pcrun("-e", "page-faults", "-o", "r.csv", program, *arguments)
     assert words in result.stderr and "ld.so" not in result.stderr
-    (row,) = [row for row in place.rows() if "outside" in row["note"]]
-    assert row["scope"] == "unattributed" and int(row["cpu_ns"]) > 0
-    return row
+    rows = place.rows()
+    assert all(row["scope"] == "thread" for row in rows if "outside" in row["note"])
+    (main,) = [row for row in rows if "outside" in row["note"] and row["entry"] == "main"]
+    assert int(main["cpu_ns"]) > 0 and "late-start" not in main["note"]
+    return main
 
 
 def test_static_program_and_its_dynamic_child(anyone, work):
     static = anyone.product.subject("known_work.c", "-static")
-    row = check_outside(anyone, static, "statically linked", "pages:a:5000", f"shell:{work} pages:child:9000")
-    assert 5000 <= int(row["page-faults"]) <= 5500
+    check_outside(anyone, static, "statically linked", "pages:a:5000", f"shell:{work} pages:child:9000")
+    assert 14000 <= total(anyone.rows(), "page-faults") <= 14600
     assert 9000 <= int(named(anyone.rows(), "child")["page-faults"]) <= 9050
 
 
 def test_musl_program(here):
     program = here.product.subject("known_work.c", compiler=need_program("musl-gcc", "musl-tools"))
-    assert 5000 <= int(check_outside(here, program, "musl", "pages:a:5000")["page-faults"]) <= 5300
+    check_outside(here, program, "musl", "pages:a:5000")
+    assert 5000 <= total(here.rows(), "page-faults") <= 5300
     result = here.run(program, "pages:a:5", "exec", "say:alive", "exit:7", status=7, env=here.shim_env())
     assert (result.stdout, result.stderr) == ("alive\n", "")
 
@@ -205,7 +208,8 @@ def test_go_program(here):
     (here / "go.go").write_text("package main\nvar b []byte\nfunc main() { b = make([]byte, 1<<20)\n"
                                 "for i := range b { b[i] = 1 } }")
     here.run(need_program("go", "golang-go"), "build", "-o", "program", "go.go", env={"GOPROXY": "off"})
-    assert int(check_outside(here, "./program", "Go program")["page-faults"]) > 50
+    check_outside(here, "./program", "Go program")
+    assert total(here.rows(), "page-faults") > 50
 
 
 def test_setuid_program_has_times_and_no_false_zero(unprivileged, work):
@@ -219,9 +223,10 @@ def test_setuid_program_has_times_and_no_false_zero(unprivileged, work):
     assert row["page-faults"] == "" and "denied" in row["note"]
 
 
+@pytest.mark.parametrize("options", [[], ["-I", "5ms"], ["--sample", "999hz"]], ids=str)
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
-def test_sanitized_programs_run_clean(here, sanitizer):
+def test_sanitized_programs_run_clean(here, sanitizer, options):
     program = here.product.subject("known_work.c", f"-fsanitize={sanitizer}")
     command = ["setarch", "-R", program, "pages:a:3000", "threads:20"]  # old runtimes need fixed addresses
-    assert here.pcrun("-q", "-e", "page-faults", "-o", "r.csv", *command).stderr == ""
+    assert here.pcrun("-q", *options, "-e", "page-faults", "-o", "r.csv", *command).stderr == ""
     assert total([named(here.rows(), "a")], "page-faults") >= 3000

@@ -8,8 +8,8 @@ BURN = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
 
 
 def milliseconds(pattern, text):
-    number, unit = re.search(pattern.replace("TIME", r"([\d.]+) (ms|s)"), text).groups()
-    return float(number) * (1000 if unit == "s" else 1)
+    number, unit = re.search(pattern.replace("TIME", r"([\d.]+) (ns|us|ms|s)"), text).groups()
+    return float(number) * {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": 1000}[unit]
 
 
 def test_programs_sum_their_processes(here):
@@ -19,15 +19,15 @@ def test_programs_sum_their_processes(here):
     assert (line["threads"], int(line["cpu_ns"])) == ("3", total(rows, "cpu_ns"))
 
 
-def test_time_lost_to_sigkill_is_stated(here):
-    output = here.pcrun("--", "sh", "-c", f"env true; {BURN}; kill -9 $$", status=None).stderr
-    assert "killed by SIGKILL" in output and "killed before" in unwrapped(output)
-    assert milliseconds("TIME of CPU time has no row", output) > milliseconds("TIME CPU", output) / 2
+def test_a_kill_is_stated_with_the_age_of_the_figures(here):
+    output = unwrapped(here.pcrun("--", "sh", "-c", f"env true; {BURN}; kill -9 $$", status=None).stderr)
+    assert "killed by SIGKILL" in output and "1 thread left no row" in output
+    assert milliseconds("last look, TIME before the end", output) < milliseconds("TIME wall", output)
 
 
-def test_time_lost_in_a_killed_child_is_stated(here):
-    output = here.pcrun("--", "sh", "-c", f"sh -c '{BURN}; kill -9 $$'; true").stderr
-    assert milliseconds("TIME of CPU time has no row", output) > milliseconds("TIME CPU", output) / 2
+def test_a_killed_child_is_stated(here, work):
+    output = here.pcrun("--", "sh", "-c", f"{work} main:300 signal:9; true").stderr
+    assert "1 thread left no row" in output and "before the end" not in unwrapped(output)
 
 
 def test_an_earlier_run_with_the_same_id_stays_out(here):

@@ -12,8 +12,8 @@ from support.verdicts import compare
 
 @pytest.fixture
 def hidden(product):
-    """A command whose work leaves no row: a static program behind a shell."""
-    return ["sh", "-c", 'exec "$0" "$@"', product.subject("known_work.c", "-static")]
+    """A command whose work leaves no row: it goes to a run of its own."""
+    return [product.pcrun, "-q", product.subject("known_work.c")]
 
 
 @pytest.mark.parametrize("options, steps, status", [

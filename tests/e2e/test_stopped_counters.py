@@ -9,6 +9,7 @@ import pytest
 from support.needs import machine_lacks, need_root
 from support.product import NOBODY, named, total
 from support.regions import faults, notes
+from support.samples import folded
 from support.series import rows_so_far, wait_until
 
 EVENTS = "page-faults,task-clock"  # with a twin in the kernel's accounting, and without
@@ -67,9 +68,19 @@ def test_the_programs_prctl_does_not_end_a_pause(anyone):
 
 @pytest.mark.parametrize("steps, seen", [("spin:100 off spin:300", 25), ("off spin:100", 0), ("spin:100 pause spin:300 resume", None)])
 def test_a_stopped_sampler_says_what_it_saw(anyone, steps, seen):
-    said = anyone.pcrun("--sample", "cpu-clock@999hz", anyone.product.subject("stopper.c"), *steps.split()).stderr
+    run(anyone, steps, sample="cpu-clock@999hz")
+    said = anyone.pcshim("flame", "r.csv", status=None).stderr
     share = re.search(r"stopped its perf events, so only ([\d.]+)% of the time", said)
     assert share is None if seen is None else float(share[1]) == pytest.approx(seen, abs=8), said
+
+
+def test_the_program_cannot_stop_pcrun_s_sampler_and_its_ticks_show_the_stop(anyone):
+    anyone.pcrun("--sample", "cpu-clock@999hz", "-I", "20ms", "-e", EVENTS, "-o", "r.csv",
+                 anyone.product.subject("stopper.c"), "spin:100", "off", "spin:300")
+    assert folded(anyone, "r.csv").total() > 25
+    series = anyone.rows("r.intervals.csv")
+    blind = [row for row in series if row["task-clock"] == "0" and int(row["cpu_ns"])]
+    assert len(blind) <= 1 and series[-2]["task-clock"] == "" and "stopped" in notes(series[-2])
 
 
 def test_a_stop_is_not_lost_among_pauses(anyone):
@@ -103,8 +114,10 @@ def setuid_work(unprivileged, work):
 def test_a_tree_in_which_a_process_gains_privilege(unprivileged, setuid_work):
     static = unprivileged.product.subject("known_work.c", "-static")
     unprivileged.pcrun("-e", EVENTS, "-o", "r.csv", static, f"shell:exec {setuid_work} pages:a:5000 main:500")
-    [row] = [row for row in unprivileged.rows() if "outside" in notes(row)]
-    assert row["task-clock"] == "" and "stopped" in notes(row) and int(row["page-faults"]) >= 5000
+    rows = unprivileged.rows()
+    assert rows[-1]["task-clock"] == "" and "stopped" in notes(rows[-1]) and total(rows, "page-faults") >= 5000
+    [main] = [row for row in rows if int(row["cpu_ns"]) > 400e6]
+    assert main["task-clock"] == "" and "last-seen" in notes(main)
 
 
 def attach_and_release(place, command):

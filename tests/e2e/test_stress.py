@@ -15,9 +15,16 @@ STRESSORS = ["pthread", "fork", "vfork", "exec", "spawn", "kill", "sigpipe", "wa
 OWN_PIDS = ["unshare", "--map-current-user", "--pid", "--mount-proc", "--kill-child", "sh", "-c", '"$@"; exit', "sh"]
 
 
-def test_mayhem_loses_no_row(unprivileged):
-    result = unprivileged.run(unprivileged.product.subject("mayhem.c"), 20260131, ROUNDS, timeout=3000,
-                              env=unprivileged.shim_env(events="page-faults,task-clock"))
+def watcher(place, events="page-faults"):
+    return [place.product.pcshim, "run", "-q", "-I", "5ms", "--sample", "cpu-clock@499hz,stack=1k", "-e", events, "-o", "r.csv"]
+
+
+@pytest.mark.parametrize("is_watched", [False, True], ids=["bare", "watched"])
+def test_mayhem_loses_no_row(unprivileged, is_watched):
+    events = "page-faults,task-clock"
+    result = unprivileged.run(*(watcher(unprivileged, events) if is_watched else []),
+                              unprivileged.product.subject("mayhem.c"), 20260131, ROUNDS, timeout=3000,
+                              env={} if is_watched else unprivileged.shim_env(events=events))
     assert (result.stdout, result.stderr) == (f"{3 * ROUNDS}\n", "")
     faults = Counter()
     for row in unprivileged.rows(scope="thread"):
@@ -31,13 +38,15 @@ def test_cpython_gives_the_same_results(unprivileged, module):
     version = unprivileged.run("/usr/bin/python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])").stdout.strip()
     need_file(f"/usr/lib/python{version}/test/{module.split()[0]}.py", f"libpython{version}-testsuite")
 
-    def results(env):
-        unprivileged.run("/usr/bin/python3", "-m", "test", "--junit-xml", "results.xml", *module.split(), env=env, status=None, timeout=1500)
+    def results(env, *wrapper):
+        unprivileged.run(*wrapper, "/usr/bin/python3", "-m", "test", "--junit-xml", "results.xml", *module.split(), env=env, status=None, timeout=1500)
         return {name: re.findall(r"<(error|failure|skipped)", body) for name, body in re.findall(
             r'<testcase name="([^"]*)"(.*?)(?=<testcase |</testsuite>)', (unprivileged / "results.xml").read_text(), re.S)}
     bare = results({})
     assert len(bare) > 3 and results(unprivileged.shim_env()) == bare
     assert unprivileged.rows()
+    if FULL or module == "test_threadsignals":
+        assert results({}, *watcher(unprivileged)) == bare
 
 
 @pytest.mark.parametrize("stressor", STRESSORS)

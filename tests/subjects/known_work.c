@@ -3,6 +3,8 @@
 //   unseen:MS      a thread that no hook sees does     naps:NAME:N    a thread sleeps N times
 //   threads:N      N empty threads, one at a time      main:MS        this thread uses CPU time
 //   say:TEXT  signal:N  exit:N  shell:COMMAND  exec (with the steps that follow)  wait (for stdin)
+//   into:PATH      exec that, with the steps that follow; bare:PATH also clears the environment
+//   crash:NAME:MS  a thread spins and then faults      kill:NAME:MS   or sends SIGKILL
 //   tell           from here on, print each thread's CPU time in ns after it has spun
 #include "../hosts/host.h"
 #include <stdbool.h>
@@ -32,8 +34,10 @@ static void *named_thread(void *step)
     name_self(name);
     if (*(char *)step == 'p')
         touch(amount);
-    else if (*(char *)step == 's')
+    else if (*(char *)step != 'n')
         spin(amount);
+    if (*(char *)step == 'c' || *(char *)step == 'k')
+        raise(*(char *)step == 'c' ? SIGSEGV : SIGKILL);
     for (int i = 0; *(char *)step == 'n' && i < amount; i++)
         usleep(1000);
     return NULL;
@@ -69,7 +73,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         char *step = argv[i], *last = strrchr(step, ':'), *rest = strchr(step, ':');
         amount = last ? (int)strtol(last + 1, NULL, 10) : 0;
-        if (is(step, "pages") || is(step, "spin") || is(step, "naps")) {
+        if (is(step, "pages") || is(step, "spin") || is(step, "naps") || is(step, "crash") ||
+            is(step, "kill")) {
             snprintf(name, sizeof name, "%.*s", (int)(last - rest - 1), rest + 1);
             join(start(named_thread, step));
         } else if (is(step, "threads")) {
@@ -92,6 +97,9 @@ int main(int argc, char **argv)
         } else if (is(step, "exec")) {
             argv[i] = argv[0];
             execv(self_path(), argv + i);
+        } else if (is(step, "into") || is(step, "bare")) {
+            argv[i] = rest + 1;
+            execve(argv[i], argv + i, is(step, "into") ? environ : (char *[]){NULL});
         } else {
             MUST(is(step, "exit"));
             return amount;

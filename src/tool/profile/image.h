@@ -12,7 +12,7 @@ enum {
 struct machine {
     uint64_t registers[UNWIND_REGISTERS];
     uint64_t pc;
-    unsigned stack_register;
+    unsigned stack_register, word_size;
     const char *stack;
     uint64_t stack_start, stack_size;
     bool interrupted; /* pc is where the code stood, and not a return address */
@@ -21,9 +21,10 @@ struct machine {
 static inline bool machine_read(const struct machine *machine, uint64_t address, uint64_t *value)
 {
     uint64_t offset = address - machine->stack_start;
-    if (offset > machine->stack_size || machine->stack_size - offset < sizeof *value)
+    if (offset > machine->stack_size || machine->stack_size - offset < machine->word_size)
         return false;
-    memcpy(value, machine->stack + offset, sizeof *value);
+    *value = 0;
+    memcpy(value, machine->stack + offset, machine->word_size);
     return true;
 }
 

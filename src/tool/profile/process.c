@@ -152,7 +152,8 @@ static const struct frame *jit_frame(struct process *process, uint64_t address)
 {
     if (!process->has_read_jit && process->same_boot)
         symbols_read_jit_map(&process->jit_symbols, process->pid, process->owner,
-                             process->stream->started_ns);
+                             process->stream->born_ns ? process->stream->born_ns
+                                                      : process->stream->started_ns);
     process->has_read_jit = true;
     const char *name = symbols_find(&process->jit_symbols, address);
     return tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "");

@@ -1,6 +1,6 @@
 #include "tool/profile/unwind.h"
 
-enum { PC = NO_REGISTER, PERF_REGISTERS = 33 };
+enum { PC = NO_REGISTER, UNUSED = UNWIND_REGISTERS - 1, PERF_REGISTERS = 33 };
 
 struct architecture {
     const char *name;
@@ -9,6 +9,7 @@ struct architecture {
     uint8_t stack_register, frame_register;
     int8_t frame_record;   /* from the frame pointer to the caller's, and the return address */
     uint64_t address_mask; /* Arm signs return addresses in their upper bits */
+    uint8_t word_size;
 };
 
 #define ONE_TO_31                                                                                  \
@@ -22,15 +23,26 @@ static const struct architecture architectures[] = {
      7,
      6,
      0,
-     UINT64_MAX},
-    {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1},
-    {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX},
+     UINT64_MAX,
+     8},
+    {"x86_64",
+     0xff01ff,
+     {0, 3, 1, 2, 6, 7, 5, 4, PC, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED},
+     4,
+     5,
+     0,
+     UINT32_MAX,
+     4},
+    {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1, 8},
+    {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX, 8},
 };
 
-static const struct architecture *architecture_of(const struct stream *stream)
+static const struct architecture *architecture_of(const struct stream *stream,
+                                                  const struct sample *sample)
 {
     for (size_t i = 0; i < COUNT_OF(architectures); i++)
         if (stream->attr.sample_regs_user == architectures[i].sampled &&
+            sample->is_32_bit == (architectures[i].word_size == 4) &&
             strcmp(stream->architecture, architectures[i].name) == 0)
             return &architectures[i];
     return NULL;
@@ -71,10 +83,10 @@ static enum step follow_frame_pointer(const struct architecture *architecture,
     uint64_t *frame = &machine->registers[architecture->frame_register];
     uint64_t record = *frame + (uint64_t)(int64_t)architecture->frame_record;
     if (record < machine->registers[machine->stack_register] ||
-        !machine_read(machine, record + sizeof record, &machine->pc) ||
+        !machine_read(machine, record + machine->word_size, &machine->pc) ||
         !machine_read(machine, record, frame))
         return STEP_FAILED;
-    machine->registers[machine->stack_register] = record + 2 * sizeof record;
+    machine->registers[machine->stack_register] = record + 2 * (uint64_t)machine->word_size;
     machine->interrupted = false;
     return STEP_DONE;
 }
@@ -83,6 +95,7 @@ static void unwind_copy(struct stack *stack, struct process *process, const stru
                         const struct architecture *architecture)
 {
     struct machine machine = {.stack_register = architecture->stack_register,
+                              .word_size = architecture->word_size,
                               .stack = sample->stack,
                               .stack_size = sample->stack_size,
                               .interrupted = true};
@@ -136,7 +149,7 @@ void unwind_sample(struct stack *stack, struct process *process, const struct sa
         follow_chain(stack, process, sample);
         if (sample->in_kernel && stack->depth == 0)
             push_kernel(stack, process, sample->ip);
-        const struct architecture *architecture = architecture_of(process->stream);
+        const struct architecture *architecture = architecture_of(process->stream, sample);
         if (sample->registers && architecture)
             unwind_copy(stack, process, sample, architecture);
     } else if (sample->in_kernel) { /* reading the kernel's symbols takes longer than all else */

@@ -52,12 +52,24 @@ static void take_head(struct watched *thread, const struct usage *so_far)
     }
 }
 
+/* Where perf_event is denied, the kernel's accounting stands in as it does for a lost counter. */
+static void call_on_twins(struct counters *counters, const struct event_set *events)
+{
+    for (int i = 0; i < events->count; i++) {
+        const struct event *event = &events->events[i];
+        if (event->fault == FAULT_DENIED && event->twin != TWIN_NONE && !event->has_mode)
+            counters->faults[i] = FAULT_DESCRIPTOR_LOST;
+    }
+}
+
 void counting_start(struct watched *thread, const struct watch *watch, struct counting_start start)
 {
     const struct usage *before = start.before ? start.before : &thread->usage;
     struct usage so_far = usage_since(before, &thread->usage);
     open_account(thread, watch->events, start.counters);
     thread->notes = NOTE_OUTSIDE | (start.is_late ? NOTE_LATE_START : 0);
+    if (!watch->settings->paused)
+        call_on_twins(start.counters, watch->events);
     if (start.is_late)
         take_head(thread, &so_far);
     else

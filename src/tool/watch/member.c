@@ -56,7 +56,7 @@ static void drop_thread(struct member *member, struct watched *thread)
 static void count_thread(struct member *member, pid_t tid, const struct usage *before,
                          struct counters *counters)
 {
-    const struct watch *watch = member->watch;
+    struct watch *watch = member->watch;
     struct counting_start start = {counters, member->is_old ? NULL : before, member->scanned_ns,
                                    !counters && !member->is_old};
     if (!counters)
@@ -66,7 +66,7 @@ static void count_thread(struct member *member, pid_t tid, const struct usage *b
     if (thread && (counters || !thread->was_ending)) {
         thread->mark = tid == member->pid ? member->mark : NULL;
         counting_start(thread, watch, start);
-        member->found_at_ns = thread->looked_at_ns;
+        watch->last_find_ns = thread->looked_at_ns;
         return;
     }
     if (thread)

@@ -28,7 +28,6 @@ struct member {
     enum custody custody;
     struct watched *threads;
     uint64_t last_serial;
-    uint64_t found_at_ns; /* when the watcher last began to count one of them */
 };
 
 struct member *member_create(struct watch *watch, pid_t pid, const struct thread_stat *stat);

@@ -18,7 +18,7 @@ struct pace {
 
 /* Where scans only insure against a crash, and where they are all that finds a thread. There the
  * costly scans come just when brief processes do. */
-static const struct pace insuring = {10 * NS_PER_MS, 10 * NS_PER_S, 200, 0};
+static const struct pace insuring = {10 * NS_PER_MS, 10 * NS_PER_S, 200, 2 * NS_PER_S};
 static const struct pace counting = {3 * NS_PER_MS, NS_PER_S, 20, NS_PER_S};
 
 uint64_t pace_first_scan(bool is_counting)
@@ -30,8 +30,8 @@ uint64_t pace_next_scan(uint64_t started_ns, uint64_t last_find_ns, uint64_t int
                         uint64_t work_ns)
 {
     static uint64_t paid_until_ns;
-    const struct pace *pace = last_find_ns ? &counting : &insuring;
     uint64_t now_ns = clock_now_ns(), age_ns = growth(MAX_OF(started_ns, last_find_ns), now_ns);
+    const struct pace *pace = last_find_ns ? &counting : &insuring;
     uint64_t period_ns = MIN_OF(age_ns / AGE_PER_PERIOD, LONGEST_PERIOD_NS);
     if (interval_ns)
         period_ns = MIN_OF(period_ns, interval_ns);

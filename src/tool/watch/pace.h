@@ -5,7 +5,7 @@
 
 uint64_t pace_first_scan(bool is_counting);
 
-/* last_find_ns is when it last began to count a thread, or 0 if it counts none. work_ns is the CPU
+/* last_find_ns is when it last began to count a thread, or 0 if it has not. work_ns is the CPU
  * time of the scan that is just over. */
 uint64_t pace_next_scan(uint64_t started_ns, uint64_t last_find_ns, uint64_t interval_ns,
                         uint64_t work_ns);

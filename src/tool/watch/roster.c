@@ -134,12 +134,3 @@ uint64_t roster_cpu_ns(const struct roster *roster)
     cpu_ns += member->cpu_ns - member->cpu_before_ns;
     return cpu_ns;
 }
-
-uint64_t roster_last_find_ns(const struct roster *roster)
-{
-    uint64_t last_ns = 0;
-    FOR_EACH_MEMBER(member, roster)
-    if (member->custody == CUSTODY_OF_WATCHER)
-        last_ns = MAX_OF(last_ns, member->found_at_ns);
-    return last_ns;
-}

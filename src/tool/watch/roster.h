@@ -44,6 +44,3 @@ bool roster_has_ancestor_of(const struct roster *roster, pid_t pid);
 
 /* What all members have used during the watch, as far as the scans saw. */
 uint64_t roster_cpu_ns(const struct roster *roster);
-
-/* When the watcher last began to count a thread of a member; 0 if it counts none. */
-uint64_t roster_last_find_ns(const struct roster *roster);

@@ -26,7 +26,7 @@ struct sampled_process {
     struct process_identity identity;
     bool has_own_identity; /* from its shim or the tree, and not made up here */
     bool has_shim, is_paused, is_foreign, was_gone;
-    uint64_t started_ns;
+    uint64_t started_ns, born_ns;
     struct mapped mapped;
     struct sampled_thread *threads;
     struct perf_file *file; /* from its first sample on; made only when it is first written */
@@ -80,7 +80,7 @@ static void put_start(struct perf_file *file)
     struct sampled_process *process = file->owner;
     const struct sampler *sampler = process->files->watch->sampler;
     perf_put_stream_header(&file->writer, &sampler->attr, sampler->event->name, &process->identity,
-                           process->started_ns);
+                           process->started_ns, process->born_ns);
     perf_put_name(&file->writer, process->pid, thread_of(process, process->pid)->name, 0);
     for (const struct sampled_thread *thread = process->threads; thread; thread = thread->hh.next)
         if (thread->is_in_file)
@@ -99,6 +99,7 @@ static void ask_roster_for_identity(struct sampled_process *process)
         (!member->watch->is_attached && strcmp(member->name, process->identity.program) != 0))
         return;
     process->identity = member->identity;
+    process->born_ns = member->watch->is_attached ? member->born_ns : 0;
     process->has_own_identity = true;
 }
 

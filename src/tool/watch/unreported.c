@@ -28,7 +28,7 @@ struct gone_process {
     bool was_killed;
 
     /* As its rows tell. */
-    bool has_last_rows, has_changed_main_thread;
+    bool has_last_rows, is_sealed, has_changed_main_thread;
     uint64_t flushed_ns, reported_cpu_ns;
 };
 
@@ -90,10 +90,18 @@ static void note_process_row(struct gone_process *process, const struct loaded_r
     process->has_last_rows |= end_is(row, "exit,signal,daemon") && !(row->notes & NOTE_LAST_SEEN);
     if (end_is(row, "exec,seccomp"))
         process->flushed_ns = MAX_OF(process->flushed_ns, row_end_ns(row));
+    process->is_sealed |= end_is(row, "seccomp");
     process->has_changed_main_thread |= end_is(row, "exec") && row->scope == SCOPE_THREAD &&
                                         row->number[COLUMN_TID] != row->number[COLUMN_PID];
     if (id && !end_is(row, "exec") && strcmp(row_program(row), process->identity.program) == 0)
         scan_unsigned(&id, 16, &process->identity.id);
+}
+
+/* Each namespace of a browser's has a process 1. One that is in a sandbox writes no more rows. */
+static bool may_be_own(const struct gone_process *process, const struct loaded_row *row)
+{
+    return row->start_ns + NS_PER_MS >= process->born_ns &&
+           (!process->is_sealed || row->start_ns < process->flushed_ns);
 }
 
 struct settling {
@@ -115,7 +123,7 @@ static void note_row(const struct loaded_row *row, const struct timespan *span, 
     if (!namesakes || row_is_remainder(row))
         return;
     for (struct gone_process *process = namesakes->first; process; process = process->next) {
-        if (process->has_last_rows || row_end_ns(row) < process->born_ns)
+        if (process->has_last_rows || !may_be_own(process, row))
             continue;
         note_process_row(process, row);
         note_thread_row(process, row, span, events);

@@ -16,5 +16,6 @@ struct watch {
     const struct event_set *events;
     const char *path_start;   /* of the files that shims look for (format/duties.h), or NULL */
     struct reported reported; /* the thread rows that the watcher has written */
+    uint64_t last_find_ns;    /* when it last began to count a thread, or 0 */
     void (*keep_up)(void);    /* a long loop calls it, so that rings and sockets do not fill */
 };

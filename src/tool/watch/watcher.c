@@ -180,8 +180,7 @@ static uint64_t tend(void *unused)
     }
     if (now_ns >= due.scan_ns) {
         uint64_t work_ns = timed(scan);
-        due.scan_ns =
-            pace_next_scan(started_ns, roster_last_find_ns(&roster), interval_ns, work_ns);
+        due.scan_ns = pace_next_scan(started_ns, watch.last_find_ns, interval_ns, work_ns);
     }
     if (now_ns >= due.settling_ns && roster.unreported)
         due.settling_ns = pace_next_settling(timed(settle));
