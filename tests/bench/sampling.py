@@ -1,18 +1,18 @@
 """pcrun --sample against perf record, with the same event, rate and stack size."""
-import resource
+import os
 import subprocess
+from pathlib import Path
 
 from bench import Result, interleave, seconds
 from support.needs import need_program
 
 
-def cpu_seconds(action):
-    def used():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-    before = used()
-    action()
-    return used() - before
+def cpu_seconds(place, *command):
+    """Of it and its children. It stays unreaped, so /proc still has them."""
+    process = place.start(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    assert process.wait() == 0, command
+    ticks = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def run(place):
@@ -23,7 +23,7 @@ def run(place):
     program = (place.product.subject("shares.c", "-fomit-frame-pointer"), 1500, 2)
 
     def cost(*command):
-        return lambda: cpu_seconds(lambda: place.run(*command, *program, **quiet))
+        return lambda: cpu_seconds(place, *command, *program)
 
     # With -B and -N perf skips its pass for build ids, and only records.
     cpu = interleave(5, ours=cost(*ours), perf=cost(*record, "--"), lean=cost(*record, "-BN", "--"))

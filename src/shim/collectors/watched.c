@@ -66,7 +66,7 @@ static struct share *map_share(int fd)
     return share;
 }
 
-static void thread_end(struct thread *thread)
+static void unmap_share(struct thread *thread)
 {
     if (share_of(thread))
         sys_call(SYS_munmap, share_of(thread), share_size(&shim.events));
@@ -87,7 +87,7 @@ static void thread_start(struct thread *thread)
     if (share &&
         !link_send(NOTICE_THREAD, &thread->identity, &(struct timespan){.notes = thread->notes},
                    (struct enclosure){counters, size, counters, fd}))
-        thread_end(thread);
+        unmap_share(thread);
     sys_close(fd);
 }
 
@@ -115,6 +115,14 @@ static void thread_row(struct thread *thread, enum row_end end)
         counters_set_paused(thread->counters, true);
     if (end != END_EXEC && end != END_DAEMON)
         share_end(share_of(thread));
+}
+
+/* Its last interval is out, so its row must not wait for a crash to take it. */
+static void thread_end(struct thread *thread)
+{
+    unmap_share(thread);
+    if (!departure_is_tried())
+        output_write();
 }
 
 static void release_all(void)
