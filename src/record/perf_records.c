@@ -129,26 +129,28 @@ void boot_id_read(char id[40])
 }
 
 static void put_identity(struct perf_writer *writer, const struct process_identity *process,
-                         uint64_t started_unix_ns, uint64_t born_unix_ns)
+                         struct recording_origin origin)
 {
-    char run[RUN_ID_SIZE + 8], program[sizeof process->program + 8], start[32], born[32],
+    char run[RUN_ID_SIZE + 8], program[sizeof process->program + 8], start[32], born[32], uid[32],
         boot[48] = "boot=";
     struct text text = TEXT_OVER(run);
     text_format(&text, "run=%s", process->run);
     text = TEXT_OVER(program);
     text_format(&text, "program=%s", process->program);
     text = TEXT_OVER(start);
-    text_format(&text, "start=%lu", started_unix_ns);
+    text_format(&text, "start=%lu", origin.started_ns);
     text = TEXT_OVER(born);
-    text_format(&text, "born=%lu", born_unix_ns);
+    text_format(&text, "born=%lu", origin.born_ns);
+    text = TEXT_OVER(uid);
+    text_format(&text, "uid=%lu", origin.uid);
     boot_id_read(boot + strlen(boot));
-    const char *words[] = {"pcshim", run, program, start, boot, born};
-    put_feature(writer, FEATURE_CMDLINE, words, COUNT_OF(words) - !born_unix_ns);
+    const char *words[] = {"pcshim", run, program, start, boot, born, uid};
+    put_feature(writer, FEATURE_CMDLINE, words, COUNT_OF(words));
 }
 
 void perf_put_stream_header(struct perf_writer *writer, const struct perf_event_attr *attr,
                             const char *event_name, const struct process_identity *process,
-                            uint64_t started_unix_ns, uint64_t born_unix_ns)
+                            struct recording_origin origin)
 {
     struct {
         char magic[8];
@@ -160,5 +162,5 @@ void perf_put_stream_header(struct perf_writer *writer, const struct perf_event_
     const char *host = process->host, *architecture = SAMPLED_ARCHITECTURE;
     put_feature(writer, FEATURE_HOSTNAME, &host, 1);
     put_feature(writer, FEATURE_ARCH, &architecture, 1);
-    put_identity(writer, process, started_unix_ns, born_unix_ns);
+    put_identity(writer, process, origin);
 }

@@ -103,12 +103,18 @@ void perf_put_gain(struct perf_writer *writer, pid_t tid, const struct count *ga
  */
 void perf_store_attr(void *to, const struct perf_event_attr *attr);
 
+/* Times are Unix time. The last two are for a file that is written from outside its process. */
+struct recording_origin {
+    uint64_t started_ns;
+    uint64_t born_ns; /* of the process, or 0 if it is no older than its recording */
+    uint64_t uid;     /* of the process, or 0 if it is the file's owner's */
+};
+
 /* The start of a file in the streaming format. Its command line holds who the process is, as
- * pcshim run=ID program=NAME start=UNIX_NS boot=ID, and born=UNIX_NS unless that is 0, for a
- * process that is older than its recording. */
+ * pcshim run=ID program=NAME start=UNIX_NS boot=ID born=UNIX_NS uid=UID. */
 void perf_put_stream_header(struct perf_writer *writer, const struct perf_event_attr *attr,
                             const char *event_name, const struct process_identity *process,
-                            uint64_t started_unix_ns, uint64_t born_unix_ns);
+                            struct recording_origin origin);
 
 /* The running kernel's boot id, or "". */
 void boot_id_read(char id[40]);

@@ -51,6 +51,8 @@ static void read_command_line(struct stream *stream, const struct perf_event_hea
             parse_unsigned(value, &stream->started_ns);
         else if ((value = after_prefix(word, "born=")))
             parse_unsigned(value, &stream->born_ns);
+        else if ((value = after_prefix(word, "uid=")))
+            parse_unsigned(value, &stream->uid);
     }
 }
 

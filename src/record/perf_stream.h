@@ -9,7 +9,7 @@ struct stream {
     /* From the records at its start. Strings point into data, and are "" where it has none. */
     struct perf_event_attr attr;
     const char *event, *architecture, *run, *program, *boot;
-    uint64_t started_ns, born_ns; /* the recording, and its process; that may be 0 */
+    uint64_t started_ns, born_ns, uid; /* see struct recording_origin */
 };
 
 struct sample {

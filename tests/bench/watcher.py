@@ -43,10 +43,10 @@ def crowd(place):
 
     def cost(*command):
         return lambda: cpu_seconds(place, *command, *program)
-    cpu = interleave(5, ours=cost(*ours), perf=cost(*record), counting=cost(*ours[:1], *ours[3:]))
-    what = f"CPU time of a run with {CROWD:,} live threads, sampled"
-    yield Result(what, cpu["ours"], "`perf record`", cpu["perf"], "s", 1)
-    yield Result(what, cpu["ours"], "only counted", cpu["counting"], "s")
+    cpu = interleave(5, ours=cost(*ours), perf=cost(*record), counting=cost(*ours[:1], *ours[3:]), alone=cost())
+    yield Result(f"CPU time of a sampled run with {CROWD:,} live threads", cpu["ours"], "`perf record`", cpu["perf"], "s", 1)
+    yield Result("what sampling adds to counting them", cpu["ours"] - cpu["counting"], "what `perf record` adds to no tool",
+                 cpu["perf"] - cpu["alone"], "s", 1)
 
 
 def run(place):

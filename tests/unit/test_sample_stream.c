@@ -24,7 +24,8 @@ static size_t make_file(void)
     attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = SAMPLED_REGISTERS;
     perf_put_stream_header(&writer, &attr, "cycles",
-                           &(struct process_identity){.run = "r", .program = "test"}, 1, 0);
+                           &(struct process_identity){.run = "r", .program = "test"},
+                           (struct recording_origin){.started_ns = 1});
     perf_put_mappings(&writer, &scan, 0, 0);
     perf_put_task(&writer, PERF_RECORD_FORK, PID + 1, 1);
     perf_put_name(&writer, PID + 1, "pool-3", 1);

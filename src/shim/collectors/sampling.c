@@ -34,7 +34,7 @@ static void put_start(struct perf_file *file)
 {
     const struct sampler *sampler = &state->engine.sampler;
     perf_put_stream_header(&file->writer, &sampler->attr, sampler->event->name, &shim.process,
-                           shim.started_ns, 0);
+                           (struct recording_origin){.started_ns = shim.started_ns});
     FOR_EACH_THREAD(thread)
         perf_put_name(&file->writer, thread->identity.tid, thread->identity.name, 0);
     if (!sampler->attr.exclude_kernel)

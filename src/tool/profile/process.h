@@ -8,7 +8,7 @@
 struct process {
     const struct stream *stream;
     struct modules *modules;
-    uint32_t owner;           /* of the file */
+    uint32_t owner;           /* its user */
     uint64_t written_unix_ns; /* when it last was */
     /* process_survey fills the rest. */
     uint32_t pid;

@@ -122,7 +122,7 @@ static void add_file(struct loading *loading, const struct open_file *file)
     struct timespec written = file->status.st_mtim;
     struct process process = {.stream = stream,
                               .modules = &loading->modules,
-                              .owner = file->status.st_uid,
+                              .owner = stream->uid ? (uint32_t)stream->uid : file->status.st_uid,
                               .written_unix_ns =
                                   (uint64_t)written.tv_sec * NS_PER_S + (uint64_t)written.tv_nsec};
     process_survey(&process);

@@ -85,7 +85,8 @@ char *custody_mark(const struct watch *watch, pid_t own_pid)
     if (!watch->path_start)
         return NULL;
     char *path = must_format("%s%d", watch->path_start, own_pid);
-    int fd = sys_open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0);
+    unlink(path); /* another user's process in the tree knows the name too */
+    int fd = sys_open(path, O_WRONLY | O_CREAT | O_EXCL, 0);
     fchmod(fd, 0666); /* the process may change its user */
     futimens(fd, (struct timespec[2]){0});
     sys_close(fd);

@@ -125,6 +125,14 @@ char **process_environment(pid_t pid)
     return entries;
 }
 
+uid_t process_user(pid_t pid)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    return stat(path, &status) == 0 ? status.st_uid : 0;
+}
+
 bool process_maps_file(pid_t pid, const char *part_of_path)
 {
     FILE *file = open_file_of(pid, "maps");

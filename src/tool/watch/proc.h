@@ -36,6 +36,9 @@ void process_read_command(struct process_identity *process, pid_t pid, const cha
  */
 char **process_environment(pid_t pid);
 
+/* 0 also if it is gone. */
+uid_t process_user(pid_t pid);
+
 bool process_maps_file(pid_t pid, const char *part_of_path);
 
 /* Each thread takes descriptors. Call it only once the program has started, with its own limit. */

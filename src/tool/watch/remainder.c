@@ -42,7 +42,7 @@ static void visit_row(const struct loaded_row *row, void *context)
 }
 
 bool spans_in_files(const struct load_request *files, const struct event_set *events,
-                    span_visitor *visit, void *context)
+                    bool with_intervals, span_visitor *visit, void *context)
 {
     struct load_request request = *files;
     request.quiet = true;
@@ -50,7 +50,8 @@ bool spans_in_files(const struct load_request *files, const struct event_set *ev
     struct reading reading = {visit, context, events, {0}};
     for (int i = 0; loader && i < events->count; i++)
         reading.amounts[i] = amounts_find(loader_amounts(loader), events->events[i].name);
-    bool is_read = loader && loader_threads(loader, visit_row, &reading);
+    bool is_read = loader && (with_intervals ? loader_threads(loader, visit_row, &reading)
+                                             : loader_sums(loader, IN_MAIN, visit_row, &reading));
     loader_close(loader);
     return is_read;
 }

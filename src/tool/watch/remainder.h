@@ -22,7 +22,7 @@ typedef void span_visitor(const struct loaded_row *row, const struct timespan *s
 
 /* Visits the sum of each thread's rows in the run's files. False if not all could be read. */
 bool spans_in_files(const struct load_request *files, const struct event_set *events,
-                    span_visitor *visit, void *context);
+                    bool with_intervals, span_visitor *visit, void *context);
 
 /* Fills the empty cells that the kernel's own accounting in the span's usage stands for. */
 void cells_from_usage(struct timespan *span, const struct event_set *events);

@@ -217,26 +217,29 @@ static void add_family(struct sample_account *sum, const struct sample_source *f
     sum->count.enabled_ns += enabled_ns;
 }
 
-/* The kernel walks through every thread for this, so it is read only once. */
-static void write_account(struct rings *rings)
+void rings_write_account(struct rings *rings, uint64_t cpu_ns)
 {
     struct sample_account sum = {0};
     add_family(&sum, &rings->cpus->source, rings->cpu_count, sizeof *rings->cpus);
     for (size_t at = 0; at < rings->other_count; at += rings->cpu_count)
         add_family(&sum, rings->others + at, MIN_OF(rings->cpu_count, rings->other_count - at),
                    sizeof *rings->others);
+    /* An inherited event that has lost its place shows that only by its clock. */
+    if (rings->sampler->attr.pinned && sum.count.enabled_ns + HARMLESS_LAG_NS < cpu_ns / 10 * 9) {
+        complain_unless_quiet("a thread is not sampled, and others may not be: %s",
+                              sampling_refusal_text(EBUSY));
+        sum.count.enabled_ns = cpu_ns;
+    }
     struct count gain = count_since(&rings->count_written, &sum.count);
     if (!sampler_may_miss_time(rings->sampler) || gain.running_ns > gain.enabled_ns)
         gain.running_ns = gain.enabled_ns;
-    sample_files_account(rings->files, growth(rings->lost, sum.lost), &gain);
+    sample_files_account(rings->files, growth(rings->lost, sum.lost), &gain, clock_kernel_ns());
     rings->lost = MAX_OF(rings->lost, sum.lost);
     rings->count_written = sum.count;
 }
 
-void rings_write(struct rings *rings, bool is_last)
+void rings_write(struct rings *rings)
 {
-    if (is_last)
-        write_account(rings);
     sample_files_write(rings->files, clock_kernel_ns());
 }
 

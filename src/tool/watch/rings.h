@@ -25,7 +25,11 @@ bool rings_are_filling(struct rings *rings);
 void rings_drain(struct rings *rings, uint64_t until_ns);
 
 /* Writes out what has gathered, and what was lost. */
-void rings_write(struct rings *rings, bool is_last);
+void rings_write(struct rings *rings);
+
+/* The same, with what the events tell of themselves. For that the kernel walks through every
+ * thread, so it is for the end. cpu_ns is the threads' time, or 0. */
+void rings_write_account(struct rings *rings, uint64_t cpu_ns);
 
 /* In a forked child, which has the events and not their mappings. */
 void rings_map_again(struct rings *rings);

@@ -26,7 +26,7 @@ struct sampled_process {
     struct process_identity identity;
     bool has_own_identity; /* from its shim or the tree, and not made up here */
     bool has_shim, is_paused, is_foreign, was_gone;
-    uint64_t started_ns, born_ns;
+    struct recording_origin origin;
     struct mapped mapped;
     struct sampled_thread *threads;
     struct perf_file *file; /* from its first sample on; made only when it is first written */
@@ -39,7 +39,6 @@ struct sample_files {
     struct sampled_process *newest; /* of those with a file; it stays open for the account */
     struct arena arena;
     uint64_t lost, first_loss_ns;
-    struct count gain;
 };
 
 struct sample_files *sample_files_create(const struct watch *watch, const struct roster *roster)
@@ -80,7 +79,7 @@ static void put_start(struct perf_file *file)
     struct sampled_process *process = file->owner;
     const struct sampler *sampler = process->files->watch->sampler;
     perf_put_stream_header(&file->writer, &sampler->attr, sampler->event->name, &process->identity,
-                           process->started_ns, process->born_ns);
+                           process->origin);
     perf_put_name(&file->writer, process->pid, thread_of(process, process->pid)->name, 0);
     for (const struct sampled_thread *thread = process->threads; thread; thread = thread->hh.next)
         if (thread->is_in_file)
@@ -99,7 +98,7 @@ static void ask_roster_for_identity(struct sampled_process *process)
         (!member->watch->is_attached && strcmp(member->name, process->identity.program) != 0))
         return;
     process->identity = member->identity;
-    process->born_ns = member->watch->is_attached ? member->born_ns : 0;
+    process->origin.born_ns = member->watch->is_attached ? member->born_ns : 0;
     process->has_own_identity = true;
 }
 
@@ -121,6 +120,7 @@ static void make_file(struct sampled_process *process)
                    !only_list_matches(files->watch->settings->only, process->identity.program);
     if (file->failed)
         return;
+    process->origin.uid = process_user(process->pid);
     char *stem = writer_stem_of(files->watch->writer, &process->identity);
     snprintf(file->path, sizeof file->path, "%s", stem);
     free(stem);
@@ -164,7 +164,7 @@ static struct sampled_process *begin_process(struct sample_files *files, pid_t p
         .is_paused = watch->settings->paused,
         .is_foreign = model ? model->is_foreign
                             : !watch->follows_children && !roster_find(files->roster, pid),
-        .started_ns = MAX_OF(started_ns, watch->files->not_before_ns)};
+        .origin.started_ns = MAX_OF(started_ns, watch->files->not_before_ns)};
     identity_set_process(&process->identity, pid, 0, started_ns);
     struct sampled_process *former = find_process(files, pid);
     if (former)
@@ -334,12 +334,6 @@ void sample_files_note(struct sample_files *files, pid_t pid, const struct notic
     process->is_paused = notice->is_paused;
 }
 
-void sample_files_account(struct sample_files *files, uint64_t lost, const struct count *gain)
-{
-    files->lost += lost;
-    count_add(&files->gain, gain);
-}
-
 static void write_process(struct sampled_process *process, uint64_t first_loss_ns)
 {
     size_t added =
@@ -354,18 +348,6 @@ static void write_process(struct sampled_process *process, uint64_t first_loss_n
     }
 }
 
-static void write_account(struct sample_files *files, uint64_t time)
-{
-    struct perf_writer *writer = &files->newest->file->writer;
-    if (files->lost)
-        perf_put_lost(writer, files->newest->pid, files->lost, time);
-    if (files->gain.enabled_ns)
-        perf_put_gain(writer, files->newest->pid, &files->gain, time);
-    spill(writer);
-    files->lost = 0;
-    files->gain = (struct count){0};
-}
-
 void sample_files_write(struct sample_files *files, uint64_t time)
 {
     struct sampled_process *process, *next;
@@ -377,8 +359,32 @@ void sample_files_write(struct sample_files *files, uint64_t time)
             process->was_gone = getpgid(process->pid) < 0;
     }
     files->first_loss_ns = 0;
+    if (files->newest && files->lost) {
+        perf_put_lost(&files->newest->file->writer, files->newest->pid, files->lost, time);
+        perf_file_spill(files->newest->file);
+        files->lost = 0;
+    }
+}
+
+void sample_files_account(struct sample_files *files, uint64_t lost, const struct count *gain,
+                          uint64_t time)
+{
+    files->lost += lost;
+    sample_files_write(files, time);
+    if (!files->newest) {
+        struct sampled_process *process =
+            process_of(files, files->watch->writer->process->pid, time);
+        if (!process->has_own_identity)
+            process->identity = *files->watch->writer->process;
+        process->has_own_identity = true;
+        if (writer_of(process))
+            spill(&process->file->writer);
+    }
+    if (files->newest && gain->enabled_ns)
+        perf_put_gain(&files->newest->file->writer, files->newest->pid, gain, time);
     if (files->newest)
-        write_account(files, time);
+        perf_file_spill(files->newest->file);
+    sample_files_write(files, time);
 }
 
 void sample_files_destroy(struct sample_files *files)

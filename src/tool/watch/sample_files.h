@@ -16,8 +16,10 @@ void sample_files_take(struct sample_files *files, const struct ring *ring,
                        struct perf_event_header header, uint64_t time);
 void sample_files_note(struct sample_files *files, pid_t pid, const struct notice *notice);
 
-/* What the kernel tells only of the whole tree. It goes into the newest file. */
-void sample_files_account(struct sample_files *files, uint64_t lost, const struct count *gain);
+/* What the kernel tells only of the whole tree. It goes into the newest file, after a write. With
+ * none, the program gets one, which then says why there are no samples. */
+void sample_files_account(struct sample_files *files, uint64_t lost, const struct count *gain,
+                          uint64_t time);
 
 /* Also closes the files of the processes that were gone at the last call. */
 void sample_files_write(struct sample_files *files, uint64_t time);

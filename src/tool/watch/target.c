@@ -42,11 +42,12 @@ bool target_identify(struct process_identity *process, pid_t pid, uint64_t unix_
     static char status[16 * 1024];
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", pid);
+    if (!proc_is_usable()) {
+        complain("cannot count process %d: /proc is not mounted, or is another namespace's", pid);
+        return false;
+    }
     if (file_read(path, status, sizeof status) < 0) {
-        complain(file_exists("/proc/self")
-                     ? "there is no process %d, or it is hidden from this user"
-                     : "cannot count process %d: /proc is not mounted",
-                 pid);
+        complain("there is no process %d, or it is hidden from this user", pid);
         return false;
     }
     long leader = status_field(status, "\nTgid:");

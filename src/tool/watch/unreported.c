@@ -196,11 +196,11 @@ static void free_process(struct gone_process *process)
     free(process);
 }
 
-struct reported unreported_settle(struct unreported **list, const struct watch *watch)
+struct reported unreported_settle(struct unreported **list, const struct watch *watch, bool is_last)
 {
     struct settling settling = {.watch = watch, .list = *list};
     writer_flush(watch->writer);
-    bool is_read = spans_in_files(watch->files, watch->events, note_row, &settling);
+    bool is_read = spans_in_files(watch->files, watch->events, is_last, note_row, &settling);
     for (struct unreported *namesakes = *list; namesakes; namesakes = namesakes->hh.next) {
         for (struct gone_process *process; (process = namesakes->first); free_process(process)) {
             namesakes->first = process->next;

@@ -12,5 +12,6 @@ struct unreported;
 void unreported_add(struct unreported **list, const struct member *member);
 
 /* Reads the run's files, writes the rows that they lack, and empties the list. Returns the sum of
- * all rows, these included. */
-struct reported unreported_settle(struct unreported **list, const struct watch *watch);
+ * all rows, these included. Before the end it passes over the intervals, which may be gigabytes. */
+struct reported unreported_settle(struct unreported **list, const struct watch *watch,
+                                  bool is_last);

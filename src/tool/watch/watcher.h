@@ -5,9 +5,9 @@
  *     counting      intervals and rows of the threads that have no shim
  *     links         intervals of those that have one, on its own counters
  *     unreported    rows for the threads that died before their shim could write one
- *     rings         samples of all
+ *     rings         samples of all; inbox takes from these and from the links
  *     energy        of the machine
- *     remainder     what no row holds
+ *     whole         the remainder: what no row holds
  *
  * No work is in two of these. If the watcher dies, the program and its shims go on. */
 #pragma once

@@ -5,6 +5,13 @@
 
 #include "tool/cmd/run/run.h"
 
+/* The watcher is part of every run. */
+bool watching_prepare(struct run *run);
+void watching_start(struct run *run);
+struct chores watching_chores(void);
+void watching_finish(struct run *run, const struct child *child, bool has_reader);
+void watching_running_processes(struct run *run); /* all of pcrun -p, after watching_start */
+
 bool regions_prepare(struct run *run);
 void regions_finish(const struct run *run);
 

@@ -1,22 +1,17 @@
 /* run.c: the steps of pcrun, in order. run_main at the end is the place to start reading. */
 #include "tool/cmd/run/run.h"
 
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "format/path.h"
-#include "sys/env.h"
 #include "sys/syscall.h"
-#include "tool/base/figure.h"
 #include "tool/base/outbox.h"
-#include "tool/base/progress.h"
 #include "tool/base/temporary.h"
 #include "tool/cmd/command.h"
 #include "tool/cmd/run/environment.h"
 #include "tool/cmd/run/features.h"
 #include "tool/cmd/run/output.h"
-#include "tool/view/live/live.h"
 #include "tool/watch/energy.h"
 #include "tool/watch/machine.h"
 #include "tool/watch/target.h"
@@ -36,6 +31,11 @@ static bool rows_are_kept(const struct run *run)
 static bool format_is_for_people(const struct run *run)
 {
     return !run->printing.format || strcasecmp(run->printing.format, "table") == 0;
+}
+
+bool run_leaves_stderr_to_people(const struct run *run)
+{
+    return format_is_for_people(run) && !report_is_on_stderr(run);
 }
 
 bool run_prints_report(const struct run *run)
@@ -137,82 +137,13 @@ static bool prepare_energy(struct run *run)
            energy_watch(&run->writer, &run->settings, run->output_setting, run->strict);
 }
 
-static bool prepare_watcher(struct run *run)
-{
-    run->writer.setting = run->output_setting;
-    run->writer.interval_ns = run->settings.interval_ns;
-    watcher_create((struct watch){.writer = &run->writer,
-                                  .settings = &run->settings,
-                                  .files = &run->files,
-                                  .is_attached = run->target_count > 0,
-                                  .follows_children = run->follows_tree || !run->target_count});
-    return true;
-}
-
 /* The old report goes last, when nothing else can stop the run. */
 static bool prepare(struct run *run)
 {
     return check_events(run) && output_plan(run) && environment_build(run) &&
-           prepare_watcher(run) && prepare_energy(run) && html_prepare(run) &&
+           watching_prepare(run) && prepare_energy(run) && html_prepare(run) &&
            regions_prepare(run) && sampling_prepare(run) && tracing_prepare(run) &&
            output_start_afresh(run);
-}
-
-static void tell_shims_of_watcher(struct run *run)
-{
-    const char *values[SETTING_COUNT];
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        values[setting] = env_find(run->environment, setting_variable(setting));
-    char *duties = watcher_duties(values);
-    environment_set(run, setting_variable(SETTING_WATCHER), duties);
-    free(duties);
-}
-
-static void start_watching(struct run *run)
-{
-    const struct placement *place = &run->process.placement;
-    /* The shim still gets the setting where it can add to a kept report: on a launcher's other
-     * hosts. */
-    energy_tend();
-    if (run->settings.energy && (run->report_is_temporary || energy_has_failed()))
-        environment_set(run, setting_variable(SETTING_ENERGY), NULL);
-    if (!run->target_count)
-        tell_shims_of_watcher(run);
-    if (!run->settings.interval_ns)
-        return;
-    if (run->report_is_temporary) /* so that any user in the tree can write it */
-        writer_open(&run->writer, SCOPE_INTERVAL);
-    /* A launcher's terminal is only a pipe to the real one. Lines would spoil a report that a
-     * script reads from stderr. */
-    bool in_a_pane = stderr_is_a_screen() && !place->launched;
-    if (command_is_quiet || place->rank > 0 ||
-        !(in_a_pane || (format_is_for_people(run) && !report_is_on_stderr(run))))
-        return;
-    live_start(run->writer.layout.events, run->outcome.start_ns, run->settings.interval_ns,
-               in_a_pane);
-    run->writer.show_interval = live_add;
-}
-
-static uint64_t tend(void *unused)
-{
-    uint64_t now_ns = clock_now_ns(); /* so that a frame never comes before its tick */
-    uint64_t watcher_due_ns = watcher_chores().tend(unused);
-    uint64_t live_due_ns = live_tend(now_ns, energy_recent_watts());
-    return MIN_OF(watcher_due_ns, live_due_ns);
-}
-
-static struct chores chores(void)
-{
-    struct chores all = watcher_chores();
-    all.tend = tend;
-    all.step_aside = live_step_aside;
-    return all;
-}
-
-static void stop_showing(struct run *run)
-{
-    run->writer.show_interval = NULL;
-    live_step_aside();
 }
 
 /* What came for the program must not end pcrun before its report is out: a launcher's second
@@ -226,29 +157,6 @@ static sigset_t block_signals_for_the_end(void)
         sigaddset(&blocked, numbers[i]);
     sigprocmask(SIG_BLOCK, &blocked, &before);
     return before;
-}
-
-/* Returns what to tell the user, to be freed; or NULL. */
-static char *leave_survivors(struct run *run, struct ids living)
-{
-    enum { MOST_NAMED = 3 };
-    char *text = NULL;
-    for (size_t i = 0; i < MIN_OF(living.count, MOST_NAMED); i++) {
-        char name[THREAD_NAME_SIZE] = "";
-        thread_name_from_proc(name, living.list[i], living.list[i]);
-        must_append(&text, ", ", "%s%s [%d]", i ? "" : "still running: ", name, living.list[i]);
-    }
-    if (living.count > MOST_NAMED)
-        must_append(&text, " and ", "%zu more", living.count - MOST_NAMED);
-    if (living.count && !run->report_is_temporary)
-        run->background_pid = watcher_go_on_in_background();
-    else
-        watcher_stop();
-    if (run->background_pid)
-        must_append(&text, ". ", "Process %d goes on watching, and adds to the report",
-                    run->background_pid);
-    free(living.list);
-    return text;
 }
 
 static int count_program(struct run *run)
@@ -267,52 +175,18 @@ static int count_program(struct run *run)
         complain("cannot start %s: %s", run->argv[0], strerror(errno));
         return EXIT_OWN_FAILURE;
     }
-    child_wait(&child, chores());
+    child_wait(&child, watching_chores());
     if (child.exec_error) {
         complain("cannot run %s: %s", run->argv[0],
                  child.exec_error == ENOENT ? "its interpreter or loader is missing"
                                             : strerror(child.exec_error));
         return child.exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
     }
-    stop_showing(run);
     bool has_reader = rows_are_kept(run) || run_prints_report(run) || run->html_path;
-    run->last_words = leave_survivors(run, watcher_finish_program(&child, has_reader));
+    watching_finish(run, &child, has_reader);
     run->outcome.wait_status = child.wait_status;
     run->outcome.wall_ns = child.wall_ns;
     run->outcome.cpu_ns = child.usage.cpu_ns;
-    return 0;
-}
-
-/* Returns whether there were any. */
-static bool tell_of_children(const struct run *run)
-{
-    size_t all = 0;
-    for (size_t i = 0; i < run->target_count && !run->follows_tree && !command_is_quiet; i++) {
-        size_t count = watcher_count_left_out(run->targets[i].pid);
-        if (count)
-            complain("%d has %s, which %s not counted. Add --tree", run->targets[i].pid,
-                     figure_counted(count, "child", "children").text, count == 1 ? "is" : "are");
-        all += count;
-    }
-    return all > 0;
-}
-
-static int count_running_processes(struct run *run)
-{
-    sigset_t signals = watcher_block_signals();
-    watcher_attach(run->targets, run->target_count);
-    uint64_t attached_ns = clock_now_ns();
-    writer_open(&run->writer, SCOPE_THREAD);
-    bool has_told = tell_of_children(run);
-    if (isatty(STDERR_FILENO) && !run->duration_ns)
-        complain_unless_quiet("counting %s (pid %d)%s until the end, or until Ctrl-C",
-                              run->process.program, run->process.pid,
-                              run->target_count > 1 ? " and the others" : "");
-    watcher_wait(chores(), &signals, run->duration_ns ? attached_ns + run->duration_ns : NEVER);
-    stop_showing(run);
-    if (!has_told)
-        tell_of_children(run);
-    watcher_detach(&run->outcome);
     return 0;
 }
 
@@ -358,8 +232,11 @@ static int run_main(int argc, char **argv)
     if (!failure && !prepare(&run))
         failure = EXIT_OWN_FAILURE;
     if (!failure) {
-        start_watching(&run);
-        failure = run.target_count ? count_running_processes(&run) : count_program(&run);
+        watching_start(&run);
+        if (run.target_count)
+            watching_running_processes(&run);
+        else
+            failure = count_program(&run);
     }
     if (!failure)
         present(&run);

@@ -37,6 +37,9 @@ struct run {
     pid_t background_pid; /* of the watcher that stays with them, or 0 */
 };
 
+/* False if a script reads a report there, which other lines would spoil. */
+bool run_leaves_stderr_to_people(const struct run *run);
+
 /* False under -q, for the ranks of a job, and when the report itself goes to stderr. */
 bool run_prints_report(const struct run *run);
 

@@ -1,0 +1,103 @@
+#include "tool/watch/whole.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "tool/watch/families.h"
+#include "tool/watch/inbox.h"
+
+enum { MOST_STARTS = 4 };
+
+static struct families families;
+
+void whole_start_program(const struct watch *watch)
+{
+    if (!watch->settings->paused && !watch->settings->only)
+        families_add_program(&families, watch->events);
+}
+
+void whole_finish_program(struct roster *roster, const struct child *child)
+{
+    const struct watch *watch = roster->watch;
+    struct reported reported = unreported_settle(&roster->unreported, watch, true);
+    uint64_t start_ns = watch->files->not_before_ns;
+    struct cell cells[EVENTS_MAX] = {0};
+    struct timespan whole = {.start_ns = start_ns,
+                             .wall_ns = growth(start_ns, child->started_ns + child->wall_ns),
+                             .usage = child->usage,
+                             .notes = child->left_running ? NOTE_LEFT_RUNNING : 0,
+                             .cells = cells};
+    bool is_narrowed = watch->settings->only != NULL; /* the user has left programs out */
+    if (is_narrowed) {
+        whole.usage = (struct usage){0};
+    } else if (!(reported.notes & NOTE_PAUSED) && !watch->settings->paused) {
+        families_take(&families, &whole);
+        cells_from_usage(&whole, watch->events);
+    }
+    whole.notes |= families.count ? reported.notes & NOTE_MULTIPLEXED : NOTE_NO_THREAD;
+    if (!is_narrowed || child->left_running)
+        remainder_write(watch->writer, &whole,
+                        WIFSIGNALED(child->wait_status) ? END_SIGNAL : END_EXIT, &reported);
+    families_close(&families);
+}
+
+struct task {
+    pid_t pid, tid;
+};
+
+static struct task *list_tasks(struct roster *roster, size_t *count)
+{
+    struct task *tasks = must_alloc(1, sizeof *tasks);
+    *count = 0;
+    while (roster_discover(roster)) /* a child may have a lower id than its parent */
+        roster_look_after(roster, 0);
+    for (struct member *member = roster->members; member; member = member->hh.next) {
+        struct ids tids = proc_list_threads(member->pid);
+        member->is_old = true;
+        tasks = must_resize(tasks, *count + tids.count, sizeof *tasks);
+        for (size_t i = 0; i < tids.count; i++)
+            tasks[(*count)++] = (struct task){member->pid, tids.list[i]};
+        free(tids.list);
+    }
+    return tasks;
+}
+
+/* A thread that starts while the events are being opened may or may not inherit them. The last try
+ * assumes that it has, which can leave work out but never counts any twice. */
+void whole_start_attached(struct roster *roster)
+{
+    size_t count, count_after;
+    struct task *tasks = list_tasks(roster, &count);
+    for (int tries = 1;; tries++) {
+        for (const struct task *task = tasks; task < tasks + count; task++) {
+            families_add_thread(&families, roster->watch->events, task->pid, task->tid);
+            inbox_sample_thread(task->tid);
+            inbox_keep_up();
+        }
+        struct task *after = list_tasks(roster, &count_after);
+        bool is_same = count_after == count && memcmp(after, tasks, count * sizeof *tasks) == 0;
+        free(tasks);
+        tasks = after;
+        count = count_after;
+        if (is_same || tries == MOST_STARTS)
+            break;
+        families_close(&families);
+        inbox_drop_threads();
+    }
+    free(tasks);
+}
+
+void whole_finish_attached(const struct roster *roster, struct timespan *whole, enum row_end end)
+{
+    const struct reported *reported = &roster->watch->reported;
+    struct cell cells[EVENTS_MAX] = {0};
+    struct timespan rest = {.start_ns = whole->start_ns, .wall_ns = whole->wall_ns, .cells = cells};
+    /* Neither is too much. The counters see all that descends; the clocks need no perf_event. */
+    uint64_t counted_ns =
+        reported->usage.cpu_ns + growth(reported->enabled_ns, families_take(&families, &rest));
+    rest.usage = whole->usage =
+        (struct usage){.known = USAGE_CPU, .cpu_ns = MAX_OF(counted_ns, roster_cpu_ns(roster))};
+    rest.notes |= reported->notes & NOTE_MULTIPLEXED;
+    remainder_write(roster->watch->writer, &rest, end, reported);
+    families_close(&families);
+}
