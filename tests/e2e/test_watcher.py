@@ -253,6 +253,18 @@ def test_a_tree_in_namespaces_of_its_own(unprivileged, work, static):
     check_series(unprivileged, 20 * MS)
 
 
+@pytest.mark.parametrize("last_pid", [1, 100, 255, 300, "wraps"])
+def test_pcrun_in_a_container_finds_processes_with_any_id(unprivileged, static, last_pid):
+    inside = need_namespaces(unprivileged, "unshare", "-rpf", "--mount-proc")
+    last = "$(($(cat /proc/sys/kernel/pid_max) - 4))" if last_pid == "wraps" else last_pid
+    script = f"for name in a b c; do {static} spin:$name:150; done"
+    started = unprivileged.run(*inside, "sh", "-c", f'echo {last} >/proc/sys/kernel/ns_last_pid || exit 77; "$@"', "-",
+                               unprivileged.product.pcrun, "-o", "r.csv", "sh", "-c", script, status=None)
+    if started.returncode == 77:
+        machine_lacks("a way to choose the next pid")
+    assert {"a", "b", "c"} <= {row["name"] for row in unprivileged.rows()}
+
+
 def test_a_child_that_drops_privilege_keeps_its_ticks(here, work):
     need_root()
     said = here.pcrun("-I", "100ms", "-e", "context-switches", "setpriv", "--reuid=65534", "--regid=65534",

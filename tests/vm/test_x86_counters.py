@@ -105,7 +105,7 @@ def thread(guest, name, thread_name):
 
 
 def outside(guest, name):
-    [row] = [row for row in guest.rows(f"{name}.csv") if "outside" in notes(row)]
+    [row] = [row for row in guest.rows(f"{name}.csv") if "outside" in notes(row) and row["entry"] != "main"]
     return row
 
 
@@ -204,6 +204,7 @@ def test_top_down_metrics_get_slots_as_their_leader(stand_in):
         assert row["note"] == ""
     check_counts(long_region(icelake, "slots-last"), "icelake", ["slots", "cycles"], 50e6)
     row = outside(icelake, "metrics-static")
+    check_counts(row, "icelake", METRICS, 10e6, rel=0.05)
     assert int(row["topdown-retiring"]) / int(row["topdown-fe-bound"]) == pytest.approx(2, rel=0.01)
     assert "can count it, but not sample it" in message(icelake, "metric-sampled")
 

@@ -12,6 +12,8 @@
 #include "tool/base/clock.h"
 #include "tool/base/message.h"
 
+enum { PLACES_OF_OTHER_FILES = 256 }; /* FIRST_PROCESS_ENTRY in the kernel */
+
 bool proc_is_usable(void)
 {
     char link[16] = "";
@@ -36,8 +38,9 @@ static struct ids list_ids(const char *path, pid_t after, pid_t up_to)
     DIR *folder = opendir(path);
     if (!folder)
         return ids;
-    /* A process's place in /proc is a little past its id, so this passes over most older ones. */
-    if (after < up_to)
+    /* A process's place in /proc is a little past its id, so this passes over most older ones. The
+     * first places are for other files, and a seek to an empty one of those ends the list. */
+    if (after < up_to && after >= PLACES_OF_OTHER_FILES)
         seekdir(folder, after);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         uint64_t number;
