@@ -35,18 +35,24 @@ static void make_folder(const char *parent, bool for_any_user)
     is_shared = for_any_user && has_secret && geteuid() == 0 && chmod(folder, 01733) == 0;
 }
 
-char *temporary_try_path(const char *name, bool for_any_user)
+static char *path_in_first_of(const char *usual, const char *other, const char *name,
+                              bool for_any_user)
 {
-    const char *parents[] = {env_get("TMPDIR"), "/tmp", "/dev/shm"};
+    const char *parents[] = {env_get("TMPDIR"), usual, other};
     for (size_t i = 0; i < COUNT_OF(parents) && !folder; i++)
         if (parents[i] && parents[i][0] == '/')
             make_folder(parents[i], for_any_user);
     return folder ? must_format("%s/%016lx-%s", folder, secret, name) : NULL;
 }
 
+char *temporary_path_for_marks(void)
+{
+    return path_in_first_of("/dev/shm", "/tmp", "", true);
+}
+
 char *temporary_path(const char *name, bool for_any_user)
 {
-    char *path = temporary_try_path(name, for_any_user);
+    char *path = path_in_first_of("/tmp", "/dev/shm", name, for_any_user);
     if (!path)
         complain("cannot make a temporary folder: %s. Set TMPDIR", strerror(errno));
     return path;

@@ -262,7 +262,7 @@ void links_receive(struct links *links)
 static void drop(struct links *links, struct linked *linked)
 {
     if (!linked->is_replaced)
-        HASH_DEL(links->by_tid, linked);
+        HASH_DEL(links->by_tid, linked); // NOLINT(clang-analyzer-core.NullDereference): it is there
     DL_DELETE(links->threads, linked);
     links->count--;
     watched_free(linked->thread);
@@ -306,7 +306,7 @@ void links_tick(struct links *links, uint64_t now_ns)
     drop_ended(links);
     for (struct linked *linked = links->threads; linked; linked = linked->next) {
         links->watch->keep_up();
-        if (!linked->is_replaced)
+        if (!linked->is_replaced) // NOLINT(clang-analyzer-unix.Malloc): utlist moves the head
             counting_tick(linked->thread, links->watch, now_ns);
     }
 }

@@ -145,6 +145,7 @@ static void end_process(struct sampled_process *process)
 {
     if (process->file)
         spill(&process->file->writer);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is there
     HASH_DEL(process->files->processes, process);
     if (process != process->files->newest)
         free_process(process);
@@ -390,7 +391,7 @@ void sample_files_account(struct sample_files *files, uint64_t lost, const struc
 void sample_files_destroy(struct sample_files *files)
 {
     while (files->processes)
-        end_process(files->processes);
+        end_process(files->processes); // NOLINT(clang-analyzer-unix.Malloc): uthash moves the head
     if (files->newest)
         free_process(files->newest);
     free(files);

@@ -45,7 +45,7 @@ bool watcher_prepare_sampling(const struct sampler *sampler, struct text *why)
 
 char *watcher_duties(const char *const values[SETTING_COUNT])
 {
-    if (!can_scan || !(watch.path_start = temporary_try_path("", true))) {
+    if (!can_scan || !(watch.path_start = temporary_path_for_marks())) {
         can_scan = false;
         inbox_close();
         return NULL;
