@@ -108,10 +108,11 @@ static inline void *sys_map_pages(size_t size)
     return address < 0 && address > -4096 ? NULL : (void *)address;
 }
 
-/* The start of a file, for reading and writing; or NULL. */
+/* The start of a file, for reading and writing; or NULL. Using it takes no page fault. */
 static inline void *sys_map_shared(int fd, size_t size)
 {
-    long address = sys_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    long address =
+        sys_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
     return address < 0 && address > -4096 ? NULL : (void *)address;
 }
 

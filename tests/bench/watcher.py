@@ -20,6 +20,13 @@ def one_thread(place):
                      alone.least_seconds, "s", 1.05)
 
 
+def threads(place):
+    work, pcrun = [place.product.subject("known_work.c"), "threads:5000"], [place.product.pcrun, "-q"]
+    counted, ticking = race(place, 15, [*pcrun, *work], [*pcrun, "-I", "1s", *work])
+    yield Result("create and join a thread under `pcrun -I 1s`", ticking.seconds / 5000 * 1e6, "without `-I`",
+                 counted.seconds / 5000 * 1e6, "µs")
+
+
 def percent_of_a_core(pid, wait):
     cpu_ns, wall_ns = cpu_ns_of(pid), time.monotonic_ns()
     wait()
@@ -51,5 +58,6 @@ def crowd(place):
 
 def run(place):
     yield from one_thread(place)
+    yield from threads(place)
     yield from crowd(place)
     yield from default_watcher(place)

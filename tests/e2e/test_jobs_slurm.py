@@ -1,4 +1,5 @@
 """Jobs on a one-node Slurm that these tests start, in namespaces of its own."""
+import os
 import shlex
 import tempfile
 
@@ -7,6 +8,8 @@ import pytest
 from support.cluster import Cluster, by_run, check_job, mpi_subject, wait_until
 from support.needs import need_counters
 from support.product import Workplace
+from support.samples import folded
+from support.series import MS, check_sums, rows_so_far
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +49,27 @@ def test_srun_without_mpi(slurm, here):
     assert [[row["rank"], row["pid"], row["run"]] for row in rows] == said and len(said) == 3
     assert {row["ranks"] for row in rows} == {"3"}
     assert "CPU time" not in job.stderr
+
+
+def test_pcrun_around_srun_watches_ranks_that_are_not_its_children(slurm, here, work):
+    job = slurm.run(here, here.product.pcrun, "-I", "20ms", "--sample", "cpu-clock@999hz", "-o", "job.csv",
+                    "srun", "-n2", "sh", "-c", f"{work} spin:a:300; ls /proc/$$/task | wc -l")
+    assert job.stdout == "1\n1\n"
+    for rank in range(2):
+        series = here.rows(f"job.r{rank}.intervals.csv")
+        check_sums(here.rows(f"job.r{rank}.csv"), series, 20 * MS)
+        assert len([row for row in series if row["name"] == "a"]) > 5
+    sampled = sum(weight for stack, weight in folded(here, "job.csv").items() if "a" in stack)
+    assert 300 < sampled < 700
+
+
+def test_a_batch_job_that_outlives_its_pcrun_takes_its_own_ticks(slurm, here, work):
+    os.mkfifo(here / "go")
+    (here / "job.sh").write_text(f"#!/bin/sh\nread x <go; {work} spin:a:300; echo >done\n")
+    slurm.run(here, here.product.pcrun, "-I", "20ms", "-o", "job.csv", "sbatch", "job.sh")
+    (here / "go").write_text("\n")
+    wait_until((here / "done").exists, lambda: "the job never ended")
+    assert len([row for row in rows_so_far(here / "job.intervals.csv") if row["name"] == "a"]) > 5
 
 
 @pytest.mark.parametrize("flavour, protocol", [("openmpi", "pmix"), ("mpich", "pmi2")])

@@ -205,6 +205,12 @@ def test_a_busy_thread_s_ticks_have_its_time_to_well_within_a_scheduler_tick(her
     assert len(misses) > 30 and misses[len(misses) // 2] < MS / 4
 
 
+def test_linking_threads_adds_no_page_faults_to_their_creator(anyone, work):
+    count(anyone, "-I", "1s", work, "threads:1000")
+    assert total(anyone.rows(scope="thread"), "page-faults") < 200
+    check_series(anyone, 1000 * MS)
+
+
 def test_pauses_reach_the_ticks(anyone):
     count(anyone, "-I", "10ms", anyone.product.subject("stopper.c"), "pages:1000", "pause", "pages:9000", "spin:100",
           "resume", "pages:2000", "spin:50")
