@@ -36,25 +36,33 @@ def run(place):
         wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) >= THREADS)
         return process
 
-    def perf_stat():
-        target = start_threads()
-        watcher = place.start(perf, "stat", "-I", "100", "--per-thread", "-e", "page-faults", "-x,",
-                              "-o", "perf.csv", "-p", target.pid)
+    def cost_of(watcher):
         time.sleep(1)
         cpu_ns, wall_ns = cpu_ns_of(watcher.pid), time.monotonic_ns()
         time.sleep(SECONDS)
         cost = us_per_thread_and_tick(cpu_ns_of(watcher.pid) - cpu_ns, time.monotonic_ns() - wall_ns)
         watcher.send_signal(signal.SIGINT)
         watcher.wait()
+        return cost
+
+    def pcrun():
+        return cost_of(place.start(place.product.pcrun, "-q", "-I", "100ms", "-e", "page-faults", "-o", "watched.csv",
+                                   subject, THREADS, "busy", 1000))
+
+    def perf_stat():
+        target = start_threads()
+        cost = cost_of(place.start(perf, "stat", "-I", "100", "--per-thread", "-e", "page-faults", "-x,",
+                                   "-o", "perf.csv", "-p", target.pid))
         target.kill()
         return cost
 
-    costs = interleave(3, busy=lambda: ours("busy"), idle=lambda: ours("idle"), perf=perf_stat)
+    costs = interleave(3, busy=lambda: ours("busy"), idle=lambda: ours("idle"), pcrun=pcrun, perf=perf_stat)
     for kind in ("busy", "idle"):
         yield Result(f"a tick, for each of {THREADS} {kind} threads", costs[kind], "the budget",
                      BUDGET_US, "µs", 1)
     yield Result(f"a tick, for each of {THREADS} busy threads", costs["busy"],
                  "`perf stat -I --per-thread`", costs["perf"], "µs")
+    yield Result("the same in `pcrun`, with its scans", costs["pcrun"], "`perf stat -I --per-thread`", costs["perf"], "µs")
 
     process = start_threads(env=place.shim_env(interval="10ms", output="long.csv"))
     wait_until(lambda: len(rows_so_far(place / "long.intervals.csv")) > 5 * THREADS)

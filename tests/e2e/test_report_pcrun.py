@@ -22,7 +22,7 @@ def test_programs_sum_their_processes(here):
 def test_a_kill_is_stated_with_the_age_of_the_figures(here):
     output = unwrapped(here.pcrun("--", "sh", "-c", f"env true; {BURN}; kill -9 $$", status=None).stderr)
     assert "killed by SIGKILL" in output and "1 thread left no row" in output
-    assert milliseconds("last look, TIME before the end", output) < milliseconds("TIME wall", output)
+    assert milliseconds("last look, up to TIME before the end", output) < milliseconds("TIME wall", output)
 
 
 def test_a_killed_child_is_stated(here, work):

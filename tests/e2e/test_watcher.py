@@ -109,6 +109,7 @@ def test_threads_that_die_with_their_process_have_rows(unprivileged, work, wrapp
     early, late = named(rows, "early"), named(rows, "late")
     assert 450 * MS <= int(late["cpu_ns"]) <= 505 * MS and late["task-clock"] == ""
     assert "last-seen" in late["note"] and early["note"] == "" and late["process_id"] == early["process_id"]
+    assert wrapper or re.search(r"last look, up to [1-9][\d.]* [mun]s before the end", " ".join(table.split()))
     assert late["end"] == ("unknown" if wrapper else "signal") and "2 threads left no row" in table
     assert total(rows, "cpu_ns") == pytest.approx(kernel_s_cpu_ns(unprivileged), rel=0.001)
 

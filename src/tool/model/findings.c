@@ -70,11 +70,9 @@ static void find_last_seen_threads(struct findings *findings, const struct run_s
         return;
     const struct outcome *outcome = run->outcome;
     char *age = NULL;
-    if (outcome && died_unreported(outcome->wait_status))
-        age = must_format(
-            ", %s before the end",
-            figure_time((double)growth(run->last_seen_ns, outcome->start_ns + outcome->wall_ns))
-                .text);
+    if (outcome && run->last_seen_ns && died_unreported(outcome->wait_status))
+        age = must_format(", up to %s before the end",
+                          figure_time((double)growth(run->last_seen_ns, run->total.end_ns)).text);
     add(findings, "last-seen", false,
         "%s no row, as in a crash or a kill. The figures are from pcrun's last look%s.",
         figure_counted(run->last_seen_threads, "thread left", "threads left").text, age ? age : "");

@@ -52,6 +52,8 @@ uint32_t gap_reasons(struct gap gap, const struct amounts *amounts, int amount)
     /* A note that every filled row has too is about another column, and one that every empty row
      * has needs no second. */
     reasons = narrowed(narrowed(reasons, gap.notes_not_where_filled), ~gap.notes_not_where_empty);
+    if (reasons & (NOTE_UNSUPPORTED | NOTE_DENIED)) /* a closer watch would not have helped */
+        reasons &= ~(uint32_t)(NOTE_LATE_START | NOTE_LAST_SEEN);
     return narrowed(reasons, ~(uint32_t)NOTE_NO_PROC);
 }
 

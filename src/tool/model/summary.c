@@ -90,7 +90,9 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
     run->killed_threads += row->from_intervals;
     if ((row->notes & (NOTE_LAST_SEEN | NOTE_OUTSIDE)) == NOTE_LAST_SEEN) {
         run->last_seen_threads++;
-        run->last_seen_ns = MAX_OF(run->last_seen_ns, row_end_ns(row));
+        if (strcmp(row->text[COLUMN_END], "signal") == 0 &&
+            (!run->last_seen_ns || row_end_ns(row) < run->last_seen_ns))
+            run->last_seen_ns = row_end_ns(row);
     }
     if (row_is_rankless(row))
         entry->has_launcher_program |= after_prefix(program, "mpirun") ||

@@ -27,10 +27,10 @@ struct run_summary {
     uint64_t rank_count;        /* as the launcher gave it */
     uint64_t outside_ns;        /* CPU time of programs that were counted from outside */
     uint64_t last_seen_threads; /* their shims wrote no row, and pcrun's last look stands in */
-    uint64_t last_seen_ns;      /* the latest such look */
-    uint64_t killed_threads;    /* known only from their intervals */
-    uint64_t unsaved_ns;        /* CPU time that pcrun saw, and that these files have no row for */
-    char *missing_ranks;        /* "2 of 8 ranks are missing: 3, 5", or NULL */
+    uint64_t last_seen_ns; /* the earliest such look at one that a signal is known to have killed */
+    uint64_t killed_threads; /* known only from their intervals */
+    uint64_t unsaved_ns;     /* CPU time that pcrun saw, and that these files have no row for */
+    char *missing_ranks;     /* "2 of 8 ranks are missing: 3, 5", or NULL */
     bool left_running;
 };
 
