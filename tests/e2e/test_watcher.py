@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -164,6 +165,15 @@ def test_a_mixed_tree_adds_up_and_has_nothing_twice(unprivileged, work, static, 
             assert len(own) == 1 and int(own[0]["cpu_ns"]) <= (1.2 * tree.spun[name] + 5) * MS, (own, script)
     if options:
         check_series(unprivileged, 10 * MS, ())
+
+
+@pytest.mark.parametrize("limit", [16, 24, 60])
+def test_a_watcher_that_is_short_of_descriptors_counts_nothing_twice(unprivileged, work, static, limit):
+    script = f"for i in $(seq 6); do {static} spin:a:60 & {work} spin:b:60 & done; wait"
+    count(unprivileged, "-I", "20ms", "sh", "-c", script,
+          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+    assert total(unprivileged.rows(), "cpu_ns") == pytest.approx(kernel_s_cpu_ns(unprivileged), rel=0.01)
+    assert coverage(unprivileged) > 0.5
 
 
 def test_a_shim_that_follows_a_static_program_reports_only_its_own_time(anyone, work, static):

@@ -177,8 +177,8 @@ void counting_finish(struct watched *thread, struct watch *watch, enum row_end e
     struct account account = thread->account;
     if (thread->share && !share_copy(thread->share, account))
         return;
-    bool is_cut = end == END_EXEC && thread->tid == thread->pid,
-         goes_on = is_cut || end == END_DETACH;
+    bool is_cut = end == END_EXEC && thread->tid == thread->pid;
+    bool goes_on = is_cut || end == END_DETACH;
     if (!is_cut)
         watched_read_end(thread);
     bool is_stale = thread->share || (!goes_on && is_last_look_stale(thread));

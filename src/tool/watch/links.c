@@ -296,6 +296,8 @@ void links_scan(struct links *links, pid_t killed)
             watched_look(thread,
                          thread->tid == thread->pid && task_is_over(thread->pid, thread->pid)))
             continue;
+        if (!task_is_over(thread->pid, thread->tid)) /* its shim may yet write the row */
+            continue;
         counting_finish(thread, links->watch, killed ? END_SIGNAL : END_UNKNOWN);
         drop(links, linked);
     }

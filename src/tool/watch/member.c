@@ -13,6 +13,8 @@
 
 #define LONGEST_END_NS (200 * NS_PER_MS) /* of a process that was too brief to be seen before */
 
+#define COARSEST_START_NS (10 * NS_PER_MS) /* as /proc gives it */
+
 /* Looks at a shim's threads are only an insurance, so a crowd of them is taken in over time. */
 enum { MOST_NEW_THREADS_OF_SHIM = 128 };
 
@@ -52,26 +54,36 @@ static void drop_thread(struct member *member, struct watched *thread)
     watched_free(thread);
 }
 
+/* One that was there at the last listing has been let go by mistake, as for want of descriptors,
+ * and has a row for its start. */
+static bool was_listed_before(const struct member *member, const struct watched *thread)
+{
+    return thread->began_ns + COARSEST_START_NS < member->listed_ns;
+}
+
 /* counters are open since its exec, or NULL. */
 static void count_thread(struct member *member, pid_t tid, const struct usage *before,
                          struct counters *counters)
 {
     struct watch *watch = member->watch;
-    struct counting_start start = {counters, member->is_old ? NULL : before, member->scanned_ns,
+    struct counting_start start = {counters, before, member->scanned_ns,
                                    !counters && !member->is_old};
     if (!counters)
         start.counters = counters_open_outside(
             watch->events, (struct counters_target){.tid = tid, .paused = watch->settings->paused});
     struct watched *thread = find_thread(member, tid);
-    if (thread && (counters || !thread->was_ending)) {
-        thread->mark = tid == member->pid ? member->mark : NULL;
-        counting_start(thread, watch, start);
-        watch->last_find_ns = thread->looked_at_ns;
+    /* A shim touches the mark before it lets any thread start. */
+    if (!thread || (!counters && (thread->was_ending || mark_was_touched(member->mark)))) {
+        if (thread)
+            drop_thread(member, thread);
+        counters_free(start.counters);
         return;
     }
-    if (thread)
-        drop_thread(member, thread);
-    counters_free(start.counters);
+    if (member->is_old || was_listed_before(member, thread))
+        start.before = NULL;
+    thread->mark = tid == member->pid ? member->mark : NULL;
+    counting_start(thread, watch, start);
+    watch->last_find_ns = thread->looked_at_ns;
 }
 
 static void add_thread(struct member *member, pid_t tid, const struct usage *before)
@@ -129,6 +141,7 @@ static void begin_program(struct member *member, const struct thread_stat *stat)
     struct thread_stat after;
     if (!thread_stat_from_proc(&after, pid, pid) || after.image != stat->image)
         return; /* an exec came between */
+    member->listed_ns = 0;
     member->image = stat->image;
     member->custody = verdict.custody;
     member->last_serial = HASH_COUNT(member->threads);
@@ -191,6 +204,7 @@ static uint64_t look_at_threads(struct member *member, bool is_main_over)
 static void pick_up_threads(struct member *member)
 {
     bool is_counted = member->custody == CUSTODY_OF_WATCHER;
+    uint64_t now_ns = clock_now_ns();
     struct ids tids = proc_list_threads(member->pid);
     for (size_t i = 0, added = 0; i < tids.count; i++) {
         struct watched *thread;
@@ -204,6 +218,7 @@ static void pick_up_threads(struct member *member)
         member->watch->keep_up();
         add_thread(member, tids.list[i], &(struct usage){0});
     }
+    member->listed_ns = now_ns;
     free(tids.list);
 }
 
@@ -249,13 +264,14 @@ bool member_scan(struct member *member)
     if (is_unchanged) {
         for (struct watched *thread = member->threads; thread; thread = thread->hh.next)
             thread->looked_at_ns = thread->has_ended ? thread->looked_at_ns : now_ns;
-    } else if (thread_stat_from_proc(&stat, member->pid, member->pid) &&
-               stat.start_ticks == member->start_ticks) {
+    } else if (!thread_stat_from_proc(&stat, member->pid, member->pid)) {
+        return !task_is_over(member->pid, member->pid);
+    } else if (stat.start_ticks != member->start_ticks) {
+        return false;
+    } else {
         member->cpu_before_ns = member->is_old ? cpu_ns : member->cpu_before_ns;
         member->cpu_ns = MAX_OF(member->cpu_ns, cpu_ns);
         follow(member, &stat);
-    } else {
-        return false;
     }
     member->is_seen = true;
     member->is_old = false;

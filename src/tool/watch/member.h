@@ -27,7 +27,7 @@ struct member {
     struct process_identity identity;
     enum custody custody;
     struct watched *threads;
-    uint64_t last_serial;
+    uint64_t last_serial, listed_ns;
 };
 
 struct member *member_create(struct watch *watch, pid_t pid, const struct thread_stat *stat);

@@ -67,7 +67,10 @@ struct ids proc_list_threads(pid_t pid)
 bool task_is_over(pid_t pid, pid_t tid)
 {
     struct thread_stat stat;
-    return !thread_stat_from_proc(&stat, pid, tid) || thread_stat_is_over(&stat);
+    if (thread_stat_from_proc(&stat, pid, tid))
+        return thread_stat_is_over(&stat);
+    /* /proc also fails for want of descriptors. Signal 0 only asks. */
+    return sys_call(SYS_tgkill, pid, tid, 0) == -ESRCH;
 }
 
 pid_t task_own_id(pid_t pid, pid_t tid)
