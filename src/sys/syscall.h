@@ -22,6 +22,15 @@
 #if defined(__x86_64__) && !defined(SYS_memfd_create)
 #define SYS_memfd_create 319
 #endif
+#ifndef F_ADD_SEALS
+#define F_ADD_SEALS 1033
+#define F_GET_SEALS 1034
+#define F_SEAL_SHRINK 2
+#endif
+#ifndef MFD_CLOEXEC
+#define MFD_CLOEXEC 1
+#define MFD_ALLOW_SEALING 2
+#endif
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif

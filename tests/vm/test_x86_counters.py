@@ -35,7 +35,10 @@ run pinned-static -e r1c7:D,r2c7:D,r4c7:D,r8c7:D,r10c7:D,instructions ./static-w
 count beside-own r1c7:D,r2c7:D,r4c7,r8c7,r10c7 ./events-work loop-100
 run halved --sample 999hz,stack=0 ./events-work loop-100
 run whole --sample 999hz,stack=0 -e instructions ./events-work loop-100
-run evicted --sample r20c7:D,stack=0 -e r1c7:D,r2c7:D,r4c7:D,r8c7:D ./events-work loop-10
+PCSHIM_SAMPLE=r20c7:D,stack=0 count evicted r1c7:D,r2c7:D,r4c7:D,r8c7:D ./events-work loop-10
+AS="perf stat -a -o /dev/null -e r1c7:D,r2c7:D,r4c7:D,r8c7:D"
+run evicted-outside --sample r20c7:D,stack=0 -e page-faults ./events-work loop-10
+AS=
 count true-zero r3c,r0100 ./events-work loop-10
 """,
     "zen": """
@@ -156,7 +159,8 @@ def test_a_pinned_event_with_no_counter_is_empty(stand_in):
         cells = [row[f"r{code}c7:D"] for code in (1, 2, 4, 8, 10)]
         assert cells[4] == "" and all(int(cell) > 0 for cell in cells[:4])
         assert "never-ran" in notes(row)
-    assert "is not sampled, and others may not be: no counter is free" in message(skylake, "evicted")
+    for name in "evicted", "evicted-outside":
+        assert "is not sampled, and others may not be: no counter is free" in message(skylake, name)
 
 
 def test_groups_fit_beside_the_lists_own_pinned_events(stand_in):

@@ -7,9 +7,6 @@
 #include "sys/file.h"
 #include "sys/syscall.h"
 
-/* From <linux/memfd.h> and <linux/fcntl.h>, which an older libc does not pass on. */
-enum { MEMFD_FLAGS = 1 | 2, ADD_SEALS = 1033, SEAL_SHRINK = 2 };
-
 static void tell_of_process(void)
 {
     link_send(NOTICE_PROCESS, NULL, NULL, (struct enclosure){0});
@@ -58,7 +55,8 @@ static struct account account_of(const struct thread *thread)
 static struct share *map_share(int fd)
 {
     size_t size = share_size(&shim.events);
-    if (file_write_all(fd, zeros, size) < 0 || sys_call(SYS_fcntl, fd, ADD_SEALS, SEAL_SHRINK) < 0)
+    if (file_write_all(fd, zeros, size) < 0 ||
+        sys_call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
         return NULL;
     struct share *share = sys_map_shared(fd, size);
     if (share)
@@ -76,7 +74,9 @@ static void unmap_share(struct thread *thread)
 /* A thread that the watcher does not learn of has one interval for its whole life. */
 static void thread_start(struct thread *thread)
 {
-    int fd = zeros && link_is_open() ? (int)sys_call(SYS_memfd_create, "pcshim", MEMFD_FLAGS) : -1;
+    if (!zeros || !link_is_open())
+        return;
+    int fd = (int)sys_call(SYS_memfd_create, "pcshim", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return;
     struct share *share = *thread_state(thread, &shares) = map_share(fd);

@@ -7,13 +7,12 @@
 /* Nearly every PMU has four counters or more. */
 enum { MOST_HARDWARE_EVENTS_TWICE = 2 };
 
-void families_add_thread(struct families *families, const struct event_set *events, pid_t pid,
-                         pid_t tid)
+void families_add_thread(struct families *families, const struct event_set *events, pid_t tid)
 {
     struct counters *family =
         counters_open_outside(events, (struct counters_target){.tid = tid, .inherit = true});
     families->events = events;
-    if (task_is_over(pid, tid)) /* its faults would empty the sums */
+    if (task_is_over(tid, tid)) /* its faults would empty the sums */
         counters_free(family);
     else
         APPEND_TO(families->list, families->count) = family;

@@ -15,8 +15,7 @@ struct families {
 };
 
 /* It was listed before the first of these calls, so it has inherited from no other. */
-void families_add_thread(struct families *families, const struct event_set *events, pid_t pid,
-                         pid_t tid);
+void families_add_thread(struct families *families, const struct event_set *events, pid_t tid);
 
 /* For the next program that pcrun starts. It leaves out hardware events that would not all find a
  * second counter, since the threads' own would then be estimates too. */

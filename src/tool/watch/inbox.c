@@ -1,10 +1,10 @@
 #include "tool/watch/inbox.h"
 
-#include <stdlib.h>
 #include <sys/epoll.h>
 
 #include "perf/sampler.h"
 #include "tool/base/clock.h"
+#include "tool/watch/heirs.h"
 #include "tool/watch/rings.h"
 
 #define SAMPLES_WRITTEN_EVERY_NS (200 * NS_PER_MS)
@@ -53,16 +53,31 @@ void inbox_drop_threads(void)
         rings_drop_threads(rings);
 }
 
+static struct ids list_family(void *pid)
+{
+    return proc_list_family_threads(*(pid_t *)pid);
+}
+
+static void sample_thread(void *unused, pid_t tid)
+{
+    (void)unused;
+    inbox_sample_thread(tid);
+}
+
+static void drop_threads(void *unused)
+{
+    (void)unused;
+    inbox_drop_threads();
+}
+
 /* A launcher may have its ranks started by a service, so that they descend from no member. */
 static void adopt_if_stranger(pid_t pid)
 {
     if (roster_find(members, pid) || roster_has_ancestor_of(members, pid) ||
-        !roster_add(members, pid))
+        !roster_add(members, pid) || !rings)
         return;
-    struct ids tids = proc_list_threads(pid);
-    for (size_t i = 0; i < tids.count; i++)
-        inbox_sample_thread(tids.list[i]);
-    free(tids.list);
+    heirs_provide_for((struct bequest){list_family, sample_thread, drop_threads, &pid});
+    rings_keep_threads(rings);
 }
 
 static void on_process(pid_t pid, const struct notice *notice)

@@ -64,6 +64,29 @@ struct ids proc_list_threads(pid_t pid)
     return list_ids(path, 0, 0);
 }
 
+void proc_add_threads(struct ids *tids, pid_t pid)
+{
+    struct ids own = proc_list_threads(pid);
+    for (size_t i = 0; i < own.count; i++)
+        APPEND_TO(tids->list, tids->count) = own.list[i];
+    free(own.list);
+}
+
+struct ids proc_list_family_threads(pid_t pid)
+{
+    struct ids tids = proc_list_threads(pid), younger = proc_list_processes(pid, proc_newest_id());
+    for (const pid_t *other = younger.list; other < younger.list + younger.count; other++) {
+        struct thread_stat stat;
+        bool is_read = thread_stat_from_proc(&stat, *other, *other), is_kin = false;
+        for (size_t i = 0; is_read && i < tids.count; i++)
+            is_kin |= tids.list[i] == stat.parent;
+        if (is_kin)
+            proc_add_threads(&tids, *other);
+    }
+    free(younger.list);
+    return tids;
+}
+
 bool task_is_over(pid_t pid, pid_t tid)
 {
     struct thread_stat stat;

@@ -18,6 +18,10 @@ pid_t proc_newest_id(void);
  * around. With a 0 for either, all. */
 struct ids proc_list_processes(pid_t after, pid_t up_to);
 struct ids proc_list_threads(pid_t pid);
+void proc_add_threads(struct ids *tids, pid_t pid);
+
+/* The threads of a young process and of all its descendants. */
+struct ids proc_list_family_threads(pid_t pid);
 
 /* Whether it has ended, or is gone. */
 bool task_is_over(pid_t pid, pid_t tid);

@@ -36,7 +36,7 @@ struct rings {
     struct cpu_ring *cpus;
     size_t cpu_count;
     struct sample_source *others; /* for each added thread, one for each CPU */
-    size_t other_count;
+    size_t other_count, kept_count;
     struct timed_notice *notices;
     size_t notice_count;
     uint64_t lost;
@@ -117,8 +117,13 @@ int rings_add_thread(struct rings *rings, pid_t tid)
 
 void rings_drop_threads(struct rings *rings)
 {
-    while (rings->other_count > 0)
+    while (rings->other_count > rings->kept_count)
         sample_source_close(&rings->others[--rings->other_count]);
+}
+
+void rings_keep_threads(struct rings *rings)
+{
+    rings->kept_count = rings->other_count;
 }
 
 void rings_take_notice(struct rings *rings, pid_t pid, const struct notice *notice)
@@ -255,6 +260,7 @@ void rings_map_again(struct rings *rings)
 
 void rings_close(struct rings *rings)
 {
+    rings->kept_count = 0;
     rings_drop_threads(rings);
     for (struct cpu_ring *cpu = rings->cpus; cpu < rings->cpus + rings->cpu_count; cpu++)
         sample_source_close(&cpu->source);

@@ -13,7 +13,10 @@ struct rings *rings_open(const struct watch *watch, const struct roster *roster,
 
 /* Also samples a thread that is running already, and all that it starts. Returns 0 or -errno. */
 int rings_add_thread(struct rings *rings, pid_t tid);
+
+/* The first drops the threads that were added since the second. */
 void rings_drop_threads(struct rings *rings);
+void rings_keep_threads(struct rings *rings);
 
 /* It takes effect at its own time among the records. */
 void rings_take_notice(struct rings *rings, pid_t pid, const struct notice *notice);

@@ -1,12 +1,10 @@
 #include "tool/watch/whole.h"
 
-#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "tool/watch/families.h"
+#include "tool/watch/heirs.h"
 #include "tool/watch/inbox.h"
-
-enum { MOST_STARTS = 4 };
 
 static struct families families;
 
@@ -41,50 +39,37 @@ void whole_finish_program(struct roster *roster, const struct child *child)
     families_close(&families);
 }
 
-struct task {
-    pid_t pid, tid;
-};
-
-static struct task *list_tasks(struct roster *roster, size_t *count)
+static struct ids list_threads(void *context)
 {
-    struct task *tasks = must_alloc(1, sizeof *tasks);
-    *count = 0;
+    struct roster *roster = context;
+    struct ids tids = {0};
     while (roster_discover(roster)) /* a child may have a lower id than its parent */
         roster_look_after(roster, 0);
     for (struct member *member = roster->members; member; member = member->hh.next) {
-        struct ids tids = proc_list_threads(member->pid);
         member->is_old = true;
-        tasks = must_resize(tasks, *count + tids.count, sizeof *tasks);
-        for (size_t i = 0; i < tids.count; i++)
-            tasks[(*count)++] = (struct task){member->pid, tids.list[i]};
-        free(tids.list);
+        proc_add_threads(&tids, member->pid);
     }
-    return tasks;
+    return tids;
 }
 
-/* A thread that starts while the events are being opened may or may not inherit them. The last try
- * assumes that it has, which can leave work out but never counts any twice. */
+static void open_events(void *context, pid_t tid)
+{
+    const struct roster *roster = context;
+    families_add_thread(&families, roster->watch->events, tid);
+    inbox_sample_thread(tid);
+    inbox_keep_up();
+}
+
+static void close_events(void *unused)
+{
+    (void)unused;
+    families_close(&families);
+    inbox_drop_threads();
+}
+
 void whole_start_attached(struct roster *roster)
 {
-    size_t count, count_after;
-    struct task *tasks = list_tasks(roster, &count);
-    for (int tries = 1;; tries++) {
-        for (const struct task *task = tasks; task < tasks + count; task++) {
-            families_add_thread(&families, roster->watch->events, task->pid, task->tid);
-            inbox_sample_thread(task->tid);
-            inbox_keep_up();
-        }
-        struct task *after = list_tasks(roster, &count_after);
-        bool is_same = count_after == count && memcmp(after, tasks, count * sizeof *tasks) == 0;
-        free(tasks);
-        tasks = after;
-        count = count_after;
-        if (is_same || tries == MOST_STARTS)
-            break;
-        families_close(&families);
-        inbox_drop_threads();
-    }
-    free(tasks);
+    heirs_provide_for((struct bequest){list_threads, open_events, close_events, roster});
 }
 
 void whole_finish_attached(const struct roster *roster, struct timespan *whole, enum row_end end)
