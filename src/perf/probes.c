@@ -9,6 +9,8 @@
 #include "events/cores.h"
 #include "perf/counter_open.h"
 
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
+
 enum { MOST_COUNTERS = 40 };
 
 bool run_on_core(const struct pmu *core)
@@ -98,6 +100,11 @@ struct capacity measure_capacity(const struct pmu *hybrid_core)
     }
     while (count > 0)
         close(fds[--count]);
+    /* Others' events that these have displaced stay off for up to a tick, which would look like
+     * room.
+     */
+    if (capacity.running)
+        spin(LONGEST_TICK_NS + NS_PER_MS);
     return capacity;
 }
 
