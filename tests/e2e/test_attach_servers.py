@@ -55,6 +55,8 @@ def check_workers(place, server, workers, loads):
     rows = {row["pid"]: row for row in place.rows(scope="thread")}
     for pid, start, end in zip(workers, before, after):
         assert int(rows[pid]["cpu_ns"]) == pytest.approx(end - start, rel=0.02, abs=200_000)
+    assert len({row["program"] for row in rows.values()}) == 1  # whatever their titles say
+    assert place.rows()[-1]["process_id"] != rows[str(server.pid)]["process_id"]
     assert sum(after) - sum(before) > 200e6 and pcrun.returncode == 0
     return folded(place, "r.csv")
 

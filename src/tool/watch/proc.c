@@ -118,10 +118,13 @@ uint64_t task_start_ns(const struct thread_stat *stat)
 void process_read_command(struct process_identity *process, pid_t pid, const char *name)
 {
     identity_read_command(process, pid);
-    if (*process->command)
-        return;
-    snprintf(process->program, sizeof process->program, "%s", name);
-    snprintf(process->command, sizeof process->command, "%s", name);
+    const char *in_command = after_prefix(process->command, name);
+    const char *in_program = after_prefix(process->program, name);
+    bool is_title = (in_command && *in_command == ':') || (in_program && *in_program == ' ');
+    if (!*process->command)
+        snprintf(process->command, sizeof process->command, "%s", name);
+    if (!*process->program || (is_title && *name))
+        snprintf(process->program, sizeof process->program, "%s", name);
 }
 
 static FILE *open_file_of(pid_t pid, const char *name)

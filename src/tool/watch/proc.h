@@ -33,7 +33,7 @@ pid_t task_own_id(pid_t pid, pid_t tid);
 uint64_t task_start_ns(const struct thread_stat *stat);
 
 /* A kernel thread has no command line, and nor has a process whose main thread has ended. They go
- * by that thread's name. */
+ * by that thread's name, as does a server that shows its state there: "postgres: idle". */
 void process_read_command(struct process_identity *process, pid_t pid, const char *name);
 
 /* As it was at the exec, unless the program has written over it. One block; NULL if it is hidden.

@@ -88,6 +88,8 @@ static int find_targets(struct run *run, uint64_t start_ns)
             return EXIT_OWN_FAILURE;
     }
     run->process = run->targets[0];
+    if (run->follows_tree || run->target_count > 1) /* the remainder is not that process's own */
+        identity_set_process(&run->process, run->process.pid, run->process.ppid, start_ns + 1);
     return 0;
 }
 
