@@ -47,9 +47,8 @@ void tally_set_paused(struct tally *tally, const struct event_set *set, const st
                       bool paused);
 
 /* Before one thread's last span. The scheduler's clock and the wall clock are neither the same nor
- * read at one instant, so this moves the end as far as the row's running and waiting reach. Nor is
- * the CPU time left below that of the spans so far, which an outside reader may have run ahead in.
- */
+ * read at one instant, so this moves the end as far as the row's running and waiting reach. It also
+ * keeps the CPU time from falling below the spans so far: an outside reader may have run ahead. */
 void tally_fit_end(const struct tally *tally, struct observation *now);
 
 /* The delta since the last span. A row's last span is taken with ends_row. */

@@ -132,10 +132,10 @@ static bool send_patiently(const struct msghdr *message)
     do
         result = sys_call(SYS_sendmsg, watcher.socket.number, message, MSG_NOSIGNAL);
     while (result == -EINTR);
-    if (result == -EAGAIN ? !watcher.has_run_out_of_patience : watcher.has_run_out_of_patience) {
-        watcher.has_run_out_of_patience = result == -EAGAIN;
-        sys_call(SYS_fcntl, watcher.socket.number, F_SETFL, result == -EAGAIN ? O_NONBLOCK : 0);
-    }
+    bool is_full = result == -EAGAIN;
+    if (is_full != watcher.has_run_out_of_patience)
+        sys_call(SYS_fcntl, watcher.socket.number, F_SETFL, is_full ? O_NONBLOCK : 0);
+    watcher.has_run_out_of_patience = is_full;
     if (result == -EPIPE || result == -ECONNRESET)
         link_close();
     return result > 0;

@@ -7,7 +7,7 @@
 #include "sys/text.h"
 
 /* The tool's own are all close-on-exec. */
-static bool close_if_inherited(const char *name, void *unused)
+static bool let_go_if_inherited(const char *name, void *unused)
 {
     uint64_t fd;
     (void)unused;
@@ -28,7 +28,7 @@ pid_t background_start(void (*take_over)(void))
     if (pid == 0) {
         setsid();
         sys_call(SYS_chdir, "/");
-        folder_visit("/proc/self/fd", close_if_inherited, NULL);
+        folder_visit("/proc/self/fd", let_go_if_inherited, NULL);
         take_over();
     }
     close(ends[1]);

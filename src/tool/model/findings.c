@@ -93,8 +93,7 @@ static void find_unseen_work(struct findings *findings, const struct run_summary
         : status == STILL_RUNNING
             ? "it went into child processes, or threads too brief to be noticed"
             : "it went into processes without the shim that were too brief to be noticed, or that "
-              "were "
-              "killed, or that report elsewhere");
+              "were killed, or that report elsewhere");
 }
 
 /* what completes "Outlier in". Returns the farthest one, or NULL. One that is known is left out. */

@@ -62,7 +62,7 @@ struct verdict custody_judge(const struct watch *watch, struct process_identity 
     char **own_environment = environ, **environment = process_environment(pid);
     if (environment) {
         verdict.preloads = env_preloads(environment, "pcshim");
-        verdict.has_handover = handover_find(&verdict.handover, environment, identity->pid);
+        handover_find(&verdict.handover, environment, identity->pid);
         environ = environment;
         if (env_get(setting_variable(SETTING_WATCHER))) {
             identity->placement = launcher_placement();

@@ -14,7 +14,6 @@ enum custody {
 struct verdict {
     enum custody custody;
     bool preloads; /* its environment names the shim */
-    bool has_handover;
     struct handover handover;
 };
 

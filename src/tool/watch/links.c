@@ -42,8 +42,7 @@ static void poll_for(const struct links *links, int fd)
     epoll_ctl(links->poller, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}});
 }
 
-/* Anyone can read in /proc/net/unix the name that it was bound to, so its secret one comes later.
- */
+/* /proc/net/unix shows anyone the name that it was bound to, so its secret one comes later. */
 bool links_open(struct links *links)
 {
     const char *start = links->watch->path_start;
@@ -273,8 +272,8 @@ static void drop_ended(struct links *links)
 {
     struct linked *linked, *next;
     DL_FOREACH_SAFE(links->threads, linked, next)
-    if (linked->is_replaced || share_has_ended(linked->thread->share))
-        drop(links, linked);
+        if (linked->is_replaced || share_has_ended(linked->thread->share))
+            drop(links, linked);
     links->count_after_sweep = links->count;
 }
 
@@ -288,8 +287,7 @@ void links_scan(struct links *links, pid_t killed)
 {
     drop_ended(links);
     struct linked *linked, *next;
-    DL_FOREACH_SAFE(links->threads, linked, next)
-    {
+    DL_FOREACH_SAFE(links->threads, linked, next) {
         struct watched *thread = linked->thread;
         links->watch->keep_up();
         if ((killed && thread->pid != killed) || linked->is_replaced ||

@@ -349,6 +349,15 @@ static void write_process(struct sampled_process *process, uint64_t first_loss_n
     }
 }
 
+static void write_losses(struct sample_files *files, uint64_t time)
+{
+    if (!files->newest || !files->lost)
+        return;
+    perf_put_lost(&files->newest->file->writer, files->newest->pid, files->lost, time);
+    perf_file_spill(files->newest->file);
+    files->lost = 0;
+}
+
 void sample_files_write(struct sample_files *files, uint64_t time)
 {
     struct sampled_process *process, *next;
@@ -360,11 +369,19 @@ void sample_files_write(struct sample_files *files, uint64_t time)
             process->was_gone = getpgid(process->pid) < 0;
     }
     files->first_loss_ns = 0;
-    if (files->newest && files->lost) {
-        perf_put_lost(&files->newest->file->writer, files->newest->pid, files->lost, time);
-        perf_file_spill(files->newest->file);
-        files->lost = 0;
-    }
+    write_losses(files, time);
+}
+
+/* A run without a sample still needs a file to say so. */
+static void make_file_for_account(struct sample_files *files, uint64_t time)
+{
+    const struct process_identity *program = files->watch->writer->process;
+    struct sampled_process *process = process_of(files, program->pid, time);
+    if (!process->has_own_identity)
+        process->identity = *program;
+    process->has_own_identity = true;
+    if (writer_of(process))
+        spill(&process->file->writer);
 }
 
 void sample_files_account(struct sample_files *files, uint64_t lost, const struct count *gain,
@@ -372,20 +389,13 @@ void sample_files_account(struct sample_files *files, uint64_t lost, const struc
 {
     files->lost += lost;
     sample_files_write(files, time);
-    if (!files->newest) {
-        struct sampled_process *process =
-            process_of(files, files->watch->writer->process->pid, time);
-        if (!process->has_own_identity)
-            process->identity = *files->watch->writer->process;
-        process->has_own_identity = true;
-        if (writer_of(process))
-            spill(&process->file->writer);
-    }
-    if (files->newest && gain->enabled_ns)
+    if (!files->newest)
+        make_file_for_account(files, time);
+    if (files->newest && gain->enabled_ns) {
         perf_put_gain(&files->newest->file->writer, files->newest->pid, gain, time);
-    if (files->newest)
         perf_file_spill(files->newest->file);
-    sample_files_write(files, time);
+    }
+    write_losses(files, time);
 }
 
 void sample_files_destroy(struct sample_files *files)
