@@ -251,6 +251,23 @@ def test_a_daemon_s_series_and_samples_go_on_after_pcrun(unprivileged, work, sta
     assert sum(weight for stack, weight in folded(place, "r.csv").items() if "later" in stack) > 150
 
 
+@pytest.mark.parametrize("closing", ["<&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("target", ["-- {0}", "-p $!"])
+def test_closed_standard_descriptors_cost_no_samples(unprivileged, work, target, closing):
+    place, program = unprivileged, f"{work} spin:busy:600"
+    start = f"{program} & " if "$!" in target else ""
+    place.run("sh", "-c", f"{start}{place.product.pcrun} -I 20ms --sample {CLOCK} -e {','.join(EVENTS)} "
+                          f"-o r.csv {target.format(program)} {closing}; wait")
+    sampled_ms = sum(weight for stack, weight in folded(place, "r.csv").items() if "busy" in stack)
+    assert sampled_ms > int(named(place.rows(), "busy")["cpu_ns"]) / MS / 2
+    check_series(place, 20 * MS)
+
+
+@pytest.mark.parametrize("fd", [0, 1, 2])
+def test_the_program_finds_closed_standard_descriptors_closed(here, fd):
+    here.run("sh", "-c", f"{here.product.pcrun} -I 20ms -- sh -c 'test ! -e /proc/$$/fd/{fd}' {fd}>&-")
+
+
 def test_a_survivor_without_the_shim_gets_its_row_so_far(here, static):
     said = count(here, "sh", "-c", f"{static} main:60000 >/dev/null 2>&1 & sleep 0.3").stderr
     row = named(here.rows(), "known_work")

@@ -222,6 +222,15 @@ static void present(struct run *run)
         complain("%s", run->last_words);
 }
 
+/* Nothing of pcrun's own may get these numbers: messages would go into it, and the watcher takes 0
+ * for none. The program still finds them closed. */
+static void occupy_closed_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            sys_open("/dev/null", O_RDONLY, 0);
+}
+
 static int run_main(int argc, char **argv)
 {
     static struct run run;
@@ -229,6 +238,7 @@ static int run_main(int argc, char **argv)
     int status = options_read(&run, argc, argv);
     if (status != OPTIONS_GO_ON)
         return status;
+    occupy_closed_standard_descriptors();
     outbox_open();
     int failure = identify(&run);
     if (!failure && !prepare(&run))
