@@ -167,6 +167,13 @@ def test_a_mixed_tree_adds_up_and_has_nothing_twice(unprivileged, work, static, 
         check_series(unprivileged, 10 * MS, ())
 
 
+def test_an_exec_in_the_middle_of_a_scan_puts_no_thread_in_twice(here, static):
+    late_listing = here.product.subject("late_listing.c", "-shared", "-fPIC")
+    count(here, static, "naps:brief:30", f"into:{static}", "spin:long:400", env={"LD_PRELOAD": late_listing})
+    own = [row for row in here.rows() if row["name"] == "long"]
+    assert len(own) == 1 and int(own[0]["cpu_ns"]) <= 420 * MS
+
+
 @pytest.mark.parametrize("limit", [16, 24, 60])
 def test_a_watcher_that_is_short_of_descriptors_counts_nothing_twice(unprivileged, work, static, limit):
     script = f"for i in $(seq 6); do {static} spin:a:60 & {work} spin:b:60 & done; wait"

@@ -201,11 +201,30 @@ static uint64_t look_at_threads(struct member *member, bool is_main_over)
     return alive;
 }
 
+static bool has_new_program(struct member *member, const struct thread_stat *stat)
+{
+    if (member->custody == CUSTODY_OF_WATCHER && !member->image)
+        member->image = stat->image;
+    return (stat->image && stat->image != member->image) ||
+           (member->custody == CUSTODY_OF_WATCHER && mark_was_touched(member->mark));
+}
+
+/* After an exec since the scan began, the threads are the next program's, which will take them in.
+ */
+static struct ids list_threads_of_program(struct member *member)
+{
+    struct ids tids = proc_list_threads(member->pid);
+    struct thread_stat after;
+    if (thread_stat_from_proc(&after, member->pid, member->pid) && has_new_program(member, &after))
+        tids.count = 0;
+    return tids;
+}
+
 static void pick_up_threads(struct member *member)
 {
     bool is_counted = member->custody == CUSTODY_OF_WATCHER;
     uint64_t now_ns = clock_now_ns();
-    struct ids tids = proc_list_threads(member->pid);
+    struct ids tids = list_threads_of_program(member);
     for (size_t i = 0, added = 0; i < tids.count; i++) {
         struct watched *thread;
         HASH_FIND_INT(member->threads, &tids.list[i], thread);
@@ -220,14 +239,6 @@ static void pick_up_threads(struct member *member)
     }
     member->listed_ns = now_ns;
     free(tids.list);
-}
-
-static bool has_new_program(struct member *member, const struct thread_stat *stat)
-{
-    if (member->custody == CUSTODY_OF_WATCHER && !member->image)
-        member->image = stat->image;
-    return (stat->image && stat->image != member->image) ||
-           (member->custody == CUSTODY_OF_WATCHER && mark_was_touched(member->mark));
 }
 
 /* Most forks call exec next, and until then look like their parent. A process with no image is in
