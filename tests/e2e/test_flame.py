@@ -90,7 +90,7 @@ def test_zoom_and_search_on_cxx_names(here, browser):
     assert browser.texts(".heading")[0].count("<b>&]]>") == 1
     assert search(browser, "<unsigned int>&") == pytest.approx(share, abs=0.1)
     assert browser.texts(".match text") == [SPIN]
-    assert search(browser, "/^main$|spin/") == pytest.approx(percent(stacks, "main"), abs=0.1)
+    assert search(browser, "/^main$|::spin/") == pytest.approx(percent(stacks, "main"), abs=0.1)
     click(browser, SPIN)
     assert width_of(browser, SPIN) == pytest.approx(1) and SPIN in browser.texts(".detail")[0]
     assert not any("unsigned long" in name for name, *_ in frames_in(browser))
