@@ -65,11 +65,16 @@ long counters_read_leader(struct counters *counters, struct counter *leader,
 }
 
 /* Returns the events that it has added to. */
-static uint64_t read_group(struct counters *counters, struct counter *leader, struct count *counts,
-                           uint64_t begun)
+static uint64_t read_group(struct counters *counters, const struct event_set *set,
+                           struct counter *leader, struct count *counts, uint64_t begun)
 {
     struct group_reading reading;
     long length = counters_read_leader(counters, leader, &reading);
+    /* Software events never wait for a counter. But one that opens while its thread is leaving a
+     * CPU shows the rest of that switch as time that it missed, and would be scaled up. */
+    if (length > 0 && reading.running_ns < reading.enabled_ns &&
+        !(group_events(leader) & events_on_pmus(set, false)))
+        reading.running_ns = reading.enabled_ns;
     /* A member that was closed has left the group, and the values after it have moved up. */
     bool whole = length > 0 && reading.size == leader->group_size;
     uint64_t present = 0, added = 0;
@@ -99,7 +104,7 @@ void counters_read(struct counters *counters, const struct event_set *set, struc
     uint64_t begun = 0;
     for (struct counter *leader = counters->open; leader < counters_end(counters);
          leader += leader->group_size)
-        begun |= read_group(counters, leader, counts, begun);
+        begun |= read_group(counters, set, leader, counts, begun);
     counters_share_faults(counters, set);
     for (int i = 0; i < set->count; i++) {
         if (set->events[i].repeats)

@@ -58,6 +58,17 @@ START_TEST(multiplexed_core_types_are_scaled_once)
 }
 END_TEST
 
+START_TEST(only_software_events_beside_hardware_ones_are_scaled)
+{
+    prepare("page-faults,{cycles,minor-faults}");
+    add_group((uint64_t[]){1, 24726, 6800, 3}, (struct counter[]){{.event = 0}});
+    add_group((uint64_t[]){2, 1000, 500, 900, 3}, (struct counter[]){{.event = 1}, {.event = 2}});
+    counters_read(counters, &set, counts);
+    ck_assert_uint_eq(count_estimate(&set.events[0], &counts[0]), 3);
+    ck_assert_uint_eq(count_estimate(&set.events[2], &counts[2]), 6);
+}
+END_TEST
+
 static void touch_pages(size_t count)
 {
     size_t page = (size_t)getpagesize();
@@ -125,5 +136,6 @@ START_TEST(a_shortage_of_descriptors_does_not_last)
 END_TEST
 
 UNIT_MAIN("counters", core_types_add_up_without_scaling, multiplexed_core_types_are_scaled_once,
+          only_software_events_beside_hardware_ones_are_scaled,
           a_closed_member_does_not_shift_the_others, paused_counters_stand_still,
           a_shortage_of_descriptors_does_not_last)
