@@ -60,7 +60,7 @@ def test_pcrun_around_srun_watches_ranks_that_are_not_its_children(slurm, here, 
         check_sums(here.rows(f"job.r{rank}.csv"), series, 20 * MS)
         assert len([row for row in series if row["name"] == "a"]) > 5
     sampled = sum(weight for stack, weight in folded(here, "job.csv").items() if "a" in stack)
-    assert 300 < sampled < 700
+    assert 450 < sampled < 750
 
 
 def test_a_batch_job_that_outlives_its_pcrun_takes_its_own_ticks(slurm, here, work):

@@ -12,9 +12,13 @@ static void tell_of_process(void)
     link_send(NOTICE_PROCESS, NULL, NULL, (struct enclosure){0});
 }
 
+/* A rank may not descend from pcrun, and then gets its sampling events only on this notice. A child
+ * that it forked meanwhile would inherit none. */
 static bool start_telling(void)
 {
     tell_of_process();
+    if (shim.duties & DUTY_SAMPLES && shim.process.placement.launched)
+        link_wait_until_heard();
     return link_is_open();
 }
 

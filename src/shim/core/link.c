@@ -46,8 +46,9 @@ static int connect_to(int place)
         return result;
     }
     sys_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDBUF, &(int){QUEUE_BYTES}, sizeof(int));
-    sys_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_usec = PATIENCE_US},
-             sizeof(struct timeval));
+    struct timeval patience = {.tv_usec = PATIENCE_US};
+    sys_call(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    sys_call(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     sys_call(SYS_fcntl, fd, F_SETFL, 0);
     return kept_fd_adopt(&watcher.socket, fd, KEPT_FILE);
 }
@@ -107,6 +108,14 @@ void link_forked(void)
 {
     if (link_is_open())
         watcher.clock_lead_ns = steady_lead_on_kernel_ns();
+}
+
+/* The watcher answers by closing its own direction, which leaves nothing unread behind. */
+void link_wait_until_heard(void)
+{
+    char nothing;
+    if (link_is_open())
+        sys_read(watcher.socket.number, &nothing, 1);
 }
 
 static bool enclose_descriptors(struct msghdr *message, struct enclosure enclosure)

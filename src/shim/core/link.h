@@ -29,3 +29,6 @@ struct enclosure {
 /* Fills in the process and the times. Under the lock. False if the watcher will not get it. */
 bool link_send(enum notice_kind kind, const struct thread_identity *thread,
                const struct timespan *span, struct enclosure enclosure);
+
+/* Until the watcher has acted on the first NOTICE_PROCESS, or for a quarter of a second. */
+void link_wait_until_heard(void);

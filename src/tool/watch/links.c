@@ -217,6 +217,8 @@ static void read_connection(struct links *links, int fd)
         length = receive(fd, &letter);
         if (length >= (long)sizeof letter.notice && letter.sender)
             act_on(links, &letter);
+        if (length > 0 && letter.notice.kind == NOTICE_PROCESS)
+            shutdown(fd, SHUT_WR); /* a rank's shim waits for this */
         while (letter.fd_count > 0)
             if (letter.fds[--letter.fd_count] >= 0)
                 close(letter.fds[letter.fd_count]);
