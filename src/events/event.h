@@ -37,7 +37,17 @@ enum event_twin {
     TWIN_MINOR_FAULTS,
     TWIN_MAJOR_FAULTS,
     TWIN_RUNQUEUE_WAIT,
+    TWIN_READ_BYTES,
+    TWIN_WRITE_BYTES,
+    TWIN_DISK_READ_BYTES,
+    TWIN_DISK_WRITE_BYTES,
 };
+
+/* Whether perf_event has no counter for it, so that the twin is no mere stand-in. */
+static inline bool twin_is_only_source(enum event_twin twin)
+{
+    return twin >= TWIN_RUNQUEUE_WAIT;
+}
 
 enum event_source {
     SOURCE_GENERIC,  /* a name that the kernel itself maps to this CPU */

@@ -34,6 +34,10 @@ const struct generic_event generic_table[] = {
     {"dummy", "", SOFTWARE(DUMMY), TWIN_NONE},
     {"bpf-output", "", PERF_TYPE_SOFTWARE, SW_BPF_OUTPUT, TWIN_NONE},
     {"runqueue-wait", "", SOFTWARE(DUMMY), TWIN_RUNQUEUE_WAIT},
+    {"read-bytes", "", SOFTWARE(DUMMY), TWIN_READ_BYTES},
+    {"write-bytes", "", SOFTWARE(DUMMY), TWIN_WRITE_BYTES},
+    {"disk-read-bytes", "", SOFTWARE(DUMMY), TWIN_DISK_READ_BYTES},
+    {"disk-write-bytes", "", SOFTWARE(DUMMY), TWIN_DISK_WRITE_BYTES},
 };
 
 const size_t generic_count = COUNT_OF(generic_table);

@@ -14,7 +14,7 @@ enum outcome resolve_name(struct resolver *resolver, struct span name, struct te
         event_encode(event, generic.type, generic.config);
         event->source = SOURCE_GENERIC;
         event->twin = generic.twin;
-        event->from_twin = generic.twin == TWIN_RUNQUEUE_WAIT;
+        event->from_twin = twin_is_only_source(generic.twin);
         return RESOLVED;
     }
     if (raw_code_parse(name, &code)) {

@@ -74,6 +74,7 @@ const struct named_set named_set_table[] = {
     {"@stalls",
      "cycles,instructions,stalled-cycles-frontend,stalled-cycles-backend,stalled-cycles"},
     {"@sched", "runqueue-wait,context-switches,cpu-migrations"},
+    {"@io", "read-bytes,write-bytes,disk-read-bytes,disk-write-bytes"},
 };
 
 const size_t named_set_count = COUNT_OF(named_set_table);

@@ -10,6 +10,8 @@ const struct scope_info scope_table[SCOPE_COUNT] = {
     [SCOPE_REGION] = {"region", ".regions.csv"},
     [SCOPE_INTERVAL] = {"interval", ".intervals.csv"},
     [SCOPE_ENERGY] = {"energy", ".energy.csv"},
+    [SCOPE_WAIT] = {"wait", ".waits.csv"},
+    [SCOPE_STACK] = {"stack", ".stacks.csv"},
 };
 
 const struct column_info column_table[COLUMN_COUNT] = {

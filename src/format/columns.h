@@ -9,6 +9,8 @@ enum scope {
     SCOPE_REGION,
     SCOPE_INTERVAL,
     SCOPE_ENERGY,
+    SCOPE_WAIT,
+    SCOPE_STACK,
     SCOPE_COUNT
 };
 
@@ -25,7 +27,11 @@ enum {
     IN_INTERVALS = 1 << SCOPE_INTERVAL,
     IN_ENERGY = 1 << SCOPE_ENERGY,
     IN_COUNTED = IN_MAIN | IN_REGIONS | IN_INTERVALS, /* the files that have event columns */
-    IN_ALL = IN_COUNTED | IN_ENERGY,
+    IN_WAITS = 1 << SCOPE_WAIT,
+    IN_STACKS = 1 << SCOPE_STACK,
+    IN_SAMPLED = IN_WAITS | IN_STACKS,
+    IN_THREADS = IN_COUNTED | IN_SAMPLED, /* those whose rows are a thread's */
+    IN_ALL = IN_THREADS | IN_ENERGY,
 };
 
 enum unit {
@@ -62,6 +68,7 @@ enum owner {
     OF_POOL,
     OF_THREAD,
     OF_REGION,
+    OF_WAIT,
     OF_ROW,
 };
 
@@ -78,14 +85,14 @@ enum owner {
     LABEL(RANK, "rank", IN_ALL, UNIT_ID, OF_RANK)                                       \
     LABEL(RANKS, "ranks", IN_ALL, UNIT_ID, OF_RANK)                                     \
     LABEL(PROCESS_ID, "process_id", IN_ALL, UNIT_TEXT, OF_PROCESS)                      \
-    LABEL(THREAD_ID, "thread_id", IN_COUNTED, UNIT_TEXT, OF_THREAD)                     \
+    LABEL(THREAD_ID, "thread_id", IN_THREADS, UNIT_TEXT, OF_THREAD)                     \
     LABEL(PID, "pid", IN_ALL, UNIT_ID, OF_PROCESS)                                      \
     LABEL(PPID, "ppid", IN_ALL, UNIT_ID, OF_PROCESS)                                    \
-    LABEL(TID, "tid", IN_COUNTED, UNIT_ID, OF_THREAD)                                   \
+    LABEL(TID, "tid", IN_THREADS, UNIT_ID, OF_THREAD)                                   \
     LABEL(PROGRAM, "program", IN_ALL, UNIT_TEXT, OF_PROGRAM)                            \
     LABEL(COMMAND, "command", IN_ALL, UNIT_TEXT, OF_PROCESS)                            \
-    LABEL(NAME, "name", IN_COUNTED, UNIT_TEXT, OF_NAME)                                 \
-    LABEL(ENTRY, "entry", IN_COUNTED, UNIT_TEXT, OF_POOL)                               \
+    LABEL(NAME, "name", IN_THREADS, UNIT_TEXT, OF_NAME)                                 \
+    LABEL(ENTRY, "entry", IN_THREADS, UNIT_TEXT, OF_POOL)                               \
     LABEL(REGION, "region", IN_REGIONS, UNIT_TEXT, OF_REGION)                           \
     LABEL(PARENT, "parent", IN_REGIONS, UNIT_TEXT, OF_REGION)                           \
     LABEL(DEPTH, "depth", IN_REGIONS, UNIT_ID, OF_REGION)                               \
@@ -95,7 +102,7 @@ enum owner {
     LABEL(DOMAIN, "domain", IN_ENERGY, UNIT_TEXT, OF_ROW)                               \
     LABEL(SOURCE, "source", IN_ENERGY, UNIT_TEXT, OF_ROW)                               \
     LABEL(START, "start", IN_MAIN | IN_INTERVALS | IN_ENERGY, UNIT_TEXT, OF_ROW)        \
-    AMOUNT(WALL_NS, "wall_ns", IN_ALL, UNIT_NS, ADDS_SPAN)                              \
+    AMOUNT(WALL_NS, "wall_ns", IN_COUNTED | IN_ENERGY, UNIT_NS, ADDS_SPAN)              \
     AMOUNT(CPU_NS, "cpu_ns", IN_MAIN | IN_INTERVALS, UNIT_NS, ADDS_SUM)                 \
     AMOUNT(USER_NS, "user_ns", IN_MAIN, UNIT_NS, ADDS_SUM)                              \
     AMOUNT(SYSTEM_NS, "system_ns", IN_MAIN, UNIT_NS, ADDS_SUM)                          \
@@ -105,6 +112,20 @@ enum owner {
     LABEL(END, "end", IN_MAIN, UNIT_TEXT, OF_THREAD)                                    \
     LABEL(MODE, "mode", IN_COUNTED, UNIT_TEXT, OF_ROW)                                  \
     LABEL(COUNTED_PCT, "counted_pct", IN_COUNTED, UNIT_PERCENT, OF_ROW)                 \
+    LABEL(TITLE, "title", IN_MAIN | IN_SAMPLED, UNIT_TEXT, OF_PROCESS)                  \
+    LABEL(ROUTINE, "routine", IN_MAIN | IN_SAMPLED, UNIT_TEXT, OF_POOL)                 \
+    LABEL(LAST_CPU, "last_cpu", IN_MAIN, UNIT_ID, OF_THREAD)                            \
+    LABEL(ALLOWED_CPUS, "allowed_cpus", IN_MAIN, UNIT_TEXT, OF_THREAD)                  \
+    AMOUNT(PEAK_RSS_BYTES, "peak_rss_bytes", IN_MAIN, UNIT_BYTES, ADDS_LARGEST)         \
+    AMOUNT(RSS_BYTES, "rss_bytes", IN_INTERVALS, UNIT_BYTES, ADDS_LATEST)               \
+    LABEL(WAIT, "wait", IN_SAMPLED, UNIT_TEXT, OF_WAIT)                                 \
+    LABEL(OBJECT, "object", IN_SAMPLED, UNIT_TEXT, OF_WAIT)                             \
+    LABEL(SITE, "site", IN_WAITS, UNIT_TEXT, OF_WAIT)                                   \
+    LABEL(STACK, "stack", IN_STACKS, UNIT_TEXT, OF_ROW)                                 \
+    AMOUNT(WAIT_NS, "wait_ns", IN_SAMPLED, UNIT_NS, ADDS_SUM)                           \
+    AMOUNT(SAMPLES, "samples", IN_SAMPLED, UNIT_COUNT, ADDS_SUM)                        \
+    LABEL(HOLDER, "holder", IN_WAITS, UNIT_TEXT, OF_WAIT)                               \
+    LABEL(HELD_SAMPLES, "held_samples", IN_WAITS, UNIT_ID, OF_WAIT)                     \
     LABEL(NOTE, "note", IN_ALL, UNIT_TEXT, OF_ROW)
 
 enum fixed_column {

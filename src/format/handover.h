@@ -7,7 +7,7 @@
 #include "sys/text.h"
 #include "sys/usage.h"
 
-enum { HANDOVER_SIZE = 320 };
+enum { HANDOVER_SIZE = 416 };
 
 struct handover {
     bool sealed; /* see PHASE_SEALED; then there are no figures */

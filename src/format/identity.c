@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "format/command.h"
 #include "sys/file.h"
 #include "sys/syscall.h"
 
@@ -38,30 +39,55 @@ static void set_program(struct process_identity *process, const char *path)
     drop_cut_character(&program);
 }
 
+/* Not on the stack, and touched only for a long command. What lies beyond it is cut. */
+LARGE_STATIC char whole_command[32 * 1024];
+
+static void put_words(struct text *out, char *const *argv)
+{
+    for (char *const *word = argv; *word && !out->overflowed; word++) {
+        if (word != argv)
+            text_put_char(out, ' ');
+        text_format(out, "%.*s", (int)out->capacity, *word);
+    }
+}
+
 void identity_set_command(struct process_identity *process, char *const *argv)
 {
     struct text command = TEXT_OVER(process->command);
     set_program(process, argv[0] ? argv[0] : "");
-    for (char *const *word = argv; *word && !command.overflowed; word++) {
-        if (word != argv)
-            text_put_char(&command, ' ');
-        text_format(&command, "%.*s", COMMAND_MAX + 1, *word);
-    }
-    drop_cut_character(&command);
+    put_words(&command, argv);
+    if (!command.overflowed)
+        return;
+    struct text whole = TEXT_OVER(whole_command);
+    put_words(&whole, argv);
+    command = TEXT_OVER(process->command);
+    command_put_shortened(&command, whole.data);
+}
+
+/* A title is padded to the length of what it replaced. */
+static void join_words(char *joined, const char *words, size_t length)
+{
+    for (size_t at = 0; at < length; at++)
+        joined[at] = words[at] ? words[at] : ' ';
+    while (length > 0 && joined[length - 1] == ' ')
+        length--;
+    joined[length] = '\0';
 }
 
 void identity_read_command(struct process_identity *process, pid_t pid)
 {
-    char storage[32], words[COMMAND_MAX + 2];
+    char storage[32];
     struct text path = TEXT_OVER(storage), command = TEXT_OVER(process->command);
     text_format(&path, pid ? "/proc/%d/cmdline" : "/proc/self/cmdline", pid);
-    long length = file_read(path.data, words, sizeof words);
-    set_program(process, words);
-    while (length > 0 && words[length - 1] == '\0')
-        length--;
-    for (long at = 0; at < length; at++)
-        text_put_char(&command, words[at] ? words[at] : ' ');
-    drop_cut_character(&command);
+    long length = file_read(path.data, whole_command, sizeof whole_command);
+    set_program(process, whole_command);
+    join_words(whole_command, whole_command, (size_t)MAX_OF(length, 0));
+    command_put_shortened(&command, whole_command);
+}
+
+void identity_set_title(struct process_identity *process, const char *arguments, size_t length)
+{
+    join_words(process->title, arguments, MIN_OF(length, (size_t)COMMAND_MAX));
 }
 
 /* A bijection in which every input bit reaches every output bit. */

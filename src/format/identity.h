@@ -1,11 +1,12 @@
-/* identity.h: the columns that say who. None of them is ever empty. */
+/* identity.h: the columns that say who. */
 #pragma once
 
 #include "format/settings.h"
 #include "job/launcher.h"
+#include "sys/seat.h"
 #include "sys/usage.h"
 
-enum { COMMAND_MAX = 256, ENTRY_SIZE = 80 };
+enum { COMMAND_MAX = 256, ENTRY_SIZE = 80, ROUTINE_SIZE = 128 };
 
 struct process_identity {
     uint64_t id; /* process_id and thread_id are spelled from it */
@@ -15,6 +16,7 @@ struct process_identity {
     char host[65];
     char program[128];
     char command[COMMAND_MAX + 1];
+    char title[COMMAND_MAX + 1]; /* or empty */
 };
 
 struct thread_identity {
@@ -23,6 +25,8 @@ struct thread_identity {
     bool user_only; /* it began after its process lost the right to count the kernel */
     char name[THREAD_NAME_SIZE];
     char entry[ENTRY_SIZE];
+    char routine[ROUTINE_SIZE]; /* the entry's symbol, or empty */
+    struct seat seat;
 };
 
 #define UNATTRIBUTED_NAME "(unattributed)"
@@ -39,6 +43,9 @@ void identity_set_command(struct process_identity *process, char *const *argv);
 
 /* The same from /proc. pid 0 means this process. */
 void identity_read_command(struct process_identity *process, pid_t pid);
+
+/* From arguments as they lie in memory, with NULs between them. */
+void identity_set_title(struct process_identity *process, const char *arguments, size_t length);
 
 /* Fills pid and ppid, and makes an id that no other host, pid or moment gives. */
 void identity_set_process(struct process_identity *process, pid_t pid, pid_t ppid,

@@ -34,7 +34,8 @@
     X(REGION_FORKED, "region-forked", false, "a region began before fork, and counts from there")  \
     X(LEFT_RUNNING, "left-running", false, "processes still ran when pcrun ended")                 \
     X(LAST_SEEN, "last-seen", true,                                                                \
-      "the thread ended unseen, and pcrun's last look at it stands in")
+      "the thread ended unseen, and pcrun's last look at it stands in")                            \
+    X(NO_STACK, "no-stack", false, "pcrun could not read the thread's call or its stack")
 
 enum note_index {
 #define X(identifier, ...) NOTE_INDEX_##identifier,

@@ -1,5 +1,7 @@
 #include "format/row.h"
 
+#include <string.h>
+
 #include "format/cell.h"
 #include "format/tick.h"
 
@@ -185,6 +187,56 @@ static void put_what(struct text *out, const struct row *row, enum fixed_column 
     }
 }
 
+static void put_allowed_cpus(struct text *out, const struct seat *seat)
+{
+    size_t start = out->length;
+    seat_put_allowed(out, seat);
+    if (!memchr(out->data + start, ',', out->length - start))
+        return;
+    text_cut(out, start);
+    text_put_char(out, '"');
+    seat_put_allowed(out, seat);
+    text_put_char(out, '"');
+}
+
+static void put_circumstance(struct text *out, const struct row *row, enum fixed_column column)
+{
+    switch (column) {
+    case COLUMN_TITLE:
+        return cell_put_text(out, row->process->title);
+    case COLUMN_ROUTINE:
+        return cell_put_text(out, row->thread->routine);
+    case COLUMN_LAST_CPU:
+        return put_number_if(out, row->thread->seat.knows_last_cpu, row->thread->seat.last_cpu);
+    case COLUMN_ALLOWED_CPUS:
+        return put_allowed_cpus(out, &row->thread->seat);
+    default:
+        return put_number_if(out, row->span->memory_bytes != 0, row->span->memory_bytes);
+    }
+}
+
+static void put_wait(struct text *out, const struct wait_cells *wait, enum fixed_column column)
+{
+    switch (column) {
+    case COLUMN_WAIT:
+        return text_put(out, wait->kind);
+    case COLUMN_OBJECT:
+        return cell_put_text(out, wait->object);
+    case COLUMN_SITE:
+        return cell_put_text(out, wait->site);
+    case COLUMN_STACK:
+        return cell_put_text(out, wait->stack);
+    case COLUMN_WAIT_NS:
+        return text_put_unsigned(out, wait->ns);
+    case COLUMN_SAMPLES:
+        return text_put_unsigned(out, wait->samples);
+    case COLUMN_HOLDER:
+        return cell_put_text(out, wait->holder);
+    default:
+        return put_number_if(out, *wait->holder, wait->held_samples);
+    }
+}
+
 static void put_event(struct text *out, const struct cell *cell, bool raw)
 {
     const uint64_t raw_figures[] = {cell->raw.value, cell->raw.enabled_ns, cell->raw.running_ns};
@@ -207,6 +259,10 @@ void row_write(struct text *out, const struct row *row, const struct layout *lay
             text_put_char(out, ',');
         if (column <= COLUMN_ENTRY)
             put_who(out, row, column);
+        else if (column >= COLUMN_TITLE && column <= COLUMN_RSS_BYTES)
+            put_circumstance(out, row, column);
+        else if (column >= COLUMN_WAIT && column <= COLUMN_HELD_SAMPLES)
+            put_wait(out, &row->wait, column);
         else
             put_what(out, row, column, layout);
     }

@@ -7,7 +7,8 @@
 
 enum {
     REGION_TEXT_MAX = 4096, /* bytes in a row's region and parent together */
-    ROW_MAX = 24 * 1024,
+    STACK_TEXT_MAX = 6000,
+    ROW_MAX = 32 * 1024,
     HEADER_MAX = 48 * 1024,
 };
 
@@ -31,6 +32,12 @@ struct layout {
     bool raw;
 };
 
+/* What a thread spent on one wait. No text is NULL. */
+struct wait_cells {
+    const char *kind, *object, *site, *stack, *holder;
+    uint64_t ns, samples, held_samples;
+};
+
 /* Only the fields behind the scope's columns are read. */
 struct row {
     enum scope scope;
@@ -47,6 +54,8 @@ struct row {
     uint64_t socket, energy_uj;
     const char *domain, *source;
     bool energy_missing;
+
+    struct wait_cells wait;
 };
 
 /* The row of a thread's span in a series. */

@@ -17,6 +17,7 @@ struct timespan {
     uint64_t start_ns; /* Unix time */
     uint64_t wall_ns;
     struct usage usage;
+    uint64_t memory_bytes; /* of the process: a row's peak, or at an interval's end; or 0 */
     uint32_t notes;
     ZEROED_PADDING(4);
     struct cell *cells; /* one for each event; the caller supplies them */

@@ -1,4 +1,4 @@
-/* notice.h: what a shim tells pcrun's watcher, through a socket. Nothing is ever answered. */
+/* notice.h: what a shim tells pcrun's watcher, through a socket. */
 #pragma once
 
 #include "format/identity.h"

@@ -5,11 +5,22 @@ size_t tally_size(const struct event_set *set)
     return sizeof(struct tally) + (size_t)set->count * sizeof(struct tally_event);
 }
 
-static unsigned twin_part(enum event_twin twin)
+unsigned twin_part(enum event_twin twin)
 {
+    if (twin >= TWIN_READ_BYTES)
+        return USAGE_IO;
     return twin == TWIN_SWITCHES        ? USAGE_SWITCHES
            : twin == TWIN_RUNQUEUE_WAIT ? USAGE_RUNQUEUE
                                         : USAGE_FAULTS;
+}
+
+unsigned events_usage_parts(const struct event_set *set)
+{
+    unsigned parts = 0;
+    for (int i = 0; i < set->count; i++)
+        if (twin_is_only_source(set->events[i].twin))
+            parts |= twin_part(set->events[i].twin);
+    return parts;
 }
 
 uint64_t twin_value(enum event_twin twin, const struct usage *usage)
@@ -25,6 +36,14 @@ uint64_t twin_value(enum event_twin twin, const struct usage *usage)
         return usage->major_faults;
     case TWIN_RUNQUEUE_WAIT:
         return usage->runqueue_ns;
+    case TWIN_READ_BYTES:
+        return usage->read_bytes;
+    case TWIN_WRITE_BYTES:
+        return usage->write_bytes;
+    case TWIN_DISK_READ_BYTES:
+        return usage->disk_read_bytes;
+    case TWIN_DISK_WRITE_BYTES:
+        return usage->disk_write_bytes;
     default:
         return 0;
     }
@@ -151,7 +170,7 @@ static bool has_counter(const struct tally *tally, const struct event_set *set, 
         cell->measured = true;
         cell->value =
             growth(twin_value(event->twin, &tally->at_row_start) + state->twin_while_paused, end);
-        *notes |= event->twin == TWIN_RUNQUEUE_WAIT ? 0 : NOTE_FROM_RUSAGE;
+        *notes |= twin_is_only_source(event->twin) ? 0 : NOTE_FROM_RUSAGE;
     }
     return false;
 }

@@ -59,6 +59,10 @@ void tally_take_span(struct tally *tally, const struct event_set *set,
 void tally_take_row(struct tally *tally, const struct event_set *set, const struct observation *now,
                     struct timespan *row);
 
+/* The usage_part that holds a twin, and those that the set's events have no other source for. */
+unsigned twin_part(enum event_twin twin);
+unsigned events_usage_parts(const struct event_set *set);
+
 uint64_t twin_value(enum event_twin twin, const struct usage *usage);
 
 struct count count_since(const struct count *earlier, const struct count *later);

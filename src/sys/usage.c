@@ -80,7 +80,7 @@ struct task {
 
 static int open_file(const struct task *task, enum usage_file file)
 {
-    static const char names[][10] = {"status", "stat", "schedstat"};
+    static const char names[][10] = {"status", "stat", "schedstat", "io"};
     char path[64];
     if (task->files && kept_fd_intact(&task->files->fds[file]))
         return task->files->fds[file].number;
@@ -124,7 +124,9 @@ struct status_field {
 static bool find_field(const char *text, const struct status_field *field)
 {
     const char *number = after_label(text, field->label);
-    return number && scan_unsigned(&number, field->base, field->value) && *number == '\n';
+    while (number && *number == ' ')
+        number++;
+    return number && scan_unsigned(&number, field->base, field->value) && *number; /* not cut */
 }
 
 /* Two fields that stand close together. status can be many kilobytes long and the stack small, so
@@ -188,21 +190,60 @@ static void add_stat(struct usage *usage, const struct task *task)
         split_cpu_time(usage, user_ticks, user_ticks + system_ticks);
 }
 
-static void add_schedstat(struct usage *usage, const struct task *task)
+static bool read_schedstat(struct schedstat *figures, const struct task *task)
 {
     char line[72];
-    uint64_t cpu_ns, slices;
-    /* A kernel that keeps no statistics shows "0 0 0". */
-    if (!read_line(task, USAGE_FILE_SCHEDSTAT, line, sizeof line) || !field_at(line, 0, &cpu_ns) ||
-        !field_at(line, 1, &usage->runqueue_ns) || !field_at(line, 2, &slices) || slices == 0)
+    return read_line(task, USAGE_FILE_SCHEDSTAT, line, sizeof line) &&
+           field_at(line, 0, &figures->cpu_ns) && field_at(line, 1, &figures->runqueue_ns) &&
+           field_at(line, 2, &figures->turns);
+}
+
+bool schedstat_from_proc(struct schedstat *figures, pid_t pid, pid_t tid,
+                         const struct usage_files *files)
+{
+    return read_schedstat(figures, &(struct task){pid, tid, files});
+}
+
+static void add_schedstat(struct usage *usage, const struct task *task)
+{
+    struct schedstat figures;
+    if (!read_schedstat(&figures, task) || figures.turns == 0)
         return;
     if (!(usage->known & USAGE_CPU))
-        usage->cpu_ns = cpu_ns;
+        usage->cpu_ns = figures.cpu_ns;
+    usage->runqueue_ns = figures.runqueue_ns;
     usage->known |= USAGE_CPU | USAGE_RUNQUEUE;
+}
+
+/* Returns the length of what it read. */
+static long add_io(struct usage *usage, const struct task *task)
+{
+    char text[256];
+    long length = read_line(task, USAGE_FILE_IO, text, sizeof text);
+    if (length && number_after(text, "rchar:", &usage->read_bytes) &&
+        number_after(text, "wchar:", &usage->write_bytes) &&
+        number_after(text, "\nread_bytes:", &usage->disk_read_bytes) &&
+        number_after(text, "\nwrite_bytes:", &usage->disk_write_bytes))
+        usage->known |= USAGE_IO;
+    return length;
+}
+
+/* Reading the figure adds to it, and a region does that at each call. */
+static void add_own_io(struct usage *usage, pid_t tid)
+{
+    static THREAD_LOCAL pid_t reader; /* after a fork, the kernel starts from 0 */
+    static THREAD_LOCAL uint64_t own_bytes;
+    own_bytes = reader == tid ? own_bytes : 0;
+    reader = tid;
+    long length = add_io(usage, &(struct task){.tid = tid});
+    usage->read_bytes = growth(own_bytes, usage->read_bytes);
+    own_bytes += (uint64_t)length;
 }
 
 static void add_from_proc(struct usage *usage, const struct task *task, unsigned wanted)
 {
+    if (wanted & ~usage->known & USAGE_IO)
+        add_io(usage, task);
     if (wanted & ~usage->known & (USAGE_CPU | USAGE_RUNQUEUE))
         add_schedstat(usage, task);
     if (wanted & ~usage->known & (USAGE_SPLIT | USAGE_FAULTS))
@@ -214,13 +255,15 @@ static void add_from_proc(struct usage *usage, const struct task *task, unsigned
 void usage_of_self(struct usage *usage, unsigned wanted)
 {
     read_own(usage, CLOCK_THREAD_CPUTIME_ID, RUSAGE_THREAD, wanted);
+    if (wanted & USAGE_IO)
+        add_own_io(usage, sys_gettid());
     if (wanted & USAGE_RUNQUEUE)
         add_schedstat(usage, &(struct task){.tid = sys_gettid()});
 }
 
 void usage_files_open(struct usage_files *files, pid_t pid, pid_t tid, unsigned wanted)
 {
-    static const uint8_t parts[] = {USAGE_SWITCHES, USAGE_FAULTS, USAGE_RUNQUEUE};
+    static const uint8_t parts[] = {USAGE_SWITCHES, USAGE_FAULTS, USAGE_RUNQUEUE, USAGE_IO};
     for (enum usage_file file = 0; file < USAGE_FILE_COUNT; file++) {
         int fd = wanted & parts[file] ? open_file(&(struct task){pid, tid, NULL}, file) : -1;
         if (fd >= 0)
@@ -294,18 +337,41 @@ bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid)
     return true;
 }
 
+struct memory memory_from_proc(pid_t pid, pid_t tid, const struct usage_files *files)
+{
+    uint64_t now_kib, peak_kib;
+    if (!read_status(&(struct task){pid, tid, files},
+                     (struct status_field){"\nVmRSS:\t", 10, &now_kib},
+                     (struct status_field){"\nVmHWM:\t", 10, &peak_kib}))
+        return (struct memory){0};
+    return (struct memory){now_kib * 1024, peak_kib * 1024};
+}
+
+/* It stands in brackets, just before the fields. */
+static void take_name(char name[THREAD_NAME_SIZE], const char *line, const char *fields)
+{
+    const char *start = after_label(line, "(");
+    struct text text = text_over(name, THREAD_NAME_SIZE);
+    if (start && start < fields)
+        text_put_bytes(&text, start, (size_t)(fields - 1 - start));
+}
+
 bool thread_stat_from_proc(struct thread_stat *stat, pid_t pid, pid_t tid)
 {
-    enum { STATE = 1, PARENT, FLAGS = 7, THREADS = 18, START = 20, CODE = 24, STACK = 26 };
+    enum { STATE = 1, PARENT, FLAGS = 7, FAULTS_OF_CHILDREN = 9, THREADS = 18, START = 20 };
+    enum { CODE = 24, STACK = 26, LAST_CPU = 37 };
     enum { FLAG_EXITING = 4, FLAG_FORKED = 0x40 };
-    char line[384];
-    uint64_t parent, flags, code, stack;
+    char line[512];
+    uint64_t parent, flags, faults_of_children, code, stack;
     const char *fields = read_stat(&(struct task){.pid = pid, .tid = tid}, line, sizeof line);
     if (!fields || !field_at(fields, PARENT, &parent) || !field_at(fields, FLAGS, &flags) ||
+        !field_at(fields, FAULTS_OF_CHILDREN, &faults_of_children) ||
         !field_at(fields, THREADS, &stat->threads) ||
         !field_at(fields, START, &stat->start_ticks) || !field_at(fields, CODE, &code) ||
-        !field_at(fields, STACK, &stack))
+        !field_at(fields, STACK, &stack) || !field_at(fields, LAST_CPU, &stat->last_cpu))
         return false;
+    take_name(stat->name, line, fields);
+    stat->has_reaped = faults_of_children > 0;
     stat->state = fields[STATE];
     stat->is_exiting = flags & FLAG_EXITING;
     stat->is_copy = flags & FLAG_FORKED;

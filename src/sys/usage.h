@@ -14,6 +14,8 @@ enum usage_part {
     USAGE_SWITCHES = 4,
     USAGE_FAULTS = 8,
     USAGE_RUNQUEUE = 16,
+    USAGE_IO = 32,
+    USAGE_USUAL = USAGE_IO - 1, /* all that is worth reading unasked */
 };
 
 /* Totals since the thread began, which only grow. System time is cpu_ns - user_ns. */
@@ -21,7 +23,9 @@ enum usage_part {
 #define USAGE_TOTALS(X)                               \
     X(cpu_ns) X(user_ns)                              \
     X(voluntary_switches) X(involuntary_switches)     \
-    X(minor_faults) X(major_faults) X(runqueue_ns)
+    X(minor_faults) X(major_faults) X(runqueue_ns)    \
+    X(read_bytes) X(write_bytes)                      \
+    X(disk_read_bytes) X(disk_write_bytes)
 // clang-format on
 
 struct usage {
@@ -43,7 +47,13 @@ uint64_t sibling_cpu_ns(pid_t tid);
 
 /* A thread's files in /proc, kept open: each open costs more than the reading, and beside the host
  * would take its lowest free descriptor for a moment. All zeros is "none". */
-enum usage_file { USAGE_FILE_STATUS, USAGE_FILE_STAT, USAGE_FILE_SCHEDSTAT, USAGE_FILE_COUNT };
+enum usage_file {
+    USAGE_FILE_STATUS,
+    USAGE_FILE_STAT,
+    USAGE_FILE_SCHEDSTAT,
+    USAGE_FILE_IO,
+    USAGE_FILE_COUNT
+};
 
 struct usage_files {
     struct kept_fd fds[USAGE_FILE_COUNT];
@@ -61,6 +71,13 @@ void usage_through_files(struct usage *usage, pid_t tid, const struct usage_file
 void usage_add_from_proc(struct usage *usage, pid_t pid, pid_t tid, const struct usage_files *files,
                          unsigned wanted);
 
+/* All zeros for a thread that has yet to run, and from a kernel that keeps no statistics. */
+struct schedstat {
+    uint64_t cpu_ns, runqueue_ns, turns;
+};
+bool schedstat_from_proc(struct schedstat *figures, pid_t pid, pid_t tid,
+                         const struct usage_files *files);
+
 /* All threads of this process, ended ones too. */
 void usage_of_process(struct usage *usage);
 
@@ -74,12 +91,22 @@ void usage_add(struct usage *sum, const struct usage *more);
 /* pid 0 means this process. Leaves name alone and returns false if /proc does not tell. */
 bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid);
 
+/* A process's resident memory in bytes, as any of its living threads shows it. */
+struct memory {
+    uint64_t now, peak; /* the peak is since its exec, which that of getrusage is not */
+};
+struct memory memory_from_proc(pid_t pid, pid_t tid,
+                               const struct usage_files *files); /* or zeros */
+
 struct thread_stat {
+    char name[THREAD_NAME_SIZE];
     char state; /* its letter in ps */
     bool is_exiting;
-    bool is_copy;   /* its process was forked, and has not called exec */
-    bool is_hidden; /* this user may not inspect it */
+    bool is_copy;    /* its process was forked, and has not called exec */
+    bool is_hidden;  /* this user may not inspect it */
+    bool has_reaped; /* its process has collected a child */
     pid_t parent;
+    uint64_t last_cpu;
     uint64_t threads;
     uint64_t start_ticks; /* since boot */
     uint64_t image;       /* differs after an exec; 0 in the middle of one, or if it is hidden */

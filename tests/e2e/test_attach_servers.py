@@ -1,5 +1,6 @@
 """pcrun -p --tree on real servers under load, against the kernel's figure for each worker."""
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -61,6 +62,11 @@ def check_workers(place, server, workers, loads):
     return folded(place, "r.csv")
 
 
+def pools(place):
+    """From each line's label in the table to its number of threads."""
+    return dict(re.findall(r"^  (\S.*?)  +(\d+)  ", place.pcshim("report", "--top", "all", "r.csv").stdout, re.M))
+
+
 def test_postgresql_under_pgbench(unprivileged):
     place = unprivileged
     place.run(need_file(POSTGRES / "initdb", "postgresql-15"), "-N", "-U", "user", "data")
@@ -71,7 +77,10 @@ def test_postgresql_under_pgbench(unprivileged):
     load = place.start(POSTGRES / "pgbench", *client, "-S", "-n", "-c", "3", "-T", "600", "postgres")
     backends = wait_until(lambda: len(pids := children_of(place, server, r"\[local\]")) == 3 and pids)
     try:
-        assert percent(check_workers(place, server, backends, [load]), "PostgresMain") > 90
+        stacks = check_workers(place, server, backends, [load])
+        assert percent(stacks, "PostgresMain") > 90 and percent(stacks, "postgres: user postgres") > 90
+        assert {"postgres", "postgres: checkpointer", "postgres: walwriter"} <= pools(place).keys()
+        assert pools(place)["postgres: user postgres"] == "3"
     finally:  # its children have sessions of their own
         server.send_signal(signal.SIGQUIT)
         server.wait(60)
@@ -87,3 +96,4 @@ def test_nginx_s_workers(unprivileged):
     workers = wait_until(lambda: len(pids := children_of(place, server, "worker")) == 2 and pids)
     loads = [place.start("/usr/bin/python3", "-c", FETCH_FOREVER) for _ in range(2)]
     assert percent(check_workers(place, server, workers, loads), "deflate") > 50
+    assert pools(place).items() >= {"nginx: worker process": "2", "nginx: master process": "1"}.items()

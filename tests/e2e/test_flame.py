@@ -61,19 +61,21 @@ def test_stacks_of_debian_programs_reach_the_start(unprivileged, browser, progra
     place = unprivileged
     (place / "input").write_bytes(random.Random(1).randbytes(600000).hex().encode() * 4)
     arguments = {"xz": ["-T4", "-0", "-qQ", "input"], "python3": ["-c", THREADED_PYTHON]}[program]
-    place.pcrun("--flame", "graph.svg", "-o", "r.csv", need_program(program), *arguments)
+    table = place.pcrun("--flame", "graph.svg", "-o", "r.csv", need_program(program), *arguments).stderr
+    pool, = {row["entry"] for row in place.rows(scope="thread")} - {"main"}  # Debian has stripped its symbol
+    assert f"{program} ({pool})" in table and re.search(rf"^  {re.escape(pool)} +\d", table, re.M)
     stacks = folded(place, "r.csv")
-    workers = {stack: n for stack, n in stacks.items() if stack[1] == "unnamed threads"}
+    workers = {stack: n for stack, n in stacks.items() if stack[1] == pool}
     roots = {stack[2] for stack, n in workers.items() if n > sum(workers.values()) / 100}
     assert len(roots) == 1 and re.search(r"clone|thread_start|libc\.so", roots.pop())
-    assert percent(stacks, "unnamed threads") > 50 and percent(stacks, "[incomplete]") < 3
+    assert percent(stacks, pool) > 50 and percent(stacks, "[incomplete]") < 3
 
     browser.open(place / "graph.svg")
-    share = percent(stacks, "unnamed threads")
-    assert 100 * width_of(browser, "unnamed threads") == pytest.approx(share, abs=0.1)
-    assert search(browser, "unnamed thr") == pytest.approx(share, abs=0.1)
-    click(browser, "unnamed threads")
-    assert width_of(browser, "unnamed threads") == pytest.approx(1)
+    share = percent(stacks, pool)
+    assert 100 * width_of(browser, pool) == pytest.approx(share, abs=0.1)
+    assert search(browser, pool[:-1]) == pytest.approx(share, abs=0.1)
+    click(browser, pool)
+    assert width_of(browser, pool) == pytest.approx(1)
     assert width_of(browser, "main thread") == 0
 
 

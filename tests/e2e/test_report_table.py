@@ -41,7 +41,8 @@ def test_pools_fold_and_ratios_come_from_sums(here):
     rows += [thread(f"C{n} CompilerThre", S, dict.fromkeys(DEFAULT, 5)) for n in (1, 2)]
     output = table(here, rows)
     assert cells(output, "pool-1-thread-*") == {
-        "n": "3", "CPU time": "6.00 s", "share": "75.0%", "instructions": "14.00 G", "IPC": "2.33",
+        "n": "3", "CPU time": "6.00 s", "share": "75.0%", "busy": "20.0%",
+        "instructions": "14.00 G", "IPC": "2.33",
         "cache miss": "20.0%", "page-faults": "6,000", "max/mean": "1.5x"}
     assert cells(output, "C1 CompilerThre")["n"] == cells(output, "C2 CompilerThre")["n"] == "1"
     assert cells(output, "total")["CPU time"] == "8.00 s"

@@ -17,9 +17,11 @@ COLUMNS = {
     "unattributed": MAIN,
     "region": WHO + ["region", "parent", "depth", "calls", "wall_ns"] + QUALITY,
     "interval": WHO + ["tick", "start", "wall_ns", "cpu_ns"] + QUALITY,
+    "wait": WHO + ["wait", "object", "site", "wait_ns", "samples", "holder", "held_samples", "note"],
     "energy": [name for name in WHO if name not in ("thread_id", "tid", "name", "entry")]
     + ["tick", "socket", "domain", "source", "start", "wall_ns", "energy_uj", "note"],
 }
+OPTIONAL = ["title", "routine", "last_cpu", "allowed_cpus", "peak_rss_bytes", "rss_bytes"]
 EPOCH = datetime(2026, 1, 31, 9, 15, tzinfo=timezone.utc)
 _tids = itertools.count(10000)
 
@@ -61,6 +63,12 @@ def interval(name, tid, second, cpu_ns, **cells):
                   **cells)
 
 
+def wait(of, kind, wait_ns, object="", site="", samples=100, holder="", held_samples=""):
+    """of is a thread's row."""
+    return {**of, "scope": "wait", "wait": kind, "object": object, "site": site, "wait_ns": wait_ns, "samples": samples,
+            "holder": holder, "held_samples": held_samples, "events": {}}
+
+
 def energy(domain, microjoules, socket=0, wall_ns=10 * S, **cells):
     return thread(scope="energy", domain=domain, energy_uj=microjoules, socket=socket, tick="",
                   source="perf", wall_ns=wall_ns, events={}, **cells)
@@ -73,6 +81,7 @@ def guarded(cell):
 def table_of(rows):
     """The header, and a list of cells for each row."""
     fixed, events = COLUMNS[rows[0]["scope"]], list(rows[0]["events"])
+    fixed = fixed[:-1] + [name for name in OPTIONAL if name in rows[0]] + fixed[-1:]
     return [fixed + events] + [[guarded(row[name]) for name in fixed]
                                + [row["events"][name] for name in events] for row in rows]
 

@@ -126,8 +126,7 @@ START_TEST(ratios_and_sets_use_the_names_of_columns)
         int ratios = 0;
         for (const struct ratio *ratio = ratio_table; ratio < ratio_table + ratio_count; ratio++)
             ratios += column_index(ratio->numerator) >= 0 && column_index(ratio->denominator) >= 0;
-        ck_assert_msg(ratios > 0 || column_index("runqueue-wait") >= 0, "%s",
-                      named_set_table[i].name);
+        ck_assert_msg(ratios > 0 || set.events[0].from_twin, "%s", named_set_table[i].name);
     }
     ck_assert(ratio_joins(ratio_table, "instructions:u", "cycles:u"));
     ck_assert(!ratio_joins(ratio_table, "instructions:u", "cycles"));

@@ -40,6 +40,7 @@ def test_pcrun_s_ticks_samples_and_rows_from_outside(tmp_path):
     (guest.folder / "known_work").rename(guest.folder / "static_work")
     guest.add_subject("known_work.c")
     guest.add_subject("shares.c", "-fomit-frame-pointer")
+    guest.add_subject("waits.c")
     crowd = ",".join(["instructions:u"] * 12)
     guest.run(f"""
         run() {{ name=$1; shift; ./pcshim run -q -o out/$name.csv "$@"; }}
@@ -48,6 +49,7 @@ def test_pcrun_s_ticks_samples_and_rows_from_outside(tmp_path):
         run shim -e instructions ./known_work spin:a:200
         run outside -e instructions sh -c './static_work spin:a:200; true'
         run sampled -e page-faults --sample cycles@99991,stack=2k sh -c './shares 20 1; true'
+        run waits -e page-faults --waits ./waits lock 1500
         chmod a+r out/*
     """, "--user", "nobody")
     rows = guest.rows("crowd.csv")
@@ -60,3 +62,7 @@ def test_pcrun_s_ticks_samples_and_rows_from_outside(tmp_path):
     assert "late-start" in outside["note"] and 80 < float(outside["counted_pct"]) <= 100
     check_shares(parse_folded(subprocess.check_output(
         [BUILD / "pcshim", "flame", "--format", "folded", guest.folder / "out/sampled.csv"], text=True)))
+    longest = max((row for row in guest.rows("waits.waits.csv") if row["name"] == "worker-0" and row["wait"] != "cpu"),
+                  key=lambda row: int(row["wait_ns"]))
+    assert [longest[column] for column in ("wait", "object", "holder")] == ["lock", "cache_lock", "flusher"]
+    assert longest["site"] == "update_cache" and "[incomplete]" not in guest.text("waits.stacks.csv").split(",lock,")[1].split("\n")[0]

@@ -16,8 +16,10 @@ static bool start(void)
 
 static void thread_start(struct thread *thread)
 {
-    usage_files_open(&thread->usage_files, 0, thread->identity.tid,
-                     tally_usage_needed(&shim.events, thread->counters->faults));
+    unsigned needed = tally_usage_needed(&shim.events, thread->counters->faults);
+    if (thread->identity.tid == shim.process.pid)
+        needed |= USAGE_SWITCHES; /* that file also has the resident memory */
+    usage_files_open(&thread->usage_files, 0, thread->identity.tid, needed);
 }
 
 static void thread_end(struct thread *thread)

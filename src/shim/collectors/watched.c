@@ -34,14 +34,11 @@ COLLECTOR(notices) = {
 
 COLLECTOR(shares);
 
-static const char *zeros; /* as many as a share has bytes */
-
 static bool start(void)
 {
     if (!(shim.duties & DUTY_INTERVALS))
         return false;
     output_open(SCOPE_INTERVAL);
-    zeros = arena_alloc(&shim.arena, share_size(&shim.events));
     return true;
 }
 
@@ -55,12 +52,23 @@ static struct account account_of(const struct thread *thread)
     return (struct account){&shim.events, thread->tally, thread->counters};
 }
 
-/* Written, and not just given a size: that could raise SIGXFSZ, and a full memory SIGBUS. */
+/* Written, and not just given a size: that could raise SIGXFSZ, and a full memory SIGBUS. One byte
+ * of each page will do, and more would show in the thread's write-bytes. */
+static bool make_room(int fd, size_t size)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    for (size_t done = 0; done < size;) {
+        done = MIN_OF(done + SMALLEST_PAGE, size);
+        if (sys_call(SYS_lseek, fd, done - 1, SEEK_SET) < 0 || file_write_all(fd, "", 1) < 0)
+            return false;
+    }
+    return true;
+}
+
 static struct share *map_share(int fd)
 {
     size_t size = share_size(&shim.events);
-    if (file_write_all(fd, zeros, size) < 0 ||
-        sys_call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
+    if (!make_room(fd, size) || sys_call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
         return NULL;
     struct share *share = sys_map_shared(fd, size);
     if (share)
@@ -78,7 +86,7 @@ static void unmap_share(struct thread *thread)
 /* A thread that the watcher does not learn of has one interval for its whole life. */
 static void thread_start(struct thread *thread)
 {
-    if (!zeros || !link_is_open())
+    if (!link_is_open())
         return;
     int fd = (int)sys_call(SYS_memfd_create, "pcshim", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)

@@ -165,7 +165,7 @@ static void begin_try(void *context)
     if (current_thread && current_thread->in_table)
         attempt->handover->thread = current_thread->tally->at_row_start;
     else
-        usage_of_self(&attempt->handover->thread, ~0U);
+        usage_of_self(&attempt->handover->thread, USAGE_USUAL);
     if (is_locked)
         shim_unlock();
     die_if_signalled();

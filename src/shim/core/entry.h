@@ -3,5 +3,18 @@
 
 #include "format/identity.h"
 
-/* As module+0xoffset, the offset being the one that addr2line takes. Call it without the lock. */
-void entry_describe(char entry[ENTRY_SIZE], void *routine);
+/* Where a routine lies. path is "" for the program itself, and lasts while the module is loaded. */
+struct entry_place {
+    const char *path;
+    uintptr_t offset;
+};
+
+/* Spells it as module+0xoffset. Without the lock. */
+struct entry_place entry_describe(char entry[ENTRY_SIZE], void *routine);
+
+/* Keeps what entry_put_routine needs. NULL if there are too many. Under the lock, as that is. */
+struct known_entry *entry_remember(const char *entry, struct entry_place place);
+
+/* The first call for an entry reads its file, so make it where no thread's counts will show that.
+ */
+void entry_put_routine(char routine[ROUTINE_SIZE], struct known_entry *known);

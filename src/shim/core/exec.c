@@ -56,7 +56,7 @@ int exec_with_flush(const struct exec_call *call, char *const *environment)
 {
     struct handover handover = {.sealed = shim_phase() == PHASE_SEALED};
     if (shim_phase() == PHASE_EXCLUDED) { /* so that the next program does not claim this work */
-        usage_of_self(&handover.thread, ~0U);
+        usage_of_self(&handover.thread, USAGE_USUAL);
         usage_of_process(&handover.process);
     }
     if (handover.sealed || shim_phase() == PHASE_EXCLUDED)

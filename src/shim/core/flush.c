@@ -1,9 +1,12 @@
 #include "shim/core/flush.h"
 
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "shim/core/collector.h"
+#include "shim/core/entry.h"
 #include "shim/core/output.h"
+#include "shim/core/title.h"
 #include "sys/syscall.h"
 
 /* Less than this is the process's own start and end, not a thread that was missed. */
@@ -36,12 +39,19 @@ static void add_own_notes(const struct thread *thread, struct timespan *span)
     span->notes |= thread->notes;
 }
 
-static void refresh_name(struct thread *thread)
+static void refresh_name_and_seat(struct thread *thread)
 {
-    if (thread == current_thread)
-        sys_call(SYS_prctl, PR_GET_NAME, thread->identity.name);
-    else
-        thread_name_from_proc(thread->identity.name, 0, thread->identity.tid);
+    struct thread_identity *identity = &thread->identity;
+    struct thread_stat stat;
+    if (thread == current_thread) {
+        sys_call(SYS_prctl, PR_GET_NAME, identity->name);
+        if (!shim.seats_forbidden)
+            seat_read_own(&identity->seat);
+    } else if (thread_stat_from_proc(&stat, 0, identity->tid)) {
+        memcpy(identity->name, stat.name, sizeof stat.name);
+        if (!shim.seats_forbidden)
+            seat_read(&identity->seat, identity->tid, stat.last_cpu);
+    }
 }
 
 static void read_usage_for_span(const struct thread *thread, struct usage *usage, bool ends_row)
@@ -60,12 +70,14 @@ static struct observation take_span(struct thread *thread, bool ends_row)
     now.unix_ns = shim_now_ns();
     if (ends_row) {
         tally_fit_end(thread->tally, &now);
-        refresh_name(thread);
+        refresh_name_and_seat(thread);
     }
 
     struct timespan span = {.cells = cells};
     tally_take_span(thread->tally, &shim.events, &now, ends_row, &span);
     add_own_notes(thread, &span);
+    if (shim.settings.interval_ns && thread->identity.tid == shim.process.pid)
+        span.memory_bytes = memory_from_proc(0, shim.process.pid, &thread->usage_files).now;
     COLLECTORS_CALL(span, thread, &span);
     return now;
 }
@@ -76,7 +88,7 @@ void thread_take_span(struct thread *thread)
 }
 
 /* Returns when it was taken. */
-static uint64_t take_row(struct thread *thread, enum row_end end)
+static uint64_t take_row(struct thread *thread, enum row_end end, bool with_peak)
 {
     COLLECTORS_CALL(before_tally, thread);
     struct observation now = take_span(thread, true);
@@ -84,6 +96,11 @@ static uint64_t take_row(struct thread *thread, enum row_end end)
     tally_take_row(thread->tally, &shim.events, &now, &span);
     add_own_notes(thread, &span);
     usage_add(&shim.reported, &span.usage);
+    title_refresh();
+    if (thread->known_entry)
+        entry_put_routine(thread->identity.routine, thread->known_entry);
+    if (with_peak)
+        span.memory_bytes = memory_from_proc(0, sys_gettid(), NULL).peak;
     output_add(&(struct row){
         .scope = SCOPE_THREAD, .thread = &thread->identity, .span = &span, .end = end});
     COLLECTORS_CALL(thread_row, thread, end);
@@ -92,7 +109,8 @@ static uint64_t take_row(struct thread *thread, enum row_end end)
 
 void flush_ended_thread(struct thread *thread)
 {
-    output_write_if_stale(take_row(thread, thread->end));
+    bool is_last = HASH_COUNT(live_threads) == 1;
+    output_write_if_stale(take_row(thread, thread->end, is_last));
 }
 
 static void add_unattributed_row(enum row_end end)
@@ -112,12 +130,17 @@ static void add_unattributed_row(enum row_end end)
 
 void flush(enum row_end end)
 {
-    /* The caller's own row comes last, and so holds the time spent on the others. */
+    /* The caller's own row comes last, and so holds the time spent on the others. But the bytes
+     * that are read and written for them would pass for the program's. */
+    struct thread *own = current_thread && current_thread->in_table ? current_thread : NULL;
+    bool own_is_first = events_usage_parts(&shim.events) & USAGE_IO;
+    if (own && own_is_first)
+        take_row(own, end, own == live_threads);
     FOR_EACH_THREAD(thread)
-        if (thread != current_thread)
-            take_row(thread, end);
-    if (current_thread && current_thread->in_table)
-        take_row(current_thread, end);
+        if (thread != own)
+            take_row(thread, end, thread == live_threads);
+    if (own && !own_is_first)
+        take_row(own, end, own == live_threads);
     add_unattributed_row(end);
     COLLECTORS_CALL(flush, end);
     output_write();

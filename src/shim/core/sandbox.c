@@ -72,6 +72,8 @@ void sandbox_coming(const struct sock_fprog *filter)
         shim_forbid_perf();
     if (seccomp_filter_may_kill_for_any(filter, helper_calls, COUNT_OF(helper_calls)))
         kept_band_forbid_lifts();
+    shim.seats_forbidden |=
+        seccomp_filter_may_kill_for_any(filter, seat_calls, COUNT_OF(seat_calls));
     if (link_is_endangered_by(filter))
         link_close();
     shim_unlock();

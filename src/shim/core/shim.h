@@ -31,7 +31,8 @@ struct shim {
     uint64_t monotonic_to_unix_ns;
     unsigned duties; /* what pcrun's watcher does for this process */
     bool paused;
-    bool perf_forbidden; /* perf_event_open would kill the host */
+    bool perf_forbidden;  /* perf_event_open would kill the host */
+    bool seats_forbidden; /* or one of the seat_calls would */
     /* Points to true. The kernel clears it in any forked child, even one that no hook sees, and
      * there perf mappings are gone too: check it before touching one without the lock. */
     const volatile bool *same_process;

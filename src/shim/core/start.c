@@ -14,6 +14,7 @@
 #include "shim/core/output.h"
 #include "shim/core/signal_stacks.h"
 #include "shim/core/ticker.h"
+#include "shim/core/title.h"
 #include "sys/clock.h"
 #include "sys/elf_note.h"
 #include "sys/seccomp.h"
@@ -125,17 +126,17 @@ static void describe_events(struct text *line)
 static struct usage start_clock_and_identity(struct usage before, uint64_t longest_load_ns)
 {
     pid_t pid = sys_getpid();
-    unsigned wanted = USAGE_CPU;
-    for (int i = 0; i < shim.events.count; i++)
-        if (shim.events.events[i].twin == TWIN_RUNQUEUE_WAIT)
-            wanted |= USAGE_RUNQUEUE;
     struct usage now;
-    usage_of_sibling(&now, pid, wanted);
+    usage_of_sibling(&now, pid, USAGE_CPU | events_usage_parts(&shim.events));
     struct usage loading = usage_since(&before, &now);
     if (loading.cpu_ns > longest_load_ns) {
-        usage_of_sibling(&before, pid, ~0U);
+        usage_of_sibling(&before, pid, USAGE_USUAL);
         loading = (struct usage){0};
     }
+    before.read_bytes = now.read_bytes; /* like the counters, these start with the shim */
+    before.write_bytes = now.write_bytes;
+    before.disk_read_bytes = now.disk_read_bytes;
+    before.disk_write_bytes = now.disk_write_bytes;
     /* The clock comes after the usage, so that the span never starts before the process did. */
     uint64_t now_ns = sys_clock_ns(CLOCK_REALTIME);
     shim.monotonic_to_unix_ns = now_ns - steady_ns();
@@ -167,10 +168,12 @@ static enum phase start(char **argv)
     const char *values[SETTING_COUNT];
     if (!read_settings(values))
         return give_up();
-    if (argv)
+    if (argv) {
         identity_set_command(&shim.process, argv);
-    else
+        title_start(argv);
+    } else {
         identity_read_command(&shim.process, 0);
+    }
     if (!is_selected())
         return PHASE_EXCLUDED;
 
@@ -184,15 +187,17 @@ static enum phase start(char **argv)
         return PHASE_OFF;
     }
     if (link_take_over()) { /* all so far is in the watcher's rows, or else in the remainder */
-        usage_of_self(&handover.thread, ~0U);
+        usage_of_self(&handover.thread, USAGE_USUAL);
         usage_of_process(&handover.process);
     }
     shim.reported = handover.process;
     shim.paused = shim.settings.paused;
     bool planned = resolve_events(&message);
     struct usage before = start_clock_and_identity(handover.thread, LONGEST_LOAD_NS);
-    if (seccomp_kills_perf_open())
+    if (seccomp_kills_perf_open()) {
         shim_forbid_perf();
+        shim.seats_forbidden = seccomp_kills_for_any(seat_calls, COUNT_OF(seat_calls));
+    }
     /* Registered before the loader's own handler, this one runs after every destructor. */
     if (!flush_prepare() || !threads_prepare_key() || !watch_for_forks() ||
         on_exit(on_normal_exit, NULL) != 0)

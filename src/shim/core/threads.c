@@ -105,7 +105,7 @@ struct thread *thread_prepare(void *routine, void *argument)
     if (!shim_enter())
         return NULL;
     char entry[ENTRY_SIZE];
-    entry_describe(entry, routine);
+    struct entry_place place = entry_describe(entry, routine);
     if (!shim_lock())
         return NULL;
     kept_band_grow();
@@ -114,6 +114,7 @@ struct thread *thread_prepare(void *routine, void *argument)
         thread->created_ns = shim_now_ns();
         thread->routine = routine;
         thread->argument = argument;
+        thread->known_entry = entry_remember(entry, place);
         set_text(thread->identity.entry, ENTRY_SIZE, entry);
         set_text(thread->identity.name, THREAD_NAME_SIZE,
                  current_thread ? current_thread->identity.name : shim.process.program);
@@ -251,7 +252,7 @@ struct thread *thread_adopt_current(void)
             adopted = thread;
     if (!adopted && (adopted = allocate(1))) {
         struct usage before;
-        usage_of_self(&before, ~0U);
+        usage_of_self(&before, USAGE_USUAL | events_usage_parts(&shim.events));
         adopted->created_ns = shim_now_ns();
         adopted->notes = NOTE_LATE_START;
         adopted->end = END_RETURN;

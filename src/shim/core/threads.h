@@ -16,6 +16,7 @@ struct thread {
     uint32_t notes;                 /* for all of its rows */
 
     void *routine, *argument;
+    struct known_entry *known_entry; /* or NULL */
     size_t size;
     uint64_t process_id;
     uint64_t created_ns; /* just before the kernel made it, and began to count its time */

@@ -59,11 +59,12 @@ static pid_t wait_for_next(const struct child *child, struct chores chores, int 
                            struct rusage *rusage)
 {
     siginfo_t info = {0};
-    if (waitid(child->adopts_orphans ? P_ALL : P_PID, (id_t)child->pid, &info,
-               WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0)
+    if (sys_call(SYS_waitid, child->adopts_orphans ? P_ALL : P_PID, child->pid, &info,
+                 WEXITED | WSTOPPED | WNOHANG | WNOWAIT, rusage) != 0) /* libc's has no rusage */
         return -1;
     if (info.si_pid && info.si_code != CLD_STOPPED && chores.before_reaping)
-        chores.before_reaping(info.si_pid, info.si_code != CLD_EXITED);
+        chores.before_reaping(info.si_pid, info.si_code != CLD_EXITED,
+                              (uint64_t)rusage->ru_maxrss * 1024);
     return info.si_pid ? wait4(info.si_pid, status, WNOHANG | WUNTRACED, rusage) : 0;
 }
 

@@ -20,7 +20,7 @@ int wait_for_signal(const sigset_t *signals, siginfo_t *info, int fd, uint64_t d
 struct chores {
     uint64_t (*tend)(void *context); /* returns when it is next due, or NEVER; may come early */
     void (*step_aside)(void);        /* before the tool stops, as after Ctrl-Z; or NULL */
-    void (*before_reaping)(pid_t pid, bool was_killed); /* or NULL */
+    void (*before_reaping)(pid_t pid, bool was_killed, uint64_t peak_bytes); /* or NULL */
     int fd; /* tend is also due when this is readable; or 0 */
     void *context;
 };

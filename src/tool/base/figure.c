@@ -69,6 +69,16 @@ struct figure figure_time(double ns)
     return figure_format(ns < 3600e12 ? "%.2f h" : "%.0f h", ns / 3600e9);
 }
 
+static struct figure figure_size(double bytes)
+{
+    if (bytes < 1023.5)
+        return figure_format("%.0f B", bytes);
+    const char *prefix = "KMGTPE";
+    for (bytes /= 1024; bytes >= 1023.95 && prefix[1]; prefix++)
+        bytes /= 1024;
+    return figure_format("%.1f %ciB", bytes, *prefix);
+}
+
 struct figure figure_percent(double fraction)
 {
     return figure_format("%.1f%%", 100 * fraction);
@@ -80,7 +90,7 @@ struct figure figure_in(enum unit unit, double value)
     case UNIT_NS:
         return figure_time(value);
     case UNIT_BYTES:
-        return figure_format("%.1f MiB", value / (1 << 20));
+        return figure_size(value);
     case UNIT_SHARE:
         return figure_percent(value);
     case UNIT_PERCENT:

@@ -3,10 +3,11 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <wchar.h>
 
 #include "sys/text.h"
-#include "tool/base/message.h"
+#include "tool/base/lookup.h"
 
 enum {
     INDENT = 2,
@@ -16,6 +17,15 @@ enum {
     LABEL_WIDTH_SQUEEZED = 20, /* labels shrink this far before columns move to another block */
     HEADING_WIDTH_MAX = 44,
 };
+
+static size_t grid_width = PAGE_WIDTH;
+
+void grids_fit_terminal(int fd)
+{
+    struct winsize size;
+    if (ioctl(fd, TIOCGWINSZ, &size) == 0)
+        grid_width = MAX_OF(size.ws_col, (size_t)PAGE_WIDTH);
+}
 
 /* Of the well-formed character at text. The tool itself stays in the C locale. */
 static size_t character_width(const char *text, size_t length)
@@ -73,7 +83,7 @@ char *text_fitted(const char *text, size_t width)
 struct grid grid_create(size_t row_count, size_t column_count)
 {
     return (struct grid){row_count, column_count,
-                         must_alloc(row_count * column_count, sizeof(char *))};
+                         must_alloc(row_count * column_count, sizeof(char *)), 0};
 }
 
 void grid_destroy(struct grid *grid)
@@ -123,32 +133,116 @@ bool grid_keep_if_it_fits(struct grid *grid, size_t column)
         size_t width = column_width(grid, other);
         needed += width ? width + TIGHT_GAP : 0;
     }
-    for (size_t row = 0; needed > PAGE_WIDTH && row < grid->row_count; row++)
+    for (size_t row = 0; needed > grid_width && row < grid->row_count; row++)
         grid_set(grid, row, column, "");
-    return needed <= PAGE_WIDTH;
+    return needed <= grid_width;
+}
+
+/* Keeps the start, and the part at which it parts from another label. */
+static char *fitted_around_difference(const char *label, const char *other, size_t width)
+{
+    const char *head_end = label, *from = label;
+    size_t head_width = advance(&head_end, width / 3), common = 0;
+    while (label[common] && label[common] == other[common])
+        common++;
+    char *same = must_format("%.*s", (int)common, label);
+    advance(&from, growth(width / 6, text_width(same)));
+    char *rest = text_fitted(from, growth(head_width + 2, width));
+    char *fitted = must_format("%.*s..%s", (int)(head_end - label), label, rest);
+    free(same);
+    free(rest);
+    return fitted;
+}
+
+/* The first label that was shortened to a text, and the last that was another. */
+struct shortening {
+    UT_hash_handle hh;
+    const char *first, *other;
+};
+
+static struct shortening *note_shortening(struct shortening **table, const char *fitted,
+                                          const char *label)
+{
+    struct shortening *known = HASH_GET_STR(*table, fitted);
+    known->first = known->first ? known->first : label;
+    known->other = strcmp(known->first, label) != 0 ? label : known->other;
+    return known;
+}
+
+/* Free each, and the list. One that is like another even at the second try ends in its line. */
+static char **distinct_labels(const struct grid *grid, size_t width)
+{
+    char **labels = must_alloc(grid->row_count, sizeof *labels);
+    struct shortening *plain = NULL, *final = NULL;
+    for (size_t row = 0; row < grid->row_count; row++) {
+        labels[row] = text_fitted(cell_at(grid, row, 0), width);
+        note_shortening(&plain, labels[row], cell_at(grid, row, 0));
+    }
+    for (size_t row = 0; row < grid->row_count; row++) {
+        const char *label = cell_at(grid, row, 0);
+        const struct shortening *known = HASH_GET_STR(plain, labels[row]);
+        if (!known->other)
+            continue;
+        free(labels[row]);
+        labels[row] = fitted_around_difference(
+            label, strcmp(label, known->first) ? known->first : known->other, width);
+        if (strcmp(note_shortening(&final, labels[row], label)->first, label) == 0)
+            continue;
+        char *numbered = must_format("%s #%zu", labels[row], row);
+        free(labels[row]);
+        labels[row] = text_fitted(numbered, width);
+        free(numbered);
+    }
+    HASH_FREE_ALL(plain);
+    HASH_FREE_ALL(final);
+    return labels;
+}
+
+static bool is_set_left(const struct grid *grid, size_t column)
+{
+    return column < 64 && grid->set_left >> column & 1;
+}
+
+/* Names are still of use when shortened, and in a second block they would not be. */
+static void squeeze_texts(const struct grid *grid, size_t *widths)
+{
+    while (grid->set_left &&
+           INDENT + widths[0] + span_of(widths, 1, grid->column_count, TIGHT_GAP) > grid_width) {
+        size_t widest = 0;
+        for (size_t column = 1; column < grid->column_count; column++)
+            widest = is_set_left(grid, column) && widths[column] > widths[widest] ? column : widest;
+        if (widths[widest] <= LABEL_WIDTH_SQUEEZED)
+            return;
+        widths[widest]--;
+    }
 }
 
 static void print_block(const struct grid *grid, const size_t *widths, size_t first, size_t end,
                         FILE *out)
 {
-    size_t room = PAGE_WIDTH - INDENT;
+    size_t room = grid_width - INDENT;
     size_t gap = widths[0] + span_of(widths, first, end, GAP) <= room ? GAP : TIGHT_GAP;
     size_t label_width = MIN_OF(widths[0], room - span_of(widths, first, end, gap));
+    char **labels = distinct_labels(grid, label_width);
     for (size_t row = 0; row < grid->row_count; row++) {
-        char *label = text_fitted(cell_at(grid, row, 0), label_width);
-        fprintf(out, "%*s%s", INDENT, "", label);
-        size_t spaces = label_width - text_width(label);
-        free(label);
+        fprintf(out, "%*s%s", INDENT, "", labels[row]);
+        size_t spaces = growth(text_width(labels[row]), label_width);
+        free(labels[row]);
         for (size_t column = first; column < end; column++) {
-            const char *cell = widths[column] ? cell_at(grid, row, column) : "";
-            spaces += widths[column] ? gap + widths[column] - text_width(cell) : 0;
-            if (*cell) {
+            if (!widths[column])
+                continue;
+            char *cell = text_fitted(cell_at(grid, row, column), widths[column]);
+            size_t padding = widths[column] - text_width(cell);
+            size_t after = is_set_left(grid, column) ? padding : 0;
+            spaces += gap + padding - after;
+            if (*cell)
                 fprintf(out, "%*s%s", (int)spaces, "", cell);
-                spaces = 0;
-            }
+            spaces = *cell ? after : spaces + after;
+            free(cell);
         }
         fputc('\n', out);
     }
+    free(labels);
 }
 
 void grid_print(const struct grid *grid, FILE *out)
@@ -156,12 +250,13 @@ void grid_print(const struct grid *grid, FILE *out)
     size_t *widths = must_alloc(grid->column_count, sizeof *widths), count = grid->column_count;
     for (size_t column = 0; column < count; column++)
         widths[column] = column_width(grid, column);
-    size_t spare = growth(span_of(widths, 1, count, GAP), PAGE_WIDTH - INDENT);
+    squeeze_texts(grid, widths);
+    size_t spare = growth(span_of(widths, 1, count, GAP), grid_width - INDENT);
     widths[0] = MIN_OF(widths[0], MAX_OF(spare, LABEL_WIDTH_MAX));
 
-    size_t squeezed = PAGE_WIDTH - INDENT - MIN_OF(widths[0], LABEL_WIDTH_SQUEEZED);
+    size_t squeezed = grid_width - INDENT - MIN_OF(widths[0], LABEL_WIDTH_SQUEEZED);
     bool one_block = span_of(widths, 1, count, TIGHT_GAP) <= squeezed;
-    size_t room = one_block ? squeezed : PAGE_WIDTH - INDENT - widths[0];
+    size_t room = one_block ? squeezed : grid_width - INDENT - widths[0];
     for (size_t first = 1, end; first < count; first = end) {
         for (end = first + 1; end < count && span_of(widths, first, end + 1, TIGHT_GAP) <= room;)
             end++;

@@ -8,10 +8,14 @@
 
 enum { PAGE_WIDTH = 100 };
 
+/* Lets grids take more than that, if they go to this descriptor and it is a wider terminal. */
+void grids_fit_terminal(int fd);
+
 /* Row 0 holds the headings and column 0 the labels, which are set left. The rest is set right. */
 struct grid {
     size_t row_count, column_count;
     char **cells;
+    uint64_t set_left; /* a bit for each other column that is, and may be shortened */
 };
 
 struct grid grid_create(size_t row_count, size_t column_count);
@@ -21,8 +25,8 @@ void grid_set(struct grid *grid, size_t row, size_t column, const char *text);
 /* For columns that are only nice to have: empties this one if it makes the grid too wide. */
 bool grid_keep_if_it_fits(struct grid *grid, size_t column);
 
-/* Leaves out columns with nothing under their heading, and shortens long labels in the middle.
- * Columns that do not fit in PAGE_WIDTH follow in another block, under the same labels. */
+/* Leaves out columns with nothing under their heading, and shortens long labels but keeps them
+ * distinct. Columns that do not fit follow in another block, under the same labels. */
 void grid_print(const struct grid *grid, FILE *out);
 
 /* A copy that is safe to print and at most width columns wide, to be freed. */

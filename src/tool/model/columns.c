@@ -248,7 +248,7 @@ static void add_entry(struct columns *columns, const struct amounts *amounts, st
     if (known || !entry.unit)
         return;
     int inputs[2] = {NO_AMOUNT, NO_AMOUNT};
-    entry.scopes = IN_COUNTED;
+    entry.scopes = entry.scopes ? entry.scopes : IN_COUNTED;
     for (size_t index = 0; index < COUNT_OF(inputs) && entry.input_names[index]; index++) {
         inputs[index] = amounts_find(amounts, entry.input_names[index]);
         if (inputs[index] == NO_AMOUNT)

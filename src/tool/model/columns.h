@@ -44,6 +44,9 @@ enum {
     ON_HOSTS = 1 << 6, /* and runs */
     ON_REGIONS = 1 << 7,
     ON_ALL = (1 << 8) - 1,
+    /* These two have only their own columns. */
+    ON_WAITS = 1 << 8,
+    ON_LIVES = 1 << 9, /* how the threads' time divides */
 };
 
 enum { LAST_TURN = 5 };
@@ -59,6 +62,7 @@ struct column {
     /* How it is derived. Without a function, it is the first input over the second. */
     struct datum (*derive)(const struct column *column, const struct line *line);
     const char *input_names[2];
+    enum wait_kind wait;
     bool is_ratio; /* so csv and json have it unasked */
 
     /* Which tables show it unasked. On the spare ones it takes, in its turn, what room is left. */

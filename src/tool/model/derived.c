@@ -2,9 +2,11 @@
 #include "tool/model/columns.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "tool/model/coverage.h"
 #include "tool/model/spread.h"
+#include "tool/model/waits.h"
 
 /* Each function gets its column, but few need it. */
 #define DERIVE(function)                                                              \
@@ -146,6 +148,36 @@ DERIVE(busiest)
     return (struct datum){.kind = DATUM_TEXT, .text = name.text};
 }
 
+DERIVE(of_life)
+{
+    return real(wait_share(line->group));
+}
+
+/* With no other key, the line's label says it. */
+DERIVE(waited_for)
+{
+    static char *text;
+    if (line->keys == KEY_WAIT || line->is_sum)
+        return blank;
+    free(text);
+    text = row_wait_label(line->group->first);
+    return (struct datum){.kind = DATUM_TEXT, .text = text};
+}
+
+DERIVE(share_of_kind)
+{
+    if (!line->group->waited_ns)
+        return missing;
+    double share = life_share(line->group, line->group->waited_ns[column->wait]);
+    return share > 0 ? real(share) : blank;
+}
+
+DERIVE(unsampled)
+{
+    double share = life_unsampled_share(line->group);
+    return share > 0 ? real(share) : blank;
+}
+
 static bool hosts_are_news(const struct line *total)
 {
     return total->group->hosts_differ && !(total->keys & KEY_HOST);
@@ -162,7 +194,11 @@ static bool lacks_switch_event(const struct line *total)
     return !group_sum(total->group, event)->rows || group_falls_short(total->group, event);
 }
 
-enum { ON_CPU_TIME = ON_ALL & ~ON_REGIONS, ON_PEERS = ON_POOLS | ON_NAMES };
+enum {
+    ON_CPU_TIME = ON_ALL & ~ON_REGIONS,
+    ON_PEERS = ON_POOLS | ON_NAMES,
+    ON_OWNERS = ON_PROCESSES | ON_RANKS | ON_PROGRAMS | ON_HOSTS
+};
 
 // clang-format off
 const struct column column_entries[] = {
@@ -170,7 +206,7 @@ const struct column column_entries[] = {
     {.name = "processes", .unit = UNIT_COUNT, .derive = processes,
      .on = ON_PROGRAMS | ON_HOSTS, .spare_on = ON_HOSTS, .turn = 4},
     {.name = "threads", .brief = "n", .unit = UNIT_COUNT, .derive = threads,
-     .on = ON_ALL & ~ON_THREADS, .spare_on = ON_RANKS, .turn = 1},
+     .on = (ON_ALL & ~ON_THREADS) | ON_LIVES, .spare_on = ON_RANKS, .turn = 1},
     {.name = "calls", .on = ON_REGIONS},
     {.name = "wall_ns", .title = "wall time", .brief = "time",
      .on = ON_ALL & ~(ON_PEERS | ON_PROGRAMS), .spare_on = ON_THREADS | ON_PROCESSES, .turn = 1},
@@ -182,8 +218,8 @@ const struct column column_entries[] = {
      .on = ON_CPU_TIME, .spare_on = ON_RANKS, .turn = 2},
     {.name = "cores", .unit = UNIT_RATIO, .derive = cores, .input_names = {"cpu_ns"}},
     {.name = "busy", .unit = UNIT_SHARE, .derive = busy, .input_names = {"cpu_ns"},
-     .on = ON_THREADS, .spare_on = ON_ALL, .turn = 3, .is_useful = lacks_waits,
-     .help = "The part of its life that it spent on a CPU"},
+     .on = ON_THREADS | ON_PEERS | ON_LIVES, .spare_on = ON_THREADS, .turn = 3,
+     .is_useful = lacks_waits, .help = "The part of its life that it spent on a CPU"},
     {.name = "system", .unit = UNIT_SHARE, .derive = system_share, .input_names = {"system_ns"},
      .on = ON_CPU_TIME, .spare_on = ON_ALL, .turn = 3,
      .help = "The part of the CPU time that was spent in the kernel"},
@@ -205,6 +241,9 @@ const struct column column_entries[] = {
      .input_names = {"runqueue-wait", "wall_ns"}, .is_ratio = true, .on = ON_ALL},
     {.name = "asleep", .unit = UNIT_SHARE, .derive = asleep,
      .input_names = {"cpu_ns", "runqueue-wait"}, .is_ratio = true, .on = ON_CPU_TIME},
+    {.name = "peak_rss_bytes", .title = "peak memory", .on = ON_OWNERS, .spare_on = ON_ALL, .turn = 1,
+     .help = "The most resident memory of any one process"},
+    {.name = "rss_bytes", .title = "resident memory"},
     {.name = EVENTS_GO_HERE},
     {.name = "switches", .unit = UNIT_COUNT, .derive = sum_of_inputs,
      .input_names = {"voluntary_switches", "involuntary_switches"},
@@ -213,6 +252,24 @@ const struct column column_entries[] = {
     {.name = "voluntary_switches", .title = "sleeps"},
     {.name = "involuntary_switches", .title = "preempted", .on = ON_CPU_TIME, .spare_on = ON_ALL,
      .turn = 4, .help = "How often it was taken off its CPU"},
+    {.name = "last_cpu", .title = "last CPU", .on = ON_THREADS, .spare_on = ON_ALL, .turn = 4},
+    {.name = "allowed_cpus", .title = "allowed CPUs", .on = ON_THREADS, .spare_on = ON_ALL, .turn = 4},
+
+#define X(identifier, kind, heading, meaning)                                                   \
+    {.name = "in_" kind, .title = (heading), .help = (meaning), .unit = UNIT_SHARE,               \
+     .derive = share_of_kind, .wait = WAIT_##identifier, .scopes = IN_MAIN, .on = ON_LIVES},
+    WAIT_KINDS(X)
+#undef X
+    {.name = "unsampled", .unit = UNIT_SHARE, .derive = unsampled, .scopes = IN_MAIN, .on = ON_LIVES,
+     .help = "The rest of the lives of threads that were too brief to be seen"},
+    {.name = "of_life", .title = "of its time", .unit = UNIT_SHARE, .derive = of_life,
+     .input_names = {"wait_ns"}, .is_ratio = true, .scopes = IN_WAITS, .on = ON_WAITS,
+     .help = "Its part of these threads' lives"},
+    {.name = "wait_ns", .title = "time", .on = ON_WAITS, .spare_on = ON_WAITS, .turn = 2},
+    {.name = "samples", .on = ON_WAITS},
+    {.name = "for", .unit = UNIT_TEXT, .derive = waited_for, .scopes = IN_WAITS, .on = ON_WAITS},
+    {.name = "site", .title = "in", .on = ON_WAITS, .help = "The program's own innermost function"},
+    {.name = "holder", .title = "held by", .on = ON_WAITS, .spare_on = ON_WAITS, .turn = 1},
 };
 // clang-format on
 

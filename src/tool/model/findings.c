@@ -4,20 +4,21 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "tool/base/grid.h"
+#include "format/command.h"
 #include "tool/base/message.h"
+#include "tool/model/causes.h"
 #include "tool/model/coverage.h"
 #include "tool/model/spread.h"
+#include "tool/read/pool.h"
 
 /* A pool or region with less of the time than this is not worth a sentence. */
 #define NOTABLE_SHARE 0.1
-/* Among thousands of brief threads, one is always far above the mean. */
-#define LEAST_SHARE_OF_THE_RUN 0.01
+/* Among thousands of brief threads, or a few idle ones, one is always far above the mean. */
+#define LEAST_SHARE_OF_THE_RUN 0.05
 
 enum { OUTLIERS_NAMED = 5, MOST_OF_A_KIND = 2, COMMAND_WIDTH = 70 };
 
-__attribute__((format(printf, 4, 5))) static void add(struct findings *findings, const char *kind,
-                                                      bool is_gap, const char *format, ...)
+void findings_add(struct findings *findings, const char *kind, bool is_gap, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -29,21 +30,23 @@ __attribute__((format(printf, 4, 5))) static void add(struct findings *findings,
 static void find_missing_ranks(struct findings *findings, const struct run_summary *run)
 {
     if (run->missing_ranks)
-        add(findings, "missing-ranks", true, "%s.", run->missing_ranks);
+        findings_add(findings, "missing-ranks", true, "%s.", run->missing_ranks);
 }
 
 static void find_missing_rows(struct findings *findings, const struct run_summary *run)
 {
     if (run->unsaved_ns)
-        add(findings, "missing-rows", true,
-            "pcrun saw %s of CPU time, and these files lack the rows for %s of it.",
-            figure_time((double)run->cpu_ns).text, figure_time((double)run->unsaved_ns).text);
+        findings_add(findings, "missing-rows", true,
+                     "pcrun saw %s of CPU time, and these files lack the rows for %s of it.",
+                     figure_time((double)run->cpu_ns).text,
+                     figure_time((double)run->unsaved_ns).text);
 }
 
 static void find_left_running(struct findings *findings, const struct run_summary *run)
 {
     if (run->left_running)
-        add(findings, "left-running", true,
+        findings_add(
+            findings, "left-running", true,
             "Processes were still running when pcrun ended, so the totals may lack their work. To "
             "wait for them, add --linger TIME.");
 }
@@ -51,7 +54,8 @@ static void find_left_running(struct findings *findings, const struct run_summar
 static void find_killed_threads(struct findings *findings, const struct run_summary *run)
 {
     if (run->killed_threads)
-        add(findings, "killed-threads", true,
+        findings_add(
+            findings, "killed-threads", true,
             "%s no final row (killed, or still running): counted from intervals, up to the last "
             "tick.",
             figure_counted(run->killed_threads, "thread has", "threads have").text);
@@ -73,9 +77,10 @@ static void find_last_seen_threads(struct findings *findings, const struct run_s
     if (outcome && run->last_seen_ns && died_unreported(outcome->wait_status))
         age = must_format(", up to %s before the end",
                           figure_time((double)growth(run->last_seen_ns, run->total.end_ns)).text);
-    add(findings, "last-seen", false,
-        "%s no row, as in a crash or a kill. The figures are from pcrun's last look%s.",
-        figure_counted(run->last_seen_threads, "thread left", "threads left").text, age ? age : "");
+    findings_add(findings, "last-seen", false,
+                 "%s no row, as in a crash or a kill. The figures are from pcrun's last look%s.",
+                 figure_counted(run->last_seen_threads, "thread left", "threads left").text,
+                 age ? age : "");
     free(age);
 }
 
@@ -87,7 +92,8 @@ static void find_unseen_work(struct findings *findings, const struct run_summary
     if (!is_much_cpu_time(group_unseen_ns(total), (double)run->cpu_ns) &&
         !(was_killed && total->remainder.cpu_ns && !total->threads))
         return;
-    add(findings, "unseen-work", false, "%s of CPU time has no row but the remainder's: %s.",
+    findings_add(
+        findings, "unseen-work", false, "%s of CPU time has no row but the remainder's: %s.",
         figure_time((double)total->remainder.cpu_ns).text,
         was_killed ? "the program was killed before it could report that"
         : status == STILL_RUNNING
@@ -121,8 +127,9 @@ static const struct group *name_outliers(struct findings *findings, struct group
         }
         if (spread.outlier_count > OUTLIERS_NAMED)
             must_append(&list, "; ", "%zu more", spread.outlier_count - OUTLIERS_NAMED);
-        add(findings, "outlier", false, "Outlier%s in %s (median %s): %s.",
-            spread.outlier_count > 1 ? "s" : "", what, figure_in(unit, spread.median).text, list);
+        findings_add(findings, "outlier", false, "Outlier%s in %s (median %s): %s.",
+                     spread.outlier_count > 1 ? "s" : "", what, figure_in(unit, spread.median).text,
+                     list);
         free(list);
     }
     spread_release(&spread);
@@ -134,8 +141,8 @@ static void name_the_busiest(struct findings *findings, struct groups peers)
 {
     struct spread spread = spread_of(peers, AMOUNT_CPU_NS);
     if (spread.max - spread.mean > LEAST_DIFFERENCE_NS && is_uneven(spread.max / spread.mean))
-        add(findings, "busiest", false, "Most CPU time: %s, %s (%.2fx the mean).",
-            spread.most->label, figure_time(spread.max).text, spread.max / spread.mean);
+        findings_add(findings, "busiest", false, "Most CPU time: %s, %s (%.2fx the mean).",
+                     spread.most->label, figure_time(spread.max).text, spread.max / spread.mean);
     spread_release(&spread);
 }
 
@@ -173,11 +180,19 @@ static bool is_notable(const struct run_summary *run, const struct group *group)
     return group_weight(group) >= NOTABLE_SHARE * group_weight(whole);
 }
 
+/* Threads with no name and no known start, as Go's are, may be doing anything. */
+static bool is_a_medley(const struct group *group)
+{
+    const char *const *text = group->first->text;
+    return group->first->scope == SCOPE_THREAD && *text[COLUMN_ENTRY] == '(' &&
+           !*text[COLUMN_ROUTINE] && thread_is_unnamed(text[COLUMN_NAME], text[COLUMN_PROGRAM]);
+}
+
 static bool has_a_long_thread(const struct run_summary *run, const struct group *group)
 {
     double factor = group_imbalance(group),
            most_ns = (double)group_sum(group, group_weight_amount(group))->max;
-    return is_uneven(factor) && is_notable(run, group) &&
+    return is_uneven(factor) && is_notable(run, group) && !is_a_medley(group) &&
            most_ns - most_ns / factor > LEAST_DIFFERENCE_NS &&
            most_ns >= LEAST_SHARE_OF_THE_RUN * (double)run->wall_ns;
 }
@@ -201,15 +216,17 @@ static void find_uneven_pools(struct findings *findings, const struct run_summar
         if (!has_a_long_thread(run, pool))
             continue;
         struct figure most = figure_time((double)group_sum(pool, AMOUNT_CPU_NS)->max);
-        char *command =
-            text_fitted(pool->heaviest_command ? pool->heaviest_command : "", COMMAND_WIDTH);
+        char storage[COMMAND_WIDTH + 1];
+        struct text command = TEXT_OVER(storage);
+        command_put_shortened(&command, pool->heaviest_command ? pool->heaviest_command : "");
         if (!is_of_processes(pool))
-            add(findings, "uneven-pool", false, "Work is uneven in %s: %s used %s, %.2fx the mean.",
-                pool->label, group_heaviest(pool).text, most.text, group_imbalance(pool));
+            findings_add(findings, "uneven-pool", false,
+                         "Work is uneven in %s: %s used %s, %.2fx the mean.", pool->label,
+                         group_heaviest(pool).text, most.text, group_imbalance(pool));
         else if (!pool->ranks_differ) /* else the ranks have been compared */
-            add(findings, "longest-process", false, "The longest %s used %s, %.2fx the mean: %s",
-                pool->label, most.text, group_imbalance(pool), command);
-        free(command);
+            findings_add(findings, "longest-process", false,
+                         "The longest %s used %s, %.2fx the mean: %s", pool->label, most.text,
+                         group_imbalance(pool), command.data);
     }
 }
 
@@ -224,11 +241,11 @@ static void find_uneven_regions(struct findings *findings, const struct run_summ
         if (!name_outliers(findings, region->by_rank, AMOUNT_WALL_NS, what, run->total.hosts_differ,
                            NULL) &&
             run_suffers_from(run, region))
-            add(findings, "uneven-region", false,
-                "Time is uneven in %s: %s took %s, %.2fx the mean.", region->label,
-                group_heaviest(region).text,
-                figure_time((double)group_sum(region, AMOUNT_WALL_NS)->max).text,
-                group_imbalance(region));
+            findings_add(findings, "uneven-region", false,
+                         "Time is uneven in %s: %s took %s, %.2fx the mean.", region->label,
+                         group_heaviest(region).text,
+                         figure_time((double)group_sum(region, AMOUNT_WALL_NS)->max).text,
+                         group_imbalance(region));
         free(what);
     }
 }
@@ -242,6 +259,7 @@ struct findings findings_of(const struct run_summary *run)
     find_killed_threads(&findings, run);
     find_last_seen_threads(&findings, run);
     find_unseen_work(&findings, run);
+    find_causes(&findings, run);
     find_outliers(&findings, run);
     find_uneven_pools(&findings, run);
     find_uneven_regions(&findings, run);

@@ -21,6 +21,8 @@ struct findings findings_of(const struct run_summary *run);
 /* Which of these peers stand out. */
 struct findings findings_among(struct groups peers, unsigned keys, const struct group *total);
 
+void findings_add(struct findings *findings, const char *kind, bool is_gap, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
 void findings_release(struct findings *findings);
 
 /* Whether a pool's or region's threads are uneven in a way that matters to the run. */

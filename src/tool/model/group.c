@@ -33,7 +33,10 @@ double group_rate(const struct group *group, int amount)
 
 int group_weight_amount(const struct group *group)
 {
-    return group->first && group->first->scope == SCOPE_REGION ? AMOUNT_WALL_NS : AMOUNT_CPU_NS;
+    enum scope scope = group->first ? group->first->scope : SCOPE_THREAD;
+    return scope == SCOPE_REGION ? AMOUNT_WALL_NS
+           : scope == SCOPE_WAIT ? AMOUNT_WAIT_NS
+                                 : AMOUNT_CPU_NS;
 }
 
 double group_weight(const struct group *group)
@@ -60,6 +63,7 @@ static void add_identity(struct group *group, const struct loaded_row *row)
     }
     const char *const *first = group->first->text, *const *text = row->text;
     group->ranks_differ |= row->number[COLUMN_RANK] != group->first->number[COLUMN_RANK];
+    group->pids_differ |= row->number[COLUMN_PID] != group->first->number[COLUMN_PID];
     group->names_differ = group->names_differ || strcmp(first[COLUMN_NAME], text[COLUMN_NAME]) != 0;
     group->hosts_differ = group->hosts_differ || strcmp(first[COLUMN_HOST], text[COLUMN_HOST]) != 0;
     if (*text[COLUMN_MODE] && strcmp(first[COLUMN_MODE], text[COLUMN_MODE]) != 0) {
@@ -101,6 +105,25 @@ static void set_heaviest_command(struct group *group, const char *command)
     group->heaviest_command = command ? must_format("%s", command) : NULL;
 }
 
+static void add_holder(struct group *group, const char *name, uint64_t samples)
+{
+    enum { MOST_HOLDERS = 64 };
+    size_t at = 0;
+    while (at < group->holder_count && strcmp(group->holders[at].name, name) != 0)
+        at++;
+    if (at == MOST_HOLDERS)
+        return;
+    if (at == group->holder_count)
+        APPEND_TO(group->holders, group->holder_count) =
+            (struct holder){must_format("%s", name), 0};
+    struct holder grown = {group->holders[at].name, group->holders[at].samples + samples};
+    if (grown.samples > group->holders[0].samples) {
+        group->holders[at] = group->holders[0];
+        at = 0;
+    }
+    group->holders[at] = grown;
+}
+
 static inline void add_to_sum(struct sum *sum, enum adding adding, wide_count value,
                               uint64_t end_ns)
 {
@@ -130,6 +153,8 @@ void group_add_row(struct group *group, const struct loaded_row *row)
         *stpncpy(group->heaviest.name, row->text[COLUMN_NAME], sizeof group->heaviest.name - 1) = 0;
         set_heaviest_command(group, stands_for_process(row) ? row->text[COLUMN_COMMAND] : NULL);
     }
+    if (*row->text[COLUMN_HOLDER])
+        add_holder(group, row->text[COLUMN_HOLDER], row->number[COLUMN_HELD_SAMPLES]);
     if (is_remainder) {
         group->remainder.rows++;
         group->remainder.cpu_ns += cpu_ns;
@@ -170,6 +195,7 @@ void group_add_group(struct group *group, const struct group *other)
     group->names_differ |= other->names_differ;
     group->hosts_differ |= other->hosts_differ;
     group->ranks_differ |= other->ranks_differ;
+    group->pids_differ |= other->pids_differ;
     group->modes_differ |= other->modes_differ;
     group->from_intervals |= other->from_intervals;
     if (other->threads && is_heavier(group, group_sum(other, group_weight_amount(other))->max)) {
@@ -203,6 +229,10 @@ void group_release(struct group *group)
     free(group->first);
     free(group->label);
     free(group->heaviest_command);
+    while (group->holder_count)
+        free(group->holders[--group->holder_count].name);
+    free(group->holders);
+    free(group->waited_ns);
     free(group->by_rank.list);
     free(group->sums);
     *group = (struct group){0};

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "format/waits.h"
 #include "tool/read/row.h"
 
 /* Bits. With none, all rows fall into one group. */
@@ -19,7 +20,14 @@ enum group_key {
     KEY_NAME = 1 << 6,
     KEY_THREAD = 1 << 7,
     KEY_REGION = 1 << 8, /* with its parent */
+    KEY_WAIT = 1 << 9,   /* with its object and site */
 };
+
+/* The kinds of row that these keys sort. */
+static inline unsigned keys_scopes(unsigned keys)
+{
+    return keys & KEY_REGION ? IN_REGIONS : keys & KEY_WAIT ? IN_WAITS : IN_MAIN | IN_INTERVALS;
+}
 
 /* Reads "rank,name". Complains and returns false if a key is unknown. */
 bool group_keys_parse(const char *list, unsigned *keys);
@@ -31,7 +39,7 @@ char *group_keys_name(unsigned keys);
 /* Whether these keys give each thread a group of its own. */
 static inline bool keys_keep_threads(unsigned keys)
 {
-    return (keys & KEY_THREAD) && !(keys & KEY_REGION);
+    return (keys & KEY_THREAD) && !(keys & (KEY_REGION | KEY_WAIT));
 }
 
 /* The cycles of a big job do not fit in 64 bits. */
@@ -54,6 +62,12 @@ struct groups {
     struct grouping *grouping; /* that they came from, or NULL */
 };
 
+/* Who was seen to hold a lock, and how often. */
+struct holder {
+    char *name;
+    uint64_t samples;
+};
+
 struct group {
     struct loaded_row *first; /* says who, as far as the keys go */
     char *label;              /* for people; set by grouping_sorted. Not yet safe for a terminal */
@@ -62,7 +76,7 @@ struct group {
     uint64_t start_ns, end_ns; /* 0 if no row has a start */
     uint32_t notes;
     double counted_pct; /* the lowest, or negative */
-    bool names_differ, hosts_differ, ranks_differ, modes_differ, from_intervals;
+    bool names_differ, hosts_differ, ranks_differ, pids_differ, modes_differ, from_intervals;
     struct {
         uint64_t rows, cpu_ns, user_ns, system_ns;
     } remainder;
@@ -71,11 +85,15 @@ struct group {
         char name[32];
     } heaviest; /* the thread with the most CPU time, or in a region the most wall time */
     char *heaviest_command; /* if that is a main thread */
+    struct holder *holders; /* the most frequent first */
+    size_t holder_count;
 
     /* Set by summary_load. */
     bool is_launcher;      /* mpirun itself, which is no rank */
     bool lacks_rows;       /* it stands for a whole run, some of whose work is in no row at all */
     struct groups by_rank; /* a region's parts */
+    struct group *waiters; /* of a wait: the threads whose lives it is a part of, or NULL */
+    double *waited_ns;     /* of such threads, by kind; else NULL */
 
     int sum_count;
     struct sum *sums;
@@ -97,7 +115,7 @@ double group_ratio(const struct group *group, int above, int below);
 /* The count for each second of the CPU time that it covers. Negative if that is none. */
 double group_rate(const struct group *group, int amount);
 
-/* CPU time; for regions, wall time. */
+/* CPU time; for regions, wall time; for waits, their own. */
 int group_weight_amount(const struct group *group);
 double group_weight(const struct group *group);
 

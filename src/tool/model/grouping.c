@@ -3,10 +3,11 @@
 
 #include "tool/base/lookup.h"
 #include "tool/model/group.h"
+#include "tool/profile/symbols.h"
 #include "tool/read/pool.h"
 
 static const char *const key_names[] = {"run",  "host", "rank",   "program", "process",
-                                        "pool", "name", "thread", "region"};
+                                        "pool", "name", "thread", "region",  "wait"};
 
 struct entry {
     struct group group; /* first, so that a group leads to its entry */
@@ -49,9 +50,12 @@ bool group_keys_parse(const char *list, unsigned *keys)
     }
     if (!*keys)
         complain("--by does not know '%.*s'; its keys are thread, name, pool, process, program, "
-                 "rank, host, run and region",
+                 "rank, host, run, region and wait",
                  (int)length, item);
-    return *keys != 0;
+    bool has_both = (*keys & KEY_REGION) && (*keys & KEY_WAIT);
+    if (has_both)
+        complain("--by takes region or wait, not both: waits are not recorded by region");
+    return *keys && !has_both;
 }
 
 struct grouping *grouping_create(unsigned keys)
@@ -75,11 +79,19 @@ void grouping_destroy(struct grouping *grouping)
 
 static void add_pool(struct lookup_key *key, const struct loaded_row *row)
 {
-    char pool[POOL_NAME_SIZE];
+    char pool[POOL_NAME_SIZE], role[POOL_NAME_SIZE];
     pool_name(row->text[COLUMN_NAME], row->text[COLUMN_PROGRAM], pool);
     key_add(key, pool);
+    key_add(key, row_actor(row, role) == role ? role : "");
     bool has_program = row->scope != SCOPE_UNATTRIBUTED || row_is_from_outside(row);
     key_add(key, has_program ? row->text[COLUMN_PROGRAM] : "");
+}
+
+/* From outside there is no entry, but the stacks of --waits may have shown the routine. */
+static const char *start_of(const struct loaded_row *row)
+{
+    const char *entry = row->text[COLUMN_ENTRY], *routine = row->text[COLUMN_ROUTINE];
+    return *entry == '(' && *routine ? routine : entry;
 }
 
 static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_row *row)
@@ -107,9 +119,14 @@ static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_
         key_add(key, row->text[COLUMN_PARENT]);
         key_add(key, row->text[COLUMN_REGION]);
     }
+    if (keys & KEY_WAIT) {
+        key_add(key, wait_kind_name(wait_kind_named(row->text[COLUMN_WAIT])));
+        key_add(key, row->text[COLUMN_OBJECT]);
+        key_add(key, row->text[COLUMN_SITE]);
+    }
     if (keys & KEY_POOL) {
         add_pool(key, row);
-        key_add(key, row->text[COLUMN_ENTRY]); /* last: mark_namesakes leaves it off */
+        key_add(key, start_of(row)); /* last: mark_namesakes leaves it off */
     }
 }
 
@@ -136,8 +153,8 @@ struct group *grouping_add(struct grouping *grouping, const struct loaded_row *r
 static int by_key_without_entry(const void *left, const void *right)
 {
     const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
-    size_t a_length = a->hh.keylen - strlen(a->group.first->text[COLUMN_ENTRY]);
-    size_t b_length = b->hh.keylen - strlen(b->group.first->text[COLUMN_ENTRY]);
+    size_t a_length = a->hh.keylen - strlen(start_of(a->group.first));
+    size_t b_length = b->hh.keylen - strlen(start_of(b->group.first));
     return a_length != b_length ? ORDER_OF(a_length, b_length)
                                 : memcmp(a->hh.key, b->hh.key, a_length - 1);
 }
@@ -161,16 +178,18 @@ static char *pool_label(const struct entry *entry, bool with_program)
         return must_format(row_is_remainder(row) && entry->needs_entry ? REMAINDER_ENTRY
                                                                        : UNATTRIBUTED_NAME);
 
-    char pool[POOL_NAME_SIZE], *label = NULL;
+    char pool[POOL_NAME_SIZE], role[POOL_NAME_SIZE], *label = NULL;
+    const char *actor = row_actor(row, role);
     bool is_unnamed = thread_is_unnamed(name, program);
     pool_name(name, program, pool);
-    if (is_unnamed || with_program)
-        label = must_format("%s", program);
+    if (is_unnamed || with_program || actor == role)
+        label = must_format("%s", actor);
     if (!is_unnamed)
         must_append(&label, ": ", "%s", entry->group.names_differ ? pool : name);
-    if (entry->needs_entry)
-        must_append(&label, " ", *row->text[COLUMN_ENTRY] == '(' ? "%s" : "(%s)",
-                    row->text[COLUMN_ENTRY]);
+    char *routine = routine_name(row->text[COLUMN_ROUTINE], row->text[COLUMN_ENTRY]);
+    if (entry->needs_entry || (is_unnamed && *row->text[COLUMN_ROUTINE]))
+        must_append(&label, " ", *routine == '(' ? "%s" : "(%s)", routine);
+    free(routine);
     return label;
 }
 
@@ -185,6 +204,7 @@ static char *key_label(const struct entry *entry, unsigned keys, enum group_key 
 {
     const struct loaded_row *row = entry->group.first;
     const char *const *text = row->text;
+    char role[POOL_NAME_SIZE];
     uint64_t pid = row->number[COLUMN_PID], tid = row->number[COLUMN_TID];
     switch (key) {
     case KEY_RUN:
@@ -196,13 +216,16 @@ static char *key_label(const struct entry *entry, unsigned keys, enum group_key 
     case KEY_PROGRAM:
         return must_format("%s", row_program(row));
     case KEY_PROCESS:
-        return numbered(text[COLUMN_PROGRAM], keys & KEY_PROGRAM, pid);
+        return numbered(row_actor(row, role), keys & KEY_PROGRAM && !*text[COLUMN_TITLE], pid);
     case KEY_POOL:
         return pool_label(entry, many_programs && !(keys & (KEY_PROGRAM | KEY_PROCESS)));
     case KEY_NAME:
         return must_format("%s", text[COLUMN_NAME]);
     case KEY_THREAD:
-        return numbered(text[COLUMN_NAME], keys & KEY_NAME, tid ? tid : pid);
+        return numbered(tid == pid && row_actor(row, role) == role ? role : text[COLUMN_NAME],
+                        keys & KEY_NAME, tid ? tid : pid);
+    case KEY_WAIT:
+        return row_wait_label(row);
     default:
         return must_format("%s%s%s", text[COLUMN_PARENT], *text[COLUMN_PARENT] ? "/" : "",
                            text[COLUMN_REGION]);

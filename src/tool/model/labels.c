@@ -19,6 +19,7 @@ bool label_is_settled(enum fixed_column label, unsigned keys)
         [OF_POOL] = KEY_POOL | KEY_THREAD,
         [OF_THREAD] = KEY_THREAD,
         [OF_REGION] = KEY_REGION,
+        [OF_WAIT] = KEY_WAIT,
     };
     enum owner owner = column_table[label].owner;
     if (label == COLUMN_SCOPE)
@@ -30,7 +31,7 @@ bool label_is_settled(enum fixed_column label, unsigned keys)
 static const char *notes_of(const struct line *line)
 {
     const struct group *group = line->group;
-    unsigned scopes = line->keys & KEY_REGION ? IN_REGIONS : IN_MAIN | IN_INTERVALS;
+    unsigned scopes = keys_scopes(line->keys);
     bool partial = false, absent = false;
     for (int amount = 0; amount < line->amounts->count; amount++) {
         if (!(line->amounts->list[amount].scopes & scopes))
@@ -81,6 +82,12 @@ static const char *text_of(enum fixed_column label, const struct line *line)
         return group->start_ns ? storage : NULL;
     case COLUMN_MODE:
         return group->modes_differ ? "mixed" : text[label];
+    case COLUMN_WAIT:
+        return wait_kind_name(wait_kind_named(text[label]));
+    case COLUMN_HOLDER:
+        return group->holder_count ? group->holders->name : "";
+    case COLUMN_ALLOWED_CPUS:
+        return *text[label] ? text[label] : NULL;
     case COLUMN_NOTE:
         return notes_of(line);
     default:
@@ -97,6 +104,10 @@ struct datum label_read(const struct column *column, const struct line *line)
         return (struct datum){.kind = group->counted_pct < 0 ? DATUM_MISSING : DATUM_REAL,
                               .number = group->counted_pct};
     uint64_t number = group->first->number[column->label];
+    if (column->label == COLUMN_HELD_SAMPLES)
+        number = group->holder_count ? group->holders->samples : NO_NUMBER;
+    if (number == NO_NUMBER && column->label >= COLUMN_LAST_CPU)
+        return (struct datum){.kind = DATUM_MISSING};
     if (column->unit == UNIT_ID)
         return (struct datum){.kind = DATUM_WHOLE, .number = (double)number, .whole = number};
     const char *text = text_of(column->label, line);

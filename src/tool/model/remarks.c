@@ -5,6 +5,7 @@
 
 #include "tool/base/figure.h"
 #include "tool/base/message.h"
+#include "tool/model/waits.h"
 
 static void say(struct names *remarks, char *sentence)
 {
@@ -94,6 +95,15 @@ static char *describe_shortfall(const char *names, struct shortfall shortfall,
     return text;
 }
 
+/* The usual state of a virtual machine, which is worth no paragraph at every run. */
+static bool is_for_want_of_a_pmu(const char *names, struct shortfall shortfall)
+{
+    return shortfall.everywhere && !shortfall.not_in_file &&
+           shortfall.reasons == NOTE_UNSUPPORTED &&
+           strcmp(names, "cycles, instructions, cache-references, cache-misses, branch-misses") ==
+               0;
+}
+
 static void remark_on_gaps(struct names *remarks, const struct run_summary *run,
                            const struct group *total, const struct gaps *gaps,
                            bool threads_explained)
@@ -112,7 +122,9 @@ static void remark_on_gaps(struct names *remarks, const struct run_summary *run,
                 shortfalls[other].rows = 0;
             }
         }
-        if (names)
+        if (names && is_for_want_of_a_pmu(names, shortfall))
+            say(remarks, must_format("No hardware counters here: see 'pcshim doctor'."));
+        else if (names)
             say(remarks, describe_shortfall(names, shortfall, total));
         free(names);
     }
@@ -129,6 +141,23 @@ static void remark_on_notes(struct names *remarks, const struct run_summary *run
         const struct note_info *note = &note_table[__builtin_ctz(notes)];
         say(remarks, must_format("Some rows have the note %s: %s.", note->code, note->meaning));
     }
+}
+
+static void remark_on_waits(struct names *remarks, const struct run_summary *run)
+{
+    const char *cause = run->outcome ? run->outcome->waits_remark : NULL;
+    uint64_t samples = 0;
+    for (size_t index = 0; index < run->waits.count; index++)
+        if (wait_kind_of(run->waits.list[index]) != WAIT_CPU)
+            samples += (uint64_t)group_sum(run->waits.list[index], AMOUNT_SAMPLES)->value;
+    if (run->waits.count)
+        say(remarks,
+            must_format(
+                "Busy and queued time are the kernel's figures. The other waits rest on %s.",
+                figure_counted(samples, "sample", "samples").text));
+    if (run->wait_total.notes & NOTE_NO_STACK)
+        say(remarks, must_format("Some waits have no object or function: %s.",
+                                 cause ? cause : note_table[NOTE_INDEX_NO_STACK].meaning));
 }
 
 static void remark_on_energy(struct names *remarks, const struct run_summary *run)
@@ -161,13 +190,14 @@ static void remark_on_energy(struct names *remarks, const struct run_summary *ru
 struct names remarks_of(const struct run_summary *run)
 {
     struct names remarks = {0};
-    bool shows_threads = !(run->keys & KEY_REGION) && run->total.rows;
+    bool shows_threads = !(run->keys & (KEY_REGION | KEY_WAIT)) && run->total.rows;
     remark_on_coverage(&remarks, run);
     if (shows_threads)
         remark_on_gaps(&remarks, run, &run->total, &run->gaps, false);
     if (run->regions.count)
         remark_on_gaps(&remarks, run, &run->region_total, &run->region_gaps, shows_threads);
     remark_on_notes(&remarks, run);
+    remark_on_waits(&remarks, run);
     remark_on_energy(&remarks, run);
     return remarks;
 }

@@ -11,11 +11,19 @@ static void push(struct columns *columns, const struct column *column)
     APPEND_TO(columns->list, columns->count) = *column;
 }
 
+/* It stands on one of a process's rows, but is no more that thread's than another's. */
+static bool is_of_whole_processes(const struct column *column)
+{
+    return column->inputs[0] == AMOUNT_PEAK_RSS_BYTES || column->inputs[0] == AMOUNT_RSS_BYTES;
+}
+
 static bool suits_keys(const struct column *column, unsigned keys)
 {
+    if (is_of_whole_processes(column) && keys & (KEY_POOL | KEY_NAME) && !(keys & KEY_THREAD))
+        return false;
     if (column->kind != COLUMN_IS_LABEL)
-        return column->scopes & (keys & KEY_REGION ? IN_REGIONS : IN_MAIN | IN_INTERVALS);
-    return (column->scopes & (keys & KEY_REGION ? IN_REGIONS : IN_MAIN)) &&
+        return column->scopes & keys_scopes(keys);
+    return (column->scopes & keys_scopes(keys) & ~(unsigned)IN_INTERVALS) &&
            label_is_settled(column->label, keys);
 }
 
@@ -109,6 +117,8 @@ static struct columns chosen_for(const struct choice *choice, unsigned keys)
 
 static unsigned kind_of_table(unsigned keys, bool keys_by_choice)
 {
+    if (keys & KEY_WAIT)
+        return ON_WAITS;
     if (keys & (KEY_REGION | KEY_THREAD))
         return keys & KEY_REGION ? ON_REGIONS : ON_THREADS;
     if (keys & (KEY_POOL | KEY_NAME))
@@ -207,7 +217,7 @@ struct columns columns_for_people(const struct choice *choice, const struct line
             (column->kind == COLUMN_IS_AMOUNT && column->inputs[0] >= AMOUNT_FIRST_EVENT))
             continue;
         /* A column that nobody asked for is not worth a sentence on its gaps. */
-        if (!is_spare || column->inputs[0] == NO_AMOUNT ||
+        if (!is_spare || column->inputs[0] == NO_AMOUNT || is_of_whole_processes(column) ||
             group_sum(total->group, column->inputs[0])->threads == total->group->threads)
             push_if_measured(&columns, column, total, is_spare ? entry->turn : 0);
     }
@@ -218,6 +228,17 @@ struct columns columns_for_people(const struct choice *choice, const struct line
     if (choice->sort && !columns_named(&columns, choice->sort->name) &&
         choice->sort->unit > UNIT_ID)
         push_if_measured(&columns, choice->sort, total, 0);
+    return columns;
+}
+
+struct columns columns_of_lives(const struct choice *choice, const struct line *total)
+{
+    struct columns columns = {0};
+    FOR_EACH_COLUMN(column, &choice->all) {
+        bool is_a_part = column->unit == UNIT_SHARE;
+        if (column->on & ON_LIVES && (!is_a_part || column_read(column, total).kind == DATUM_REAL))
+            push_if_measured(&columns, column, total, 0);
+    }
     return columns;
 }
 
@@ -245,16 +266,21 @@ static enum part part_of(const struct column *column, const struct amounts *amou
         return PART_NONE;
     switch (column->kind) {
     case COLUMN_IS_LABEL:
+        if (column->label >= COLUMN_WAIT && column->label <= COLUMN_SITE)
+            return PART_WHO;
         if (column->label <= COLUMN_START)
             return column->label == COLUMN_START ? PART_START : PART_WHO;
         return column->label == COLUMN_NOTE ? PART_NOTE : PART_HOW;
     case COLUMN_IS_AMOUNT:
+        if (amount == AMOUNT_RSS_BYTES) /* only a window has it */
+            return PART_NONE;
         return amount == AMOUNT_WALL_NS      ? PART_WALL
                : amount < AMOUNT_FIRST_EVENT ? PART_FIXED
                                              : PART_EVENT;
     case COLUMN_IS_STATISTIC:
-        return has_several && (amounts->list[amount].is_event ||
-                               amount == (keys & KEY_REGION ? AMOUNT_WALL_NS : AMOUNT_CPU_NS))
+        return has_several && !(keys & KEY_WAIT) &&
+                       (amounts->list[amount].is_event ||
+                        amount == (keys & KEY_REGION ? AMOUNT_WALL_NS : AMOUNT_CPU_NS))
                    ? PART_STATISTIC
                    : PART_NONE;
     default:

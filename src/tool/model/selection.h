@@ -24,6 +24,9 @@ void choice_release(struct choice *choice);
 struct columns columns_for_people(const struct choice *choice, const struct line *total,
                                   bool keys_by_choice);
 
+/* How the lives of threads divide into running and each kind of wait that they had. */
+struct columns columns_of_lives(const struct choice *choice, const struct line *total);
+
 /* For csv and json. The same files and keys always give the same names. */
 struct columns columns_for_programs(const struct choice *choice, const struct amounts *amounts,
                                     unsigned keys);

@@ -32,8 +32,13 @@ struct figure group_heaviest(const struct group *group)
 {
     if (group->ranks_differ)
         return figure_format("rank %" PRIu64, group->heaviest.rank);
-    return group->names_differ ? figure_format("%s", group->heaviest.name)
-                               : figure_format("tid %" PRIu64, group->heaviest.tid);
+    if (!group->names_differ)
+        return figure_format("tid %" PRIu64, group->heaviest.tid);
+    /* The kernel may have cut off what told it from others, and each process may have one. */
+    bool may_be_shared = strlen(group->heaviest.name) >= THREAD_NAME_SIZE - 1 || group->pids_differ;
+    return may_be_shared
+               ? figure_format("%s [%" PRIu64 "]", group->heaviest.name, group->heaviest.tid)
+               : figure_format("%s", group->heaviest.name);
 }
 
 bool keys_make_peers(unsigned keys)

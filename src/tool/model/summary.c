@@ -4,12 +4,13 @@
 
 #include "tool/base/lookup.h"
 #include "tool/model/coverage.h"
+#include "tool/model/waits.h"
 #include "tool/read/load.h"
 
 /* Reports of 0.1.0 have an empty row with this entry in place of the note. */
 #define LEFT_RUNNING_ENTRY "(left running)"
 
-enum { GROUPINGS_MAX = 8 };
+enum { GROUPINGS_MAX = 10 };
 
 struct run_entry {
     struct run_summary run;
@@ -53,9 +54,13 @@ static struct run_entry *run_named(struct builder *builder, const char *id)
         return entry;
 
     entry->run.id = entry->hh.key;
-    unsigned parts = builder->request.parts;
-    if (builder->request.keys) /* else the total is the one group */
-        grouping_by(entry, builder->request.keys);
+    unsigned parts = builder->request.parts, keys = builder->request.keys;
+    if (keys) /* else the total is the one group */
+        grouping_by(entry, keys);
+    if (keys & ~(unsigned)KEY_WAIT)
+        grouping_by(entry, keys & ~(unsigned)KEY_WAIT);
+    if ((parts & WITH_WAITS) || (keys & KEY_WAIT))
+        grouping_by(entry, KEY_POOL | KEY_WAIT);
     grouping_by(entry, KEY_RANK);
     if (parts & WITH_POOLS)
         grouping_by(entry, KEY_POOL);
@@ -63,7 +68,7 @@ static struct run_entry *run_named(struct builder *builder, const char *id)
         grouping_by(entry, KEY_PROCESS);
         grouping_by(entry, KEY_HOST);
     }
-    if ((parts & WITH_REGIONS) || (builder->request.keys & KEY_REGION)) {
+    if ((parts & WITH_REGIONS) || (keys & KEY_REGION)) {
         grouping_by(entry, KEY_REGION);
         grouping_by(entry, KEY_REGION | KEY_RANK);
     }
@@ -102,6 +107,7 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
         entry->has_true_rank_0 |= row->number[COLUMN_RANK] == 0;
     if (row->scope == SCOPE_THREAD || !(row->notes & NOTE_NO_THREAD))
         gaps_add_row(&run->gaps, row);
+    crowds_add(&run->crowds, row);
     if (row_is_from_outside(row))
         run->outside_ns += row_amount(row, AMOUNT_CPU_NS).value;
     if (row->scope == SCOPE_UNATTRIBUTED)
@@ -112,18 +118,15 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
 static void add_row(const struct loaded_row *row, void *builder)
 {
     struct run_entry *entry = run_named(builder, row->text[COLUMN_RUN]);
-    bool is_region = row->scope == SCOPE_REGION;
     note_command(entry, row);
-    if (row->scope == SCOPE_ENERGY) {
+    if (row->scope == SCOPE_ENERGY)
         energy_add(&entry->run.energy, row);
-        return;
-    }
-    if (is_region)
+    else if (row->scope == SCOPE_REGION)
         gaps_add_row(&entry->run.region_gaps, row);
-    else
+    else if (row->scope != SCOPE_WAIT)
         note_thread(entry, row);
     for (size_t index = 0; index < entry->grouping_count; index++)
-        if (is_region == ((entry->groupings[index].keys & KEY_REGION) != 0))
+        if (keys_scopes(entry->groupings[index].keys) & 1U << row->scope)
             grouping_add(entry->groupings[index].grouping, row);
 }
 
@@ -167,6 +170,22 @@ static void settle_groups(struct run_entry *entry, unsigned keys)
         struct group *region = grouping_find(run->regions.grouping, parts.list[index]->first);
         if (!row_is_rankless(parts.list[index]->first))
             APPEND_TO(region->by_rank.list, region->by_rank.count) = parts.list[index];
+    }
+}
+
+static void settle_waits(struct run_entry *entry, unsigned keys)
+{
+    struct run_summary *run = &entry->run;
+    unsigned others = keys & ~(unsigned)KEY_WAIT;
+    run->waits = grouping_by(entry, KEY_POOL | KEY_WAIT)->sorted;
+    waits_assign(run->waits, run->pools.grouping, &run->total);
+    if ((keys & KEY_WAIT) && others != KEY_POOL)
+        waits_assign(run->groups, others ? grouping_by(entry, others)->grouping : NULL,
+                     &run->total);
+    run->wait_total.waiters = &run->total;
+    for (size_t index = 0; index < run->waits.count; index++) {
+        group_add_group(&run->wait_total, run->waits.list[index]);
+        waits_add_to(&run->total, run->waits.list[index]);
     }
 }
 
@@ -226,6 +245,7 @@ static void settle_run(struct run_entry *entry, const struct builder *builder)
     const struct loader *loader = builder->loader;
     const struct outcome *own = builder->request.own;
     settle_groups(entry, builder->request.keys);
+    settle_waits(entry, builder->request.keys);
     energy_settle(&run->energy);
 
     run->amounts = loader_amounts(loader);
@@ -264,6 +284,8 @@ bool summary_load(struct summary *summary, struct loader *loader, struct summary
     if (!loader_threads(loader, add_row, &builder) ||
         (((request.parts & WITH_REGIONS) || (request.keys & KEY_REGION)) &&
          !loader_sums(loader, IN_REGIONS, add_row, &builder)) ||
+        (((request.parts & WITH_WAITS) || (request.keys & KEY_WAIT)) &&
+         !loader_rows(loader, IN_WAITS, add_row, &builder)) ||
         ((request.parts & WITH_ENERGY) && !loader_rows(loader, IN_ENERGY, add_row, &builder)))
         return false;
     /* A run that left no row still has its exit status and its times. */
@@ -294,6 +316,8 @@ void summary_release(struct summary *summary)
             grouping_destroy(entry->groupings[index].grouping);
         group_release(&run->total);
         group_release(&run->region_total);
+        group_release(&run->wait_total);
+        crowds_free(run->crowds);
         energy_release(&run->energy);
         free(run->ranks.list);
         free(run->gaps.list);

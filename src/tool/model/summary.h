@@ -1,6 +1,7 @@
 /* summary.h: all that is known of a set of reports, run by run. */
 #pragma once
 
+#include "tool/model/crowding.h"
 #include "tool/model/energy.h"
 #include "tool/model/gaps.h"
 #include "tool/model/group.h"
@@ -22,7 +23,10 @@ struct run_summary {
     struct groups groups; /* by the keys. Like the others, heaviest first */
     struct groups ranks;  /* but these in order, and without the launcher */
     struct groups pools, processes, hosts, regions;
+    struct groups waits; /* by pool */
+    struct group wait_total;
     struct energy energy;
+    struct crowd *crowds;
 
     uint64_t rank_count;        /* as the launcher gave it */
     uint64_t outside_ns;        /* CPU time of programs that were counted from outside */
@@ -45,6 +49,7 @@ enum summary_parts {
     WITH_PLACES = 1 << 1, /* processes and hosts */
     WITH_REGIONS = 1 << 2,
     WITH_ENERGY = 1 << 3,
+    WITH_WAITS = 1 << 4, /* they need the pools */
 };
 
 struct summary_request {

@@ -12,7 +12,9 @@ enum {
 struct machine {
     uint64_t registers[UNWIND_REGISTERS];
     uint64_t pc;
-    unsigned stack_register, word_size;
+    unsigned stack_register, frame_register, word_size;
+    int frame_record;      /* from the frame pointer to the caller's, and the return address */
+    uint64_t address_mask; /* Arm signs return addresses in their upper bits */
     const char *stack;
     uint64_t stack_start, stack_size;
     bool interrupted; /* pc is where the code stood, and not a return address */
@@ -52,6 +54,15 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
 const char *image_function(struct image *image, uint64_t address);
 const char *image_line(struct image *image, uint64_t address, int *line);
 struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address); /* free it */
+
+/* The variable around an address, and how far into it that lies; or NULL. */
+const char *image_variable(struct image *image, uint64_t address, uint64_t *offset);
+
+/* Of the variable with this name, or 0. */
+uint64_t image_variable_address(struct image *image, const char *name);
+
+/* What its code's addresses are ahead of their offsets in the file. */
+uint64_t image_code_shift(const struct image *image);
 
 /* The functions that are inlined at an address, innermost first. Returns how many. */
 size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most);

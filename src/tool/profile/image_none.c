@@ -55,3 +55,18 @@ size_t image_inlined(struct image *image, uint64_t address, const char **names, 
 {
     return 0;
 }
+
+const char *image_variable(struct image *image, uint64_t address, uint64_t *offset)
+{
+    return NULL;
+}
+
+uint64_t image_variable_address(struct image *image, const char *name)
+{
+    return 0;
+}
+
+uint64_t image_code_shift(const struct image *image)
+{
+    return 0;
+}

@@ -100,6 +100,11 @@ static void open_module(struct modules *modules, struct module *module)
     const struct profile_request *request = modules->request;
     module->opened = true;
     const char *problem = try_file(modules, module, module->path);
+    if (problem && modules->root) {
+        char *own = must_format("%s%s", modules->root, module->path);
+        problem = try_file(modules, module, own);
+        free(own);
+    }
     if (problem && request->debug_folder) {
         char *copy = must_format("%s/%s", request->debug_folder, base_name(module->path));
         problem = try_file(modules, module, copy) ? problem : NULL;
@@ -109,6 +114,13 @@ static void open_module(struct modules *modules, struct module *module)
         return;
     complain("no symbols for %s: %s", module->path, problem);
     modules->warnings += strstr(problem, "libdw") ? MOST_WARNINGS : 1;
+}
+
+struct image *module_image(struct modules *modules, struct module *module)
+{
+    if (!module->opened)
+        open_module(modules, module);
+    return module->image;
 }
 
 static const struct frame *line_frame(struct tree *tree, struct image *image, uint64_t address)
@@ -137,10 +149,39 @@ static const struct frame **inlined_frames(struct tree *tree, const struct modul
     return frames;
 }
 
+struct put_off {
+    UT_hash_handle hh;           /* keyed by its frame */
+    const struct module *module; /* until it is read */
+    uint64_t address;
+    const struct frame **inlined;
+};
+
+static const struct frame **put_off_inlined(struct modules *modules, const struct module *module,
+                                            uint64_t address)
+{
+    char name[24];
+    snprintf(name, sizeof name, "%u", HASH_COUNT(modules->put_off));
+    const struct frame **frames = must_alloc(2, sizeof *frames);
+    *frames = tree_frame(modules->tree, FRAME_PUT_OFF, name, base_name(module->path));
+    struct put_off *entry = HASH_GET(modules->put_off, frames, sizeof *frames);
+    entry->module = module;
+    entry->address = address;
+    return frames;
+}
+
+const struct frame **modules_inlined(struct modules *modules, const struct frame *put_off)
+{
+    struct put_off *entry = HASH_GET(modules->put_off, &put_off, sizeof put_off);
+    if (entry->module)
+        entry->inlined = inlined_frames(modules->tree, entry->module, entry->address);
+    entry->module = NULL;
+    return entry->inlined;
+}
+
 static struct site describe(struct modules *modules, struct module *module, uint64_t address)
 {
     struct site site = {0};
-    struct image *image = module->image;
+    struct image *image = module_image(modules, module);
     const char *file = base_name(module->path), *function = NULL;
     if (image && image_address_of(image, address, &address)) {
         function = image_function(image, address);
@@ -149,9 +190,12 @@ static struct site describe(struct modules *modules, struct module *module, uint
         if (modules->request->lines) {
             site.line = line_frame(modules->tree, image, address);
             site.inlined = inlined_frames(modules->tree, module, address);
+        } else if (modules->request->puts_off_inlined) {
+            site.inlined = put_off_inlined(modules, module, address);
         }
-        if (!function && site.rule) /* so that a function without a name is still one frame */
-            address = image_function_start(image, address);
+        site.into_function = site.rule ? address - image_function_start(image, address) : 0;
+        if (!function) /* so that a function without a name is still one frame */
+            address -= site.into_function;
     }
     char *name = function ? symbol_demangle(function) : must_format("%s+0x%" PRIx64, file, address);
     site.frame = tree_frame(modules->tree, FRAME_NATIVE, name, file);
@@ -164,9 +208,6 @@ const struct site *module_site(struct modules *modules, struct module *module, u
     struct known_site *known = HASH_GET(module->sites, &offset, sizeof offset);
     if (known->site.frame)
         return &known->site;
-    if (!module->opened)
-        open_module(modules, module);
-
     if (module == modules->kernel) {
         const char *name = symbols_find(&module->kernel_symbols, offset);
         known->site.frame = tree_frame(modules->tree, FRAME_KERNEL, name ? name : "[kernel]", "");
@@ -198,5 +239,8 @@ void modules_free(struct modules *modules)
         image_close(module->image);
         symbols_free(&module->kernel_symbols);
     }
+    for (struct put_off *entry = modules->put_off; entry; entry = entry->hh.next)
+        free(entry->inlined);
+    HASH_FREE_ALL(modules->put_off);
     HASH_FREE_ALL(modules->table);
 }

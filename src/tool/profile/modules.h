@@ -12,6 +12,7 @@ struct site {
     const struct frame *line;     /* or NULL */
     const struct frame **inlined; /* innermost first, ending with NULL; or NULL */
     struct unwind_rule *rule;     /* or NULL */
+    uint64_t into_function;       /* with a rule: how far past its start */
 };
 
 struct module;
@@ -21,14 +22,22 @@ struct modules {
     struct tree *tree;
     struct module *table;
     struct module *kernel;
+    struct put_off *put_off;
     unsigned warnings;
+    const char *root; /* of a living process, which may be in a container; or NULL */
 };
 
 /* id is NULL if the recording has none; then a file that is newer than it is not trusted. */
 struct module *modules_find(struct modules *modules, const char *path, const struct build_id *id,
                             uint64_t recorded_unix_ns);
 
+/* NULL if its file cannot be read. */
+struct image *module_image(struct modules *modules, struct module *module);
+
 const struct site *module_site(struct modules *modules, struct module *module, uint64_t offset);
+
+/* What a FRAME_PUT_OFF stands for, as in a site. */
+const struct frame **modules_inlined(struct modules *modules, const struct frame *put_off);
 
 /* Functions are named only if the machine has not been restarted since. */
 const struct frame *modules_kernel_frame(struct modules *modules, uint64_t address, bool same_boot);

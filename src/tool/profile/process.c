@@ -113,14 +113,19 @@ const struct frame *process_pool(struct process *process, const struct perf_even
     const char *program = process->stream->program,
                *main_name = life_of(process, process->pid)->name;
     char pool[POOL_NAME_SIZE];
-    const char *name = tid == process->pid ? "main thread" : "unnamed threads";
+    const char *name = tid == process->pid ? MAIN_THREAD : UNNAMED_THREADS;
     bool as_main =
         life->name && main_name && tid != process->pid && strcmp(life->name, main_name) == 0;
     if (life->name && *life->name && !as_main && !thread_is_unnamed(life->name, program)) {
         pool_name(life->name, program, pool);
         name = pool;
+    } else {
+        life->pool =
+            nameless_find(process->nameless, process->stream->run, program, process->pid, tid);
     }
-    return life->pool = tree_frame(process->modules->tree, FRAME_THREADS, name, "");
+    if (!life->pool)
+        life->pool = tree_frame(process->modules->tree, FRAME_THREADS, name, "");
+    return life->pool;
 }
 
 /* The last one made by then. One that was noticed late may have a time that is too late. */
@@ -159,23 +164,33 @@ static const struct frame *jit_frame(struct process *process, uint64_t address)
     return tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "");
 }
 
+static const char *path_of(const struct mapping *mapping)
+{
+    return (const char *)(mapping->record + 1);
+}
+
+/* NULL for a JIT's memory. */
+static struct module *module_of(struct process *process, struct mapping *mapping)
+{
+    const struct mapping_record *record = mapping->record;
+    bool has_id = record->header.misc & MISC_MMAP_BUILD_ID && record->build_id.size;
+    if (!mapping->module && (has_id || !holds_jit_code(path_of(mapping))))
+        mapping->module = modules_find(process->modules, path_of(mapping),
+                                       has_id ? &record->build_id : NULL, process->written_unix_ns);
+    return mapping->module;
+}
+
 static const struct site *find_site(struct process *process, struct place *place, uint64_t time)
 {
     struct mapping *mapping = find_mapping(process, place, time);
     if (!mapping)
         return NULL;
-    const struct mapping_record *record = mapping->record;
-    const char *path = (const char *)(record + 1);
-    bool has_id = record->header.misc & MISC_MMAP_BUILD_ID && record->build_id.size;
-    if (!has_id && holds_jit_code(path)) {
+    if (!module_of(process, mapping)) {
         place->jit_site.frame = jit_frame(process, place->address);
         return &place->jit_site;
     }
-    if (!mapping->module)
-        mapping->module = modules_find(process->modules, path, has_id ? &record->build_id : NULL,
-                                       process->written_unix_ns);
     return module_site(process->modules, mapping->module,
-                       place->address - record->start + record->offset);
+                       place->address - mapping->record->start + mapping->record->offset);
 }
 
 const struct site *process_site(struct process *process, uint64_t address, uint64_t time)
@@ -185,6 +200,57 @@ const struct site *process_site(struct process *process, uint64_t address, uint6
     if (time < place->from || time >= place->until)
         place->site = find_site(process, place, time);
     return place->site;
+}
+
+void process_set_mappings(struct process *process, struct mapping_record *const *records,
+                          size_t count)
+{
+    HASH_FREE_ALL(process->places);
+    process->mapping_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!(records[i]->header.misc & PERF_RECORD_MISC_MMAP_DATA))
+            note_mapping(process, records[i]);
+}
+
+bool process_has_code_at(struct process *process, uint64_t address)
+{
+    return find_mapping(process, &(struct place){.address = address}, 0) != NULL;
+}
+
+/* bias is what the process's addresses are ahead of the file's. */
+static struct image *image_of(struct process *process, struct mapping *mapping, uint64_t *bias)
+{
+    struct module *module = module_of(process, mapping);
+    struct image *image = module ? module_image(process->modules, module) : NULL;
+    *bias = image ? mapping->record->start - mapping->record->offset - image_code_shift(image) : 0;
+    return image;
+}
+
+const char *process_variable(struct process *process, uint64_t address, uint64_t *offset)
+{
+    struct mapping *nearest = NULL;
+    for (struct mapping *at = process->mappings; at < process->mappings + process->mapping_count;
+         at++)
+        if (at->record->start <= address &&
+            (!nearest || at->record->start > nearest->record->start))
+            nearest = at;
+    uint64_t bias;
+    struct image *image = nearest ? image_of(process, nearest, &bias) : NULL;
+    return image ? image_variable(image, address - bias, offset) : NULL;
+}
+
+uint64_t process_variable_address(struct process *process, const char *files, const char *name)
+{
+    for (struct mapping *at = process->mappings; at < process->mappings + process->mapping_count;
+         at++) {
+        uint64_t bias;
+        struct image *image =
+            list_has_match(files, base_name(path_of(at))) ? image_of(process, at, &bias) : NULL;
+        uint64_t address = image ? image_variable_address(image, name) : 0;
+        if (address)
+            return address + bias;
+    }
+    return 0;
 }
 
 void process_free(struct process *process)

@@ -4,10 +4,12 @@
 #include "perf/counters.h"
 #include "record/perf_stream.h"
 #include "tool/profile/modules.h"
+#include "tool/profile/pools.h"
 
 struct process {
     const struct stream *stream;
     struct modules *modules;
+    const struct nameless *nameless;
     uint32_t owner;           /* its user */
     uint64_t written_unix_ns; /* when it last was */
     /* process_survey fills the rest. */
@@ -32,5 +34,17 @@ const struct frame *process_pool(struct process *process, const struct perf_even
 
 /* NULL if no code was there. */
 const struct site *process_site(struct process *process, uint64_t address, uint64_t time);
+
+/* For a living process: these replace all its mappings, and must last as long. */
+void process_set_mappings(struct process *process, struct mapping_record *const *records,
+                          size_t count);
+
+bool process_has_code_at(struct process *process, uint64_t address);
+
+/* "cache" and how far into it, from the file that is mapped below the address; or NULL. */
+const char *process_variable(struct process *process, uint64_t address, uint64_t *offset);
+
+/* Of a variable in the first file whose name matches one of the patterns and that has it; or 0. */
+uint64_t process_variable_address(struct process *process, const char *files, const char *name);
 
 void process_free(struct process *process);

@@ -15,6 +15,7 @@ struct loading {
     struct profile *profile;
     const struct profile_request *request;
     struct modules modules;
+    struct nameless *nameless;
     struct progress progress;
     uint64_t bytes_done, first_period;
     /* The newest file decides which event is shown, and which run is the latest. */
@@ -105,7 +106,7 @@ static void add_samples(struct loading *loading, struct process *process)
         unwind_sample(&stack, process, &sample);
         stack.frames[stack.depth++] = process_pool(process, record, sample.tid);
         stack.frames[stack.depth++] = program;
-        tree_add(&profile->tree, stack.frames, stack.depth, MAX_OF(sample.period, 1));
+        tree_add(&profile->tree, stack.frames, stack.depth, MAX_OF(sample.period, 1), 1);
         profile->partial += stack.is_partial;
         if (profile->tree.root.samples == 1)
             loading->first_period = sample.period;
@@ -122,6 +123,7 @@ static void add_file(struct loading *loading, const struct open_file *file)
     struct timespec written = file->status.st_mtim;
     struct process process = {.stream = stream,
                               .modules = &loading->modules,
+                              .nameless = loading->nameless,
                               .owner = stream->uid ? (uint32_t)stream->uid : file->status.st_uid,
                               .written_unix_ns =
                                   (uint64_t)written.tv_sec * NS_PER_S + (uint64_t)written.tv_nsec};
@@ -198,8 +200,11 @@ bool profile_load(struct profile *profile, const struct profile_request *request
                               .request = request,
                               .modules = {.request = request, .tree = &profile->tree}};
     bool is_read = look_at_starts(&loading, request->files);
-    if (is_read && profile->event)
+    if (is_read && profile->event) {
+        loading.nameless = nameless_load(request->rows, &profile->tree);
         read_files(&loading, request->files);
+    }
+    nameless_free(loading.nameless);
     modules_free(&loading.modules);
     free(loading.newest_run);
     return is_read;

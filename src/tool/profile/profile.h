@@ -17,6 +17,8 @@ struct profile {
 
 /* False, after a complaint, if a file cannot be read. Free the profile in any case. */
 bool profile_load(struct profile *profile, const struct profile_request *request);
+/* The stacks of --waits instead, weighted by their time. run may be NULL. */
+bool profile_load_waits(struct profile *profile, struct loader *rows, const char *run);
 void profile_free(struct profile *profile);
 
 /* "1,204 samples of cycles in user mode, 3 lost, from 50.0% of the time". Free it. */

@@ -5,3 +5,11 @@ else
 LEFT_OUT += 'Flame graphs will have no symbols: elfutils/libdwfl.h is missing (Debian: libdw-dev)'
 TOOL_SOURCES := $(filter-out src/tool/profile/dw/%,$(TOOL_SOURCES))
 endif
+
+# It is a static library, so nothing is needed where pcshim runs.
+ifeq ($(call have_header,libiberty/ansidecl.h),yes)
+$(BUILD)/obj/src/tool/profile/symbols.o $(BUILD)/unit/obj/src/tool/profile/symbols.o: CPPFLAGS += -DHAS_LIBIBERTY
+TOOL_LIBS += -liberty
+else
+LEFT_OUT += "Rust's names will stay mangled: libiberty/demangle.h is missing (Debian: libiberty-dev)"
+endif

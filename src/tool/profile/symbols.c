@@ -7,6 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef HAS_LIBIBERTY
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#else
+#define rust_demangle(name, options) NULL
+#endif
+
 #include "sys/text.h"
 #include "tool/base/message.h"
 
@@ -33,7 +40,7 @@ void symbols_sort(struct symbols *symbols)
     }
 }
 
-const char *symbols_find(const struct symbols *symbols, uint64_t address)
+const struct symbol *symbols_around(const struct symbols *symbols, uint64_t address)
 {
     size_t low = 0, high = symbols->count;
     while (low < high) {
@@ -47,7 +54,13 @@ const char *symbols_find(const struct symbols *symbols, uint64_t address)
         return NULL;
     const struct symbol *symbol = &symbols->list[low - 1];
     bool covers = symbol->size ? address - symbol->start < symbol->size : low < symbols->count;
-    return covers ? symbol->name : NULL;
+    return covers ? symbol : NULL;
+}
+
+const char *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+    const struct symbol *symbol = symbols_around(symbols, address);
+    return symbol ? symbol->name : NULL;
 }
 
 void symbols_free(struct symbols *symbols)
@@ -126,8 +139,50 @@ char *symbol_demangle(const char *name)
     }
     /* An ELF name may end in a version. */
     char *bare = must_format("%.*s", (int)(1 + strcspn(name + (*name != '\0'), "@")), name);
-    char *plain = is_mangled && demangle ? demangle(bare, NULL, NULL, NULL) : NULL;
+    char *plain = rust_demangle(bare, 0); /* first, since its older names are valid C++ too */
+    if (!plain && is_mangled && demangle)
+        plain = demangle(bare, NULL, NULL, NULL);
     if (plain)
         free(bare);
     return plain ? plain : bare;
+}
+
+char *symbol_shortened(const char *name)
+{
+    char *shortened = must_format("%s", name), *to = shortened;
+    /* These brackets are part of the name: Rust's <T as Trait>::f, and Go's pkg.(*T).f. */
+    if (strstr(name, "operator") || *name == '<' || strstr(name, ".("))
+        return shortened;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        const char *rest = after_prefix(at, "(anonymous namespace)::");
+        if (depth == 0 && rest) {
+            at = rest - 1;
+            continue;
+        }
+        bool closes = depth > 0 && strchr(">)", *at);
+        depth += strchr("<(", *at) ? 1 : -closes;
+        if (closes && depth == 0 && *at == ')' && at[1] != ':' && at[1] != '#') /* a lambda's */
+            break;
+        if (depth == 0 && *at == ' ')
+            to = shortened;
+        else if (depth == 0 && !closes)
+            *to++ = *at;
+    }
+    *to = '\0';
+    static const char *const clones[] = {".constprop.", ".isra.",     ".part.",
+                                         ".cold",       ".lto_priv.", ".llvm."};
+    for (size_t i = 0; i < COUNT_OF(clones); i++)
+        if ((to = strstr(shortened, clones[i])))
+            *to = '\0';
+    return shortened;
+}
+
+char *routine_name(const char *routine, const char *entry)
+{
+    if (!*routine)
+        return must_format("%s", entry);
+    char *whole = symbol_demangle(routine), *name = symbol_shortened(whole);
+    free(whole);
+    return name;
 }

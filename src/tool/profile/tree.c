@@ -38,13 +38,14 @@ static struct node *child_of(struct tree *tree, struct node *parent, const struc
     return parent->first_child = child;
 }
 
-void tree_add(struct tree *tree, const struct frame *const *stack, size_t depth, uint64_t weight)
+struct node *tree_add(struct tree *tree, const struct frame *const *stack, size_t depth,
+                      uint64_t weight, uint64_t samples)
 {
     for (struct node *node = &tree->root;; node = child_of(tree, node, stack[--depth])) {
         node->weight += weight;
-        node->samples++;
+        node->samples += samples;
         if (depth == 0)
-            return;
+            return node;
     }
 }
 

@@ -9,6 +9,8 @@ enum frame_kind {
     FRAME_KERNEL,
     FRAME_JIT,
     FRAME_LINE,
+    FRAME_WAIT,
+    FRAME_PUT_OFF, /* in place of the functions that are inlined at an address */
     FRAME_MISSING, /* in place of what could not be found out */
 };
 
@@ -38,8 +40,9 @@ struct tree {
 const struct frame *tree_frame(struct tree *tree, enum frame_kind kind, const char *name,
                                const char *module);
 
-/* The stack starts with its innermost frame. */
-void tree_add(struct tree *tree, const struct frame *const *stack, size_t depth, uint64_t weight);
+/* The stack starts with its innermost frame, whose node is returned. */
+struct node *tree_add(struct tree *tree, const struct frame *const *stack, size_t depth,
+                      uint64_t weight, uint64_t samples);
 
 /* By name, or heaviest first. Free the list, which ends with NULL. */
 const struct node **node_children(const struct node *node, bool by_weight);

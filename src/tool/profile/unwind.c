@@ -7,8 +7,8 @@ struct architecture {
     uint64_t sampled;              /* the registers, as perf numbers them */
     uint8_t order[PERF_REGISTERS]; /* DWARF's number for each of them in turn */
     uint8_t stack_register, frame_register;
-    int8_t frame_record;   /* from the frame pointer to the caller's, and the return address */
-    uint64_t address_mask; /* Arm signs return addresses in their upper bits */
+    int8_t frame_record;
+    uint64_t address_mask;
     uint8_t word_size;
 };
 
@@ -36,6 +36,14 @@ static const struct architecture architectures[] = {
     {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1, 8},
     {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX, 8},
 };
+
+#if defined(__x86_64__)
+enum { OWN_ARCHITECTURE = 0 };
+#elif defined(__aarch64__)
+enum { OWN_ARCHITECTURE = 2 };
+#else
+enum { OWN_ARCHITECTURE = 3 };
+#endif
 
 static const struct architecture *architecture_of(const struct stream *stream,
                                                   const struct sample *sample)
@@ -77,11 +85,10 @@ static void push_kernel(struct stack *stack, struct process *process, uint64_t a
 }
 
 /* For code without a table, which is mostly a JIT's. */
-static enum step follow_frame_pointer(const struct architecture *architecture,
-                                      struct machine *machine)
+static enum step follow_frame_pointer(struct machine *machine)
 {
-    uint64_t *frame = &machine->registers[architecture->frame_register];
-    uint64_t record = *frame + (uint64_t)(int64_t)architecture->frame_record;
+    uint64_t *frame = &machine->registers[machine->frame_register];
+    uint64_t record = *frame + (uint64_t)(int64_t)machine->frame_record;
     if (record < machine->registers[machine->stack_register] ||
         !machine_read(machine, record + machine->word_size, &machine->pc) ||
         !machine_read(machine, record, frame))
@@ -91,34 +98,71 @@ static enum step follow_frame_pointer(const struct architecture *architecture,
     return STEP_DONE;
 }
 
-static void unwind_copy(struct stack *stack, struct process *process, const struct sample *sample,
-                        const struct architecture *architecture)
+enum step unwind_step(const struct site *site, struct machine *machine)
 {
-    struct machine machine = {.stack_register = architecture->stack_register,
-                              .word_size = architecture->word_size,
-                              .stack = sample->stack,
-                              .stack_size = sample->stack_size,
-                              .interrupted = true};
-    for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++)
-        *(architecture->order[i] == PC ? &machine.pc : &machine.registers[architecture->order[i]]) =
-            sample->registers[i];
-    machine.stack_start = machine.registers[machine.stack_register];
+    return site->rule ? unwind_rule_apply(site->rule, machine) : follow_frame_pointer(machine);
+}
 
+static struct machine machine_over(const struct architecture *architecture, const char *stack,
+                                   size_t size)
+{
+    return (struct machine){.stack_register = architecture->stack_register,
+                            .frame_register = architecture->frame_register,
+                            .frame_record = architecture->frame_record,
+                            .word_size = architecture->word_size,
+                            .address_mask = architecture->address_mask,
+                            .stack = stack,
+                            .stack_size = size,
+                            .interrupted = true};
+}
+
+static void unwind(struct stack *stack, struct process *process, struct machine *machine,
+                   uint64_t time, struct stepper stepper)
+{
+    const uint64_t *stack_pointer = &machine->registers[machine->stack_register];
+    machine->stack_start = *stack_pointer;
     enum step step = STEP_DONE;
     for (const struct site *site;
          step == STEP_DONE && stack->depth < DEEPEST_STACK &&
-         (site = push_user(stack, process, machine.pc, machine.interrupted, sample->time));) {
-        uint64_t pc = machine.pc, stack_pointer = machine.registers[machine.stack_register];
-        step = site->rule ? unwind_rule_apply(site->rule, &machine)
-                          : follow_frame_pointer(architecture, &machine);
-        machine.pc &= architecture->address_mask;
-        if (step == STEP_DONE && machine.pc == 0 && site->rule)
+         (site = push_user(stack, process, machine->pc, machine->interrupted, time));) {
+        uint64_t pc = machine->pc, former_pointer = *stack_pointer;
+        step = stepper.step ? stepper.step(stepper.context, site, machine, stack)
+                            : unwind_step(site, machine);
+        machine->pc &= machine->address_mask;
+        if (step == STEP_DONE && machine->pc == 0 && site->rule)
             step = STEP_AT_START;
-        else if (step == STEP_DONE && machine.pc == pc &&
-                 machine.registers[machine.stack_register] == stack_pointer)
+        else if (step == STEP_DONE && machine->pc == pc && *stack_pointer == former_pointer)
             step = STEP_FAILED;
     }
     stack->is_partial = step != STEP_AT_START;
+}
+
+static void unwind_copy(struct stack *stack, struct process *process, const struct sample *sample,
+                        const struct architecture *architecture)
+{
+    struct machine machine = machine_over(architecture, sample->stack, sample->stack_size);
+    for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++)
+        *(architecture->order[i] == PC ? &machine.pc : &machine.registers[architecture->order[i]]) =
+            sample->registers[i];
+    unwind(stack, process, &machine, sample->time, (struct stepper){0});
+}
+
+struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, size_t size)
+{
+    struct machine machine = machine_over(&architectures[OWN_ARCHITECTURE], stack, size);
+    for (size_t i = 0; i < UNWIND_REGISTERS; i++)
+        machine.registers[i] = UNKNOWN_REGISTER;
+    machine.registers[machine.stack_register] = sp;
+    machine.pc = pc;
+    machine.interrupted = false; /* the call may be its function's last instruction */
+    return machine;
+}
+
+void unwind_sleeper(struct stack *stack, struct process *process, struct machine *machine,
+                    struct stepper stepper)
+{
+    stack->depth = 0;
+    unwind(stack, process, machine, 0, stepper);
 }
 
 /* The kernel's part, and the user's where no stack was copied. */

@@ -12,3 +12,22 @@ struct stack {
 };
 
 void unwind_sample(struct stack *stack, struct process *process, const struct sample *sample);
+
+/* Of a sleeping thread, the kernel tells only where it stands and its stack pointer. */
+enum { UNKNOWN_REGISTER = 1 };
+
+/* For this machine's own processes. stack is a copy from sp on. */
+struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, size_t size);
+
+/* By the site's table, or else by the frame pointer. */
+enum step unwind_step(const struct site *site, struct machine *machine);
+
+/* Takes each step in place of that. The site's frame is the stack's last, and may be replaced. */
+struct stepper {
+    enum step (*step)(void *context, const struct site *site, struct machine *machine,
+                      struct stack *stack);
+    void *context;
+};
+
+void unwind_sleeper(struct stack *stack, struct process *process, struct machine *machine,
+                    struct stepper stepper);

@@ -88,6 +88,8 @@ static unsigned scopes_with(uint64_t columns)
         scopes |= IN_REGIONS;
     if ((columns & COLUMN_BIT(TICK)) && (columns & COLUMN_BIT(CPU_NS)))
         scopes |= IN_INTERVALS;
+    if (columns & COLUMN_BIT(WAIT_NS))
+        scopes |= columns & COLUMN_BIT(STACK) ? IN_STACKS : IN_WAITS;
     if (!scopes || (columns & (COLUMN_BIT(END) | COLUMN_BIT(USER_NS))))
         scopes |= IN_MAIN;
     return scopes;
@@ -156,6 +158,14 @@ void header_read(struct header *header, const struct records *records,
         header->resaved |= !*slot->name || strcmp(slot->name, records->fields[field]) != 0;
     }
     header->scopes = scopes_with(columns);
+    /* In any other file, "samples" or "site" is a column of someone's own. */
+    for (struct slot *slot = header->slots; slot < header->slots + header->field_count; slot++) {
+        if (slot->column != COLUMN_COUNT && !(header->scopes & IN_SAMPLED) &&
+            !(column_table[slot->column].scopes & ~IN_SAMPLED)) {
+            slot->column = COLUMN_COUNT;
+            disown(header, slot);
+        }
+    }
     header->resaved |= !in_written_order(header);
     /* Events follow the note, so one that a user has named ipc is not taken for the ratio. */
     for (struct slot *slot = header->slots;
@@ -240,6 +250,7 @@ void header_prepare_row(struct loaded_row *row, const struct amounts *amounts)
                                .counted_pct = -1};
     for (int column = 0; column < COLUMN_COUNT; column++)
         row->text[column] = "";
+    row->number[COLUMN_LAST_CPU] = NO_NUMBER;
 }
 
 /* Row after row has the same notes, and matching them is slow. */
@@ -263,6 +274,11 @@ static enum value_state fill_fixed(struct loaded_row *row, enum fixed_column col
     case COLUMN_RANK: {
         enum value_state state = value_read_count(cell, &row->number[COLUMN_RANK]);
         return state == VALUE_EMPTY ? VALUE_NOT_A_COUNT : state; /* it would pass for rank 0 */
+    }
+    case COLUMN_LAST_CPU: {
+        enum value_state state = value_read_count(cell, &row->number[column]);
+        row->number[column] = state == VALUE_OK ? row->number[column] : NO_NUMBER;
+        return state;
     }
     case COLUMN_COUNTED_PCT:
         row->counted_pct = -1;

@@ -26,7 +26,7 @@ static const struct {
 #member, offsetof(struct outcome, member) \
     }
     TEXT(run),  TEXT(command),   TEXT(only),   TEXT(user_only_reason), TEXT(sampling_remark),
-    TEXT(user), TEXT(cpu_model), TEXT(kernel), TEXT(version),
+    TEXT(user), TEXT(cpu_model), TEXT(kernel), TEXT(version),          TEXT(waits_remark),
 #undef TEXT
 };
 
@@ -49,6 +49,12 @@ json_t *outcome_as_json(const struct outcome *outcome)
         start.data, "wall_ns", json_count(outcome->wall_ns), "cpu_ns", json_count(outcome->cpu_ns));
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         json_object_set_new(object, texts[index].key, json_text(*text_in(outcome, index)));
+    const struct throttling *seen = &outcome->throttling;
+    json_object_set_new(object, "throttling",
+                        seen->periods ? json_pack("{sf so so}", "quota", seen->quota, "periods",
+                                                  json_count(seen->periods), "throttled_periods",
+                                                  json_count(seen->throttled_periods))
+                                      : json_null());
     return object;
 }
 
@@ -89,6 +95,11 @@ static const char *read_outcome(json_t *object, struct outcome *outcome, json_er
                                                      : STILL_RUNNING;
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         *text_in(outcome, index) = json_string_value(json_object_get(object, texts[index].key));
+    json_t *seen = json_object_get(object, "throttling");
+    outcome->throttling = (struct throttling){
+        json_number_value(json_object_get(seen, "quota")),
+        (uint64_t)json_integer_value(json_object_get(seen, "periods")),
+        (uint64_t)json_integer_value(json_object_get(seen, "throttled_periods"))};
     return NULL;
 }
 
@@ -99,6 +110,9 @@ static struct outcome merged(const struct outcome *sum, const struct outcome *mo
     uint64_t end_ns = MAX_OF(sum->start_ns + sum->wall_ns, more->start_ns + more->wall_ns);
     first.wall_ns = end_ns - first.start_ns;
     first.wait_status = sum->wait_status ? sum->wait_status : more->wait_status;
+    first.waits_remark = sum->waits_remark ? sum->waits_remark : more->waits_remark;
+    bool is_worse = more->throttling.throttled_periods > sum->throttling.throttled_periods;
+    first.throttling = (is_worse ? more : sum)->throttling;
     return first;
 }
 

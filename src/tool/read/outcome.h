@@ -5,6 +5,12 @@
 
 enum { STILL_RUNNING = -1 }; /* in place of a wait status: pcrun -p does not see one */
 
+/* What a cgroup's CPU quota did during the run. All zeros if there is none. */
+struct throttling {
+    double quota; /* in CPUs */
+    uint64_t periods, throttled_periods;
+};
+
 /* Strings are NULL where they are not known, or do not apply. */
 struct outcome {
     const char *run, *command;
@@ -15,6 +21,8 @@ struct outcome {
     const char *only; /* the --only list */
     const char *user_only_reason; /* "kernel.perf_event_paranoid is 2" */
     const char *sampling_remark;  /* "cycles cannot be sampled here" */
+    const char *waits_remark;     /* why stacks could not be read */
+    struct throttling throttling;
     const char *user, *cpu_model, *kernel, *version;
 };
 

@@ -1,5 +1,6 @@
 #include "tool/read/pool.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { KERNEL_NAME_MAX = 15 };
@@ -46,4 +47,38 @@ void pool_name(const char *name, const char *program, char pool[POOL_NAME_SIZE])
             return;
         }
     }
+}
+
+static bool is_a_detail(const char *word, size_t length)
+{
+    if (word[length - 1] == ':') /* the server's name, or its cluster's */
+        return false;
+    bool has_mark = strcspn(word, "/[(@=") < length;
+    return has_mark || !is_letter(*word);
+}
+
+/* From "postgres: joe shop [local] idle", the words before those that tell of one client or one
+ * moment. False if the title is not of that kind. */
+static bool title_role(const char *title, char role[POOL_NAME_SIZE])
+{
+    size_t first = strcspn(title, " "), kept = first;
+    if (first < 2 || title[first - 1] != ':')
+        return false;
+    while (title[kept]) {
+        const char *word = title + kept + 1;
+        size_t length = strcspn(word, " ");
+        if (!length || kept + 1 + length >= POOL_NAME_SIZE || is_a_detail(word, length))
+            break;
+        kept += 1 + length;
+        if (word_is(word, length, "process")) /* nginx's master has its command after that */
+            break;
+    }
+    snprintf(role, POOL_NAME_SIZE, "%.*s", (int)kept - (title[kept - 1] == ':'), title);
+    return kept > first;
+}
+
+const char *row_actor(const struct loaded_row *row, char role[POOL_NAME_SIZE])
+{
+    const char *title = row->text[COLUMN_TITLE], *program = row->text[COLUMN_PROGRAM];
+    return *title && row->scope != SCOPE_UNATTRIBUTED && title_role(title, role) ? role : program;
 }

@@ -1,7 +1,7 @@
 /* pool.h: which thread names belong together. */
 #pragma once
 
-#include "sys/base.h"
+#include "tool/read/row.h"
 
 enum { POOL_NAME_SIZE = 64 };
 
@@ -12,3 +12,7 @@ void pool_name(const char *name, const char *program, char pool[POOL_NAME_SIZE])
 
 /* Whether a thread just has its program's name, of which the kernel keeps 15 bytes. */
 bool thread_is_unnamed(const char *name, const char *program);
+
+/* What a server's process does, if its title tells: that is put into role, and role is returned.
+ * Else its program. */
+const char *row_actor(const struct loaded_row *row, char role[POOL_NAME_SIZE]);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "events/generic.h"
+#include "format/waits.h"
 #include "tool/base/message.h"
 
 void amounts_init(struct amounts *amounts)
@@ -57,10 +58,13 @@ static struct amount describe_event(const char *name)
 {
     struct generic_code code;
     bool is_time = is_among(name, "task-clock,cpu-clock,runqueue-wait");
+    bool is_size = is_among(name, "read-bytes,write-bytes,disk-read-bytes,disk-write-bytes");
     bool is_software = is_time || is_among(name, "sched,syscalls,raw_syscalls,mem") ||
                        (generic_find_column(name, &code) && code.type == PERF_TYPE_SOFTWARE);
     return (struct amount){.name = must_format("%s", name),
-                           .unit = is_time ? UNIT_NS : UNIT_COUNT,
+                           .unit = is_time   ? UNIT_NS
+                                   : is_size ? UNIT_BYTES
+                                             : UNIT_COUNT,
                            .adding = ADDS_SUM,
                            .is_event = !column_is_raw(name),
                            .needs_counter = !is_software};
@@ -76,6 +80,13 @@ int amounts_add(struct amounts *amounts, const char *name, unsigned scopes)
     if (amount != NO_AMOUNT)
         amounts->list[amount].scopes |= scopes;
     return amount;
+}
+
+char *row_wait_label(const struct loaded_row *row)
+{
+    const char *object = row->text[COLUMN_OBJECT];
+    return must_format("%s%s%s", wait_kind_name(wait_kind_named(row->text[COLUMN_WAIT])),
+                       *object ? " " : "", object);
 }
 
 struct loaded_row *row_copy(const struct loaded_row *row)

@@ -62,6 +62,8 @@ struct loaded_count {
     bool in_file; /* the row's file has the column */
 };
 
+#define NO_NUMBER UINT64_MAX /* of last_cpu, the one that may be empty */
+
 struct loaded_row {
     enum scope scope;
     const char *text[COLUMN_COUNT]; /* of UNIT_TEXT labels, without a formula's guard; never NULL */
@@ -119,6 +121,9 @@ static inline unsigned __int128 add_up(enum adding adding, unsigned __int128 ear
            : adding == ADDS_LATEST ? later
                                    : earlier + later;
 }
+
+/* "lock cache_lock". Free it. */
+char *row_wait_label(const struct loaded_row *row);
 
 /* A visitor's row lasts only for the call. This copy is one block, for free(). */
 struct loaded_row *row_copy(const struct loaded_row *row);

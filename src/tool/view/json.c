@@ -11,7 +11,7 @@ struct document {
     FILE *out;
     const struct choice *choice;
     unsigned keys;
-    struct columns of_rows, of_totals, of_regions;
+    struct columns of_rows, of_totals, of_regions, of_waits;
     bool has_items;
 };
 
@@ -89,23 +89,36 @@ static json_t *energy_of(const struct energy *energy)
     return domains;
 }
 
+/* Empty where the document's rows are such groups. */
+static json_t *array_of(const struct document *document, const struct columns *columns,
+                        struct line line, struct groups groups)
+{
+    json_t *array = json_array();
+    bool are_rows = keys_scopes(line.keys) == keys_scopes(document->keys);
+    for (size_t index = 0; !are_rows && index < groups.count; index++) {
+        line.group = groups.list[index];
+        json_array_append_new(array, object_of(document, columns, &line));
+    }
+    return array;
+}
+
 static json_t *run_object(const struct document *document, const struct run_summary *run)
 {
-    json_t *regions = json_array();
-    struct line region = run_total_line(run, KEY_REGION), total = run_total_line(run, 0);
-    for (size_t index = 0; !(document->keys & KEY_REGION) && index < run->regions.count; index++) {
-        region.group = run->regions.list[index];
-        json_array_append_new(regions, object_of(document, &document->of_regions, &region));
-    }
+    json_t *regions =
+        array_of(document, &document->of_regions, run_total_line(run, KEY_REGION), run->regions);
+    json_t *waits = array_of(document, &document->of_waits,
+                             run_total_line(run, KEY_POOL | KEY_WAIT), run->waits);
+    struct line total = run_total_line(run, 0);
     return json_pack(
-        "{so so so so so so so so so so so so}", "run", json_text(run->id), "command",
+        "{so so so so so so so so so so so so so}", "run", json_text(run->id), "command",
         json_text(run->command), "ranks", json_count(run->rank_count), "missing_ranks",
         missing_ranks_of(run), "total",
         run->total.rows ? object_of(document, &document->of_totals, &total) : json_null(),
         "over_ranks", spread_over_ranks(run), "regions", regions, "energy", energy_of(&run->energy),
         "outcome", run->outcome ? outcome_as_json(run->outcome) : json_null(), "coverage",
         run_coverage(run) >= 0 ? json_real(run_coverage(run)) : json_null(), "findings",
-        findings_as_json(run, json_text), "remarks", remarks_as_json(run, json_text));
+        findings_as_json(run, json_text), "remarks", remarks_as_json(run, json_text), "waits",
+        waits);
 }
 
 /* Arrays are written an item at a time, so that none is ever whole in memory. */
@@ -140,6 +153,7 @@ static bool print_json(const struct report *report, FILE *out)
                                 columns_for_programs(choice, report->amounts, keys),
                                 columns_for_programs(choice, report->amounts, 0),
                                 columns_for_programs(choice, report->amounts, KEY_REGION),
+                                columns_for_programs(choice, report->amounts, KEY_POOL | KEY_WAIT),
                                 false};
     start_array(&document, "{", "by");
     for (unsigned left = keys; left; left &= left - 1)
@@ -153,12 +167,13 @@ static bool print_json(const struct report *report, FILE *out)
     columns_release(&document.of_rows);
     columns_release(&document.of_totals);
     columns_release(&document.of_regions);
+    columns_release(&document.of_waits);
     return fine;
 }
 
 REPORT_FORMAT(json_format) = {.name = "json",
                               .usual_keys = KEY_THREAD,
-                              .parts = WITH_POOLS | WITH_REGIONS | WITH_ENERGY,
+                              .parts = WITH_POOLS | WITH_REGIONS | WITH_ENERGY | WITH_WAITS,
                               .streams_threads = true,
                               .shows_findings = true,
                               .print = print_json};

@@ -6,7 +6,9 @@
 
 struct line run_total_line(const struct run_summary *run, unsigned keys)
 {
-    const struct group *total = keys & KEY_REGION ? &run->region_total : &run->total;
+    const struct group *total = keys & KEY_REGION ? &run->region_total
+                                : keys & KEY_WAIT ? &run->wait_total
+                                                  : &run->total;
     return (struct line){run->amounts, keys, total, total, false};
 }
 
@@ -56,6 +58,7 @@ bool report_samples(const struct report *report, const struct run_summary *run,
 {
     *profile = (struct profile){0};
     request.files = loader_files(report->loader);
+    request.rows = report->loader;
     request.run = run->id;
     request.not_before_ns = run->outcome ? run->outcome->start_ns : 0;
     return !run->is_window && profile_load(profile, &request) && profile->event;

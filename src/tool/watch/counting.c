@@ -125,6 +125,8 @@ static void add_interval(const struct watched *thread, const struct watch *watch
                          struct timespan *span)
 {
     add_own_notes(thread, span);
+    if (thread->tid == thread->pid && watch->settings->interval_ns)
+        span->memory_bytes = memory_from_proc(thread->pid, thread->tid, NULL).now;
     writer_add_interval(watch->writer, thread->process, &thread->identity, span);
 }
 
@@ -193,6 +195,7 @@ void counting_finish(struct watched *thread, struct watch *watch, enum row_end e
     tally_take_row(account.tally, account.events, &now, &span);
     add_own_notes(thread, &span);
     span.notes |= is_stale ? NOTE_LAST_SEEN : 0;
+    span.memory_bytes = thread->peak_bytes;
     writer_add(watch->writer, &(struct row){.scope = SCOPE_THREAD,
                                             .process = thread->process,
                                             .thread = &thread->identity,

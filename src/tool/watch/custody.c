@@ -19,7 +19,7 @@ static struct known_program {
 
 enum { MOST_KNOWN_PROGRAMS = 4096 };
 
-static enum obstacle obstacle_of(pid_t pid)
+enum obstacle process_obstacle(pid_t pid)
 {
     char path[32];
     struct stat status;
@@ -70,7 +70,7 @@ struct verdict custody_judge(const struct watch *watch, struct process_identity 
         }
         if (verdict.preloads && reports_elsewhere())
             verdict.custody = CUSTODY_OF_NOBODY;
-        else if (!verdict.preloads || obstacle_of(pid) != OBSTACLE_NONE)
+        else if (!verdict.preloads || process_obstacle(pid) != OBSTACLE_NONE)
             verdict.custody = CUSTODY_OF_WATCHER;
         environ = own_environment;
     }
@@ -96,7 +96,7 @@ char *custody_mark(const struct watch *watch, pid_t own_pid)
 /* In these two the library is loaded, and does nothing. */
 bool custody_finds_shim(pid_t pid)
 {
-    enum obstacle obstacle = obstacle_of(pid);
+    enum obstacle obstacle = process_obstacle(pid);
     return obstacle != OBSTACLE_MUSL && obstacle != OBSTACLE_GO &&
            process_maps_file(pid, "/libpcshim.so");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/handover.h"
+#include "tool/watch/program.h"
 #include "tool/watch/watch.h"
 
 enum custody {
@@ -16,6 +17,9 @@ struct verdict {
     bool preloads; /* its environment names the shim */
     struct handover handover;
 };
+
+/* That of its present program. */
+enum obstacle process_obstacle(pid_t pid);
 
 /* Also fills in the identity's command and placement. name is its main thread's. */
 struct verdict custody_judge(const struct watch *watch, struct process_identity *identity,

@@ -131,7 +131,7 @@ static void add_thread(struct links *links, struct letter *letter)
         return;
     struct share *share = map_share(watch->events, letter->fds[0]);
     struct watched *thread = share && !share_has_ended(share)
-                                 ? watched_find(NULL, letter->sender, outer_tid(letter))
+                                 ? watched_find(watch, letter->sender, outer_tid(letter))
                                  : NULL;
     if (!thread) {
         if (share)
@@ -142,6 +142,7 @@ static void add_thread(struct links *links, struct letter *letter)
     *linked = (struct linked){.thread = thread, .process = letter->notice.process};
     struct thread_identity identity = letter->notice.thread;
     memcpy(identity.name, thread->identity.name, sizeof identity.name);
+    identity.seat = thread->identity.seat;
     thread->identity = identity;
     thread->process = &linked->process;
     thread->notes = letter->notice.span.notes;
@@ -168,7 +169,9 @@ static void act_on(struct links *links, struct letter *letter)
     END_STRING(notice->process.host);
     END_STRING(notice->process.program);
     END_STRING(notice->process.command);
+    END_STRING(notice->process.title);
     END_STRING(notice->thread.name);
+    END_STRING(notice->thread.routine);
     END_STRING(notice->thread.entry);
     notice->span.notes &= (1U << NOTE_COUNT) - 1;
     notice->span.cells = (void *)letter->enclosure;
@@ -292,6 +295,8 @@ void links_scan(struct links *links, pid_t killed)
     DL_FOREACH_SAFE(links->threads, linked, next) {
         struct watched *thread = linked->thread;
         links->watch->keep_up();
+        if (thread->tid == thread->pid && !linked->is_replaced)
+            watched_read_peak(thread);
         if ((killed && thread->pid != killed) || linked->is_replaced ||
             watched_look(thread,
                          thread->tid == thread->pid && task_is_over(thread->pid, thread->pid)))

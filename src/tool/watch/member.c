@@ -5,8 +5,10 @@
 
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
+#include "tool/watch/pace.h"
 #include "tool/watch/proc.h"
 #include "tool/watch/unreported.h"
+#include "tool/watch/waits/waits.h"
 
 /* A thread that ends this long before its process was not killed with it. */
 #define LONGEST_DEATH_NS (5 * NS_PER_S)
@@ -36,21 +38,32 @@ struct member *member_create(struct watch *watch, pid_t pid, const struct thread
     return member;
 }
 
+static void begin_waits(struct member *member, struct watched *thread)
+{
+    if (thread->tid == member->pid)
+        member->is_foreign = process_obstacle(member->pid) == OBSTACLE_32_BIT;
+    waits_begin(thread, thread->tid != member->pid && !member->is_old);
+}
+
 static struct watched *find_thread(struct member *member, pid_t tid)
 {
-    struct watched *thread = watched_find(&member->identity, member->pid, tid);
+    struct watched *thread = watched_find(member->watch, member->pid, tid);
     if (!thread)
         return NULL;
+    thread->process = &member->identity;
     if (member->identity.pid != member->pid)
         thread->identity.tid = task_own_id(member->pid, tid);
     thread->identity.serial = ++member->last_serial;
     HASH_ADD_INT(member->threads, tid, thread);
+    if (member->watch->samples_waits)
+        begin_waits(member, thread);
     return thread;
 }
 
 static void drop_thread(struct member *member, struct watched *thread)
 {
     HASH_DEL(member->threads, thread);
+    waits_end_thread(thread);
     watched_free(thread);
 }
 
@@ -99,6 +112,7 @@ void member_begin_as(struct member *member, const struct process_identity *ident
 {
     member->identity = *identity;
     member->custody = CUSTODY_OF_WATCHER;
+    member->is_as_started = counters != NULL;
     thread_name_from_proc(member->name, member->pid, member->pid);
     count_thread(member, member->pid, &member->counted, counters);
 }
@@ -167,12 +181,20 @@ static void end_program(struct member *member, enum row_end end)
     /* Any of several may have called exec, and goes on as the main thread with its own times. */
     member->has_lost_track = member->last_serial > 1;
     /* With no shim to make way for, the only thread keeps its counters for the next program. */
-    if (member->threads && end == END_EXEC && member->watch->is_attached && !member->has_lost_track)
+    if (member->threads && end == END_EXEC && member->watch->is_attached &&
+        !member->has_lost_track) {
         counting_finish(member->threads, member->watch, end);
-    else
+        waits_end_thread(member->threads);
+        if (member->watch->samples_waits)
+            begin_waits(member, member->threads);
+    } else {
         while (member->threads)
             finish_thread(member, member->threads, end);
+    }
+    waits_end_program(member);
     member->custody = CUSTODY_OPEN;
+    member->is_as_started = false;
+    member->read_at_ns = 0;
 }
 
 static enum row_end end_of(const struct member *member)
@@ -252,6 +274,40 @@ static bool is_ready_to_judge(const struct member *member, const struct thread_s
     return stat->threads > 1 && growth(member->born_ns, member->scanned_ns) > LONGEST_END_NS;
 }
 
+static struct watched *main_thread_of(const struct member *member)
+{
+    struct watched *thread;
+    HASH_FIND_INT(member->threads, &member->pid, thread);
+    return thread;
+}
+
+/* What is read just after an exec is the next program's. */
+static void read_peak_and_title(struct member *member)
+{
+    struct watched *thread = main_thread_of(member);
+    struct thread_stat after;
+    if (!thread)
+        return;
+    uint64_t peak_bytes = memory_from_proc(member->pid, member->pid, NULL).peak;
+    struct process_identity now = member->identity;
+    process_read_title(&now, member->pid, member->name);
+    if (!peak_bytes || !thread_stat_from_proc(&after, member->pid, member->pid) ||
+        !(after.image || after.is_hidden) || has_new_program(member, &after))
+        return;
+    thread->peak_bytes = peak_bytes;
+    member->identity = now;
+    member->read_at_ns = clock_now_ns();
+}
+
+void member_take_final_peak(struct member *member, uint64_t peak_bytes)
+{
+    struct watched *thread = main_thread_of(member);
+    struct thread_stat stat;
+    if (thread && member->is_as_started && thread_stat_from_proc(&stat, member->pid, member->pid) &&
+        !stat.has_reaped && peak_bytes > memory_from_proc(0, getpid(), NULL).peak)
+        thread->peak_bytes = peak_bytes;
+}
+
 static void follow(struct member *member, const struct thread_stat *stat)
 {
     if (member->custody != CUSTODY_OPEN && has_new_program(member, stat))
@@ -261,6 +317,8 @@ static void follow(struct member *member, const struct thread_stat *stat)
         begin_program(member, stat);
     if (member->custody == CUSTODY_OPEN || member->custody == CUSTODY_OF_NOBODY)
         return;
+    if (pace_wants_reading(member->born_ns, member->read_at_ns))
+        read_peak_and_title(member);
     if (look_at_threads(member, thread_stat_is_over(stat)) < stat->threads)
         pick_up_threads(member);
 }
@@ -303,6 +361,8 @@ void member_tick(struct member *member, uint64_t now_ns)
 void member_finish(struct member *member, struct unreported **list, bool is_detached)
 {
     is_detached &= !member->is_over;
+    if (is_detached && member->custody == CUSTODY_OF_WATCHER)
+        read_peak_and_title(member);
     if (member->custody == CUSTODY_OF_SHIM && !is_detached)
         unreported_add(list, member);
     end_program(member, is_detached ? END_DETACH : end_of(member));

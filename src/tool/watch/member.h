@@ -28,6 +28,11 @@ struct member {
     enum custody custody;
     struct watched *threads;
     uint64_t last_serial, listed_ns;
+    uint64_t read_at_ns;   /* its peak and its title */
+    struct stacks *stacks; /* these three are for --waits */
+    uint64_t cpu_at_waits_ns;
+    bool is_foreign;    /* its calls have other numbers */
+    bool is_as_started; /* by pcrun itself */
 };
 
 struct member *member_create(struct watch *watch, pid_t pid, const struct thread_stat *stat);
@@ -40,6 +45,10 @@ void member_begin_as(struct member *member, const struct process_identity *ident
 /* Returns false once the process is gone. */
 bool member_scan(struct member *member);
 void member_tick(struct member *member, uint64_t now_ns);
+
+/* From the rusage of one that has ended. That is also the largest of its children and of what ran
+ * in it before, so it is taken only where it can be none of those. */
+void member_take_final_peak(struct member *member, uint64_t peak_bytes);
 
 /* Whether it is a pcrun of its own, which watches what descends from it. */
 bool name_is_a_watcher_s(const char *name);

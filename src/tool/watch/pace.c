@@ -1,5 +1,7 @@
 #include "tool/watch/pace.h"
 
+#include <stdlib.h>
+
 #include "tool/base/clock.h"
 
 #define LONGEST_PERIOD_NS NS_PER_S
@@ -7,6 +9,8 @@
 
 enum {
     AGE_PER_PERIOD = 50, /* so that a crash loses 2% of the time so far */
+    AGE_PER_READING = 16,
+    ROUND_TIME_PER_WORK = 30,
     SETTLING_TIME_PER_WORK = 1000,
 };
 
@@ -43,4 +47,21 @@ uint64_t pace_next_scan(uint64_t started_ns, uint64_t last_find_ns, uint64_t int
 uint64_t pace_next_settling(uint64_t work_ns)
 {
     return clock_now_ns() + MAX_OF(SETTLING_TIME_PER_WORK * work_ns, SHORTEST_SETTLING_PERIOD_NS);
+}
+
+bool pace_wants_reading(uint64_t found_at_ns, uint64_t read_at_ns)
+{
+    uint64_t now_ns = clock_now_ns();
+    return growth(read_at_ns, now_ns) > growth(found_at_ns, now_ns) / AGE_PER_READING;
+}
+
+/* The period varies, so that it cannot fall into step with the program. One costly round is mostly
+ * the reading of a new file's symbols, and costs no samples. */
+uint64_t pace_next_round(uint64_t work_ns)
+{
+    static uint64_t last_work_ns;
+    uint64_t period_ns =
+        MAX_OF(WAITS_PERIOD_NS, ROUND_TIME_PER_WORK * MIN_OF(work_ns, last_work_ns));
+    last_work_ns = work_ns;
+    return clock_now_ns() + period_ns / 2 + (uint64_t)(drand48() * (double)period_ns);
 }

@@ -115,16 +115,31 @@ uint64_t task_start_ns(const struct thread_stat *stat)
     return now_ns - growth(start_ns, sys_clock_ns(CLOCK_BOOTTIME));
 }
 
+static bool shows_its_state(const struct process_identity *process, const char *name)
+{
+    const char *in_command = after_prefix(process->command, name);
+    const char *in_program = after_prefix(process->program, name);
+    return *name && ((in_command && *in_command == ':') || (in_program && *in_program == ' '));
+}
+
 void process_read_command(struct process_identity *process, pid_t pid, const char *name)
 {
     identity_read_command(process, pid);
-    const char *in_command = after_prefix(process->command, name);
-    const char *in_program = after_prefix(process->program, name);
-    bool is_title = (in_command && *in_command == ':') || (in_program && *in_program == ' ');
+    bool is_title = shows_its_state(process, name);
+    identity_set_title(process, process->command, is_title ? strlen(process->command) : 0);
     if (!*process->command)
         snprintf(process->command, sizeof process->command, "%s", name);
-    if (!*process->program || (is_title && *name))
+    if (!*process->program || is_title)
         snprintf(process->program, sizeof process->program, "%s", name);
+}
+
+void process_read_title(struct process_identity *process, pid_t pid, const char *name)
+{
+    struct process_identity now;
+    identity_read_command(&now, pid);
+    /* An interpreter's command line is not what pcrun was given, but ends with it. */
+    if (shows_its_state(&now, name) || (*now.command && !strstr(now.command, process->command)))
+        identity_set_title(process, now.command, strlen(now.command));
 }
 
 static FILE *open_file_of(pid_t pid, const char *name)

@@ -36,6 +36,9 @@ uint64_t task_start_ns(const struct thread_stat *stat);
  * by that thread's name, as does a server that shows its state there: "postgres: idle". */
 void process_read_command(struct process_identity *process, pid_t pid, const char *name);
 
+/* Later on: sets the title, if the command line has become another. */
+void process_read_title(struct process_identity *process, pid_t pid, const char *name);
+
 /* As it was at the exec, unless the program has written over it. One block; NULL if it is hidden.
  */
 char **process_environment(pid_t pid);

@@ -60,12 +60,12 @@ void cells_from_usage(struct timespan *span, const struct event_set *events)
 {
     for (int i = 0; i < events->count; i++) {
         const struct event *event = &events->events[i];
-        if (event->twin == TWIN_NONE || event->twin == TWIN_RUNQUEUE_WAIT || event->has_mode ||
-            event->fault || span->cells[i].measured)
+        if (event->twin == TWIN_NONE || !(span->usage.known & twin_part(event->twin)) ||
+            event->has_mode || event->fault || span->cells[i].measured)
             continue;
         span->cells[i] =
             (struct cell){.measured = true, .value = twin_value(event->twin, &span->usage)};
-        span->notes |= NOTE_FROM_RUSAGE;
+        span->notes |= twin_is_only_source(event->twin) ? 0 : NOTE_FROM_RUSAGE;
     }
 }
 

@@ -15,7 +15,7 @@ struct last_look {
     UT_hash_handle hh; /* keyed by identity.tid */
     struct thread_identity identity;
     struct usage usage;
-    uint64_t began_ns, looked_at_ns;
+    uint64_t began_ns, looked_at_ns, peak_bytes;
     struct reported *earlier; /* its rows from before an exec or a sandbox, or NULL */
     bool has_row;
 };
@@ -54,7 +54,8 @@ void unreported_add(struct unreported **list, const struct member *member)
         *look = (struct last_look){.identity = thread->identity,
                                    .usage = watched_last_usage(thread, thread->cpu_at_look_ns),
                                    .began_ns = thread->began_ns,
-                                   .looked_at_ns = thread->looked_at_ns};
+                                   .looked_at_ns = thread->looked_at_ns,
+                                   .peak_bytes = thread->peak_bytes};
         look->identity.serial += FIRST_SERIAL;
         HASH_ADD_INT(process->threads, identity.tid, look);
     }
@@ -163,6 +164,7 @@ static void write_row(struct settling *settling, const struct gone_process *proc
     span_take_off(&span, watch->events, earlier);
     span.wall_ns = MAX_OF(span.wall_ns, span.usage.cpu_ns);
     writer_add_interval(watch->writer, &process->identity, &look->identity, &span);
+    span.memory_bytes = look->peak_bytes;
     writer_add(watch->writer, &(struct row){.scope = SCOPE_THREAD,
                                             .process = &process->identity,
                                             .thread = &look->identity,

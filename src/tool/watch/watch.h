@@ -12,6 +12,7 @@ struct watch {
     const struct sampler *sampler;    /* or NULL */
     bool is_attached;                 /* pcrun -p: no shim in these processes works for this run */
     bool follows_children;
+    bool samples_waits;
 
     const struct event_set *events;
     const char *path_start;   /* of the files that shims look for (format/duties.h), or NULL */

@@ -4,6 +4,7 @@
 
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
+#include "tool/watch/pace.h"
 #include "tool/watch/proc.h"
 
 /* /proc lags behind a running thread by up to a scheduler tick, and never by more than this. */
@@ -11,8 +12,6 @@
 
 /* Kept files only save time, so they leave the rest of the descriptors to counters. */
 #define KEPT_FILES_SHARE 0.25
-
-enum { AGE_PER_READING = 16 };
 
 bool mark_was_touched(const char *path)
 {
@@ -53,27 +52,41 @@ static bool read_usage(const struct watched *thread, unsigned wanted, struct usa
     /* The statistics of a thread that has yet to run look like none at all. */
     if ((now->known & (USAGE_CPU | USAGE_SWITCHES)) == USAGE_SWITCHES && kernel_keeps_statistics())
         now->known |= USAGE_CPU | USAGE_SPLIT | USAGE_RUNQUEUE;
-    return now->known && !(thread->usage.known & wanted & ~now->known) &&
+    return now->known && !(thread->usage.known & wanted & USAGE_USUAL & ~now->known) &&
            is_same_thread(thread, now);
 }
 
-struct watched *watched_find(const struct process_identity *process, pid_t pid, pid_t tid)
+static void take_name_and_seat(struct watched *thread, const struct thread_stat *stat)
+{
+    memcpy(thread->identity.name, stat->name, sizeof stat->name);
+    seat_read(&thread->identity.seat, thread->tid, stat->last_cpu);
+}
+
+void watched_read_peak(struct watched *thread)
+{
+    uint64_t peak_bytes = memory_from_proc(thread->pid, thread->tid, NULL).peak;
+    thread->peak_bytes = peak_bytes ? peak_bytes : thread->peak_bytes;
+}
+
+struct watched *watched_find(const struct watch *watch, pid_t pid, pid_t tid)
 {
     struct watched *thread = must_alloc(1, sizeof *thread);
-    *thread = (struct watched){.pid = pid, .tid = tid, .process = process, .identity.tid = tid};
+    *thread = (struct watched){.pid = pid, .tid = tid, .identity.tid = tid};
+    thread->parts = USAGE_USUAL | events_usage_parts(watch->events);
     snprintf(thread->identity.entry, ENTRY_SIZE, tid == pid ? "main" : "(unknown)");
-    usage_files_open(&thread->files, pid, tid, USAGE_RUNQUEUE);
+    /* Once a main thread has ended, only root may open the file of its bytes. */
+    usage_files_open(&thread->files, pid, tid, thread->parts & (USAGE_RUNQUEUE | USAGE_IO));
     if (descriptors_are_used_beyond(thread->files.fds[USAGE_FILE_SCHEDSTAT].number,
                                     KEPT_FILES_SHARE))
         usage_files_close(&thread->files);
     struct thread_stat stat;
     struct usage usage;
-    if (!read_usage(thread, ~0U, &usage) || !(usage.known & USAGE_SWITCHES) ||
+    if (!read_usage(thread, thread->parts, &usage) || !(usage.known & USAGE_SWITCHES) ||
         !thread_stat_from_proc(&stat, pid, tid)) {
         watched_free(thread);
         return NULL;
     }
-    thread_name_from_proc(thread->identity.name, pid, tid);
+    take_name_and_seat(thread, &stat);
     thread->usage = usage;
     thread->cpu_ns = thread->cpu_at_look_ns = usage.cpu_ns;
     thread->was_ending = stat.is_exiting;
@@ -149,8 +162,7 @@ static bool read_counters(struct watched *thread, const struct usage *usage)
 static bool needs_only_cpu_time(struct watched *thread)
 {
     struct usage now = {0};
-    uint64_t now_ns = clock_now_ns();
-    if (growth(thread->read_at_ns, now_ns) > growth(thread->found_at_ns, now_ns) / AGE_PER_READING)
+    if (pace_wants_reading(thread->found_at_ns, thread->read_at_ns))
         return false;
     usage_add_from_proc(&now, thread->pid, thread->tid, &thread->files, USAGE_CPU);
     if (!now.known || now.cpu_ns == thread->cpu_at_look_ns || !is_same_thread(thread, &now))
@@ -162,7 +174,7 @@ static bool needs_only_cpu_time(struct watched *thread)
 static bool read_all(struct watched *thread)
 {
     struct usage now;
-    if (!read_usage(thread, ~0U, &now))
+    if (!read_usage(thread, thread->parts, &now))
         return false;
     if (!has_run(thread, &now))
         return true;
@@ -174,7 +186,9 @@ static bool read_all(struct watched *thread)
     thread->usage = now;
     thread->cpu_at_look_ns = now.cpu_ns;
     thread->read_at_ns = clock_now_ns();
-    thread_name_from_proc(thread->identity.name, thread->pid, thread->tid);
+    struct thread_stat stat;
+    if (thread_stat_from_proc(&stat, thread->pid, thread->tid))
+        take_name_and_seat(thread, &stat);
     return true;
 }
 

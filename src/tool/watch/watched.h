@@ -12,12 +12,15 @@ struct watched {
     pid_t pid, tid;    /* in pcrun's namespace */
     const struct process_identity *process;
     struct thread_identity identity;
+    unsigned parts; /* of its usage that a look reads */
     struct usage_files files;
     uint64_t began_ns, found_at_ns;
     uint64_t looked_at_ns, cpu_at_look_ns;
     uint64_t read_at_ns; /* the last look that read all, and what it found */
     struct usage usage;
-    bool was_ending; /* at the first look */
+    uint64_t peak_bytes;   /* of its process, if its row is to hold that */
+    struct waiter *waiter; /* under --waits */
+    bool was_ending;       /* at the first look */
     bool has_ended, was_seen_ended;
 
     /* The rest is for a thread that the watcher counts. */
@@ -33,13 +36,16 @@ struct watched {
 };
 
 /* Takes a first look. NULL if it is gone. */
-struct watched *watched_find(const struct process_identity *process, pid_t pid, pid_t tid);
+struct watched *watched_find(const struct watch *watch, pid_t pid, pid_t tid);
 void watched_free(struct watched *thread);
 void counters_free(struct counters *counters); /* may be NULL */
 
 /* Sets has_ended, and returns false, if it has ended or a shim has taken it over. A main thread
  * stays listed after its end, so for that one the caller tells. */
 bool watched_look(struct watched *thread, bool is_over);
+
+/* For a main thread, whose process may have grown while it slept. */
+void watched_read_peak(struct watched *thread);
 
 /* Whether the last look has left something for the next, even if the thread does not run again. */
 static inline bool watched_has_unread(const struct watched *thread)

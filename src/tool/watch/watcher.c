@@ -12,6 +12,9 @@
 #include "tool/watch/energy.h"
 #include "tool/watch/inbox.h"
 #include "tool/watch/pace.h"
+#include "tool/watch/quota.h"
+#include "tool/watch/waits/ledger.h"
+#include "tool/watch/waits/waits.h"
 #include "tool/watch/whole.h"
 
 static struct watch watch;
@@ -20,7 +23,7 @@ static bool can_scan;
 static uint64_t started_ns;
 
 static struct {
-    uint64_t scan_ns, tick_ns, settling_ns;
+    uint64_t scan_ns, tick_ns, settling_ns, quota_ns, waits_ns;
 } due;
 
 static struct {
@@ -79,7 +82,22 @@ static void tick(void)
 
 static void settle(void)
 {
-    unreported_settle(&roster.unreported, &watch, false);
+    if (roster.unreported)
+        unreported_settle(&roster.unreported, &watch, false);
+    ledgers_settle(&watch);
+}
+
+/* Scans are too rare for threads that come and go. */
+static void look_at_waits(void)
+{
+    static pid_t newest_ids[2]; /* an id is given out a moment before its thread shows */
+    pid_t newest = proc_newest_id();
+    if (newest != newest_ids[1])
+        scan();
+    newest_ids[1] = newest_ids[0];
+    newest_ids[0] = newest;
+    for (struct member *member = roster.members; member; member = member->hh.next)
+        waits_look_at(member);
 }
 
 /* Returns the CPU time that it took. */
@@ -99,15 +117,22 @@ static uint64_t tend(void *unused)
         uint64_t rest_ns = TICK_REST_PER_WORK * timed(tick);
         due.tick_ns = MAX_OF(tick_end_ns(now_ns, interval_ns), clock_now_ns() + rest_ns);
     }
+    if (now_ns >= due.quota_ns) {
+        quota_start(watch.writer->process->pid, watch.settings->sysfs);
+        due.quota_ns = NEVER;
+    }
     if (now_ns >= due.scan_ns) {
         uint64_t work_ns = timed(scan);
         due.scan_ns = pace_next_scan(started_ns, watch.last_find_ns, interval_ns, work_ns);
     }
-    if (now_ns >= due.settling_ns && roster.unreported)
+    if (now_ns >= due.waits_ns)
+        due.waits_ns = pace_next_round(timed(look_at_waits));
+    if (now_ns >= due.settling_ns && (roster.unreported || ledgers_are_pending()))
         due.settling_ns = pace_next_settling(timed(settle));
     uint64_t energy_due_ns = energy_tend();
     writer_flush(watch.writer);
-    return MIN_OF(MIN_OF(due.scan_ns, due.tick_ns), MIN_OF(energy_due_ns, inbox_due_ns));
+    uint64_t look_due_ns = MIN_OF(due.scan_ns, due.waits_ns);
+    return MIN_OF(MIN_OF(look_due_ns, due.tick_ns), MIN_OF(energy_due_ns, inbox_due_ns));
 }
 
 static void start_clocks(void)
@@ -116,17 +141,20 @@ static void start_clocks(void)
     started_ns = clock_now_ns();
     due.scan_ns = can_scan ? pace_first_scan(watch.is_attached || first_program.counters) : NEVER;
     due.tick_ns = can_scan && interval_ns ? tick_end_ns(started_ns, interval_ns) : NEVER;
+    due.waits_ns = can_scan && watch.samples_waits ? pace_next_round(0) : NEVER;
     due.settling_ns = pace_next_settling(0);
+    due.quota_ns = due.scan_ns; /* a run that is over by then cannot have been throttled */
 }
 
 /* Until it is collected, /proc still has the last figures of its main thread. */
-static void before_reaping(pid_t pid, bool was_killed)
+static void before_reaping(pid_t pid, bool was_killed, uint64_t peak_bytes)
 {
     struct member *member =
         can_scan && was_killed ? roster_add(&roster, pid) : roster_find(&roster, pid);
     if (!member || (!was_killed && member->custody != CUSTODY_OF_WATCHER))
         return;
     member->was_killed = was_killed;
+    member_take_final_peak(member, peak_bytes);
     member_scan(member);
     if (was_killed) {
         inbox_receive();
@@ -247,6 +275,7 @@ static void catch_up(uint64_t cpu_ns)
 void watcher_stop(void)
 {
     roster_detach(&roster);
+    ledgers_settle(&watch);
     inbox_close();
     writer_flush(watch.writer);
 }
@@ -274,6 +303,7 @@ struct ids watcher_finish_program(const struct child *child, bool has_reader)
     catch_up(child->usage.cpu_ns);
     if (has_reader)
         whole_finish_program(&roster, child);
+    ledgers_settle(&watch);
     writer_flush(watch.writer);
     return roster_list_living(&roster);
 }
@@ -291,8 +321,7 @@ pid_t watcher_go_on_in_background(void)
     scan();
     catch_up(0);
     watcher_stop();
-    if (roster.unreported)
-        settle();
+    settle();
     temporary_remove();
     _exit(0);
 }

@@ -6,6 +6,7 @@
  *     links         intervals of those that have one, on its own counters
  *     unreported    rows for the threads that died before their shim could write one
  *     rings         samples of all; inbox takes from these and from the links
+ *     waits         what all threads wait for, and where
  *     energy        of the machine
  *     whole         the remainder: what no row holds
  *

@@ -78,7 +78,7 @@ static struct cell twin_cell(const struct thread_regions *regions, const uint64_
     uint64_t cpu_ns = MAX_OF(slot_value(*slots), 1);
     uint64_t value =
         slot_value(slots[1 + __builtin_popcountll(regions->twins & (EVENT_BIT(event) - 1))]);
-    *notes |= shim.events.events[event].twin == TWIN_RUNQUEUE_WAIT ? 0 : NOTE_FROM_RUSAGE;
+    *notes |= twin_is_only_source(shim.events.events[event].twin) ? 0 : NOTE_FROM_RUSAGE;
     return (struct cell){.measured = true, .value = value, .raw = {value, cpu_ns, cpu_ns}};
 }
 

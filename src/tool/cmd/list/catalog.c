@@ -43,6 +43,10 @@ static const char *generic_description(const char *name)
         {"alignment-faults", "unaligned accesses that the kernel completed"},
         {"emulation-faults", "instructions that the kernel emulated"},
         {"runqueue-wait", "time spent ready to run but waiting for a CPU, in ns"},
+        {"read-bytes", "what read and its kin returned, from any file, pipe or socket"},
+        {"write-bytes", "what write and its kin took"},
+        {"disk-read-bytes", "what had to be fetched from storage"},
+        {"disk-write-bytes", "what was left for storage to write"},
     };
     for (size_t i = 0; i < COUNT_OF(descriptions); i++)
         if (strcmp(name, descriptions[i][0]) == 0)

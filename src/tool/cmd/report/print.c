@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tool/base/grid.h"
 #include "tool/cmd/command.h"
 #include "tool/model/findings.h"
 #include "tool/model/levels.h"
@@ -148,6 +149,9 @@ static bool has_what_is_asked(const struct report *report, const struct file_que
     else if ((report->keys & KEY_REGION) && !loader_has(report->loader, IN_REGIONS))
         complain("--by region needs regions, and these reports have none; mark some with pcshim.h, "
                  "or use 'pcrun --regions'");
+    else if ((report->keys & KEY_WAIT) && !loader_has(report->loader, IN_WAITS))
+        complain(
+            "--by wait needs waits, and these reports have none; record them with 'pcrun --waits'");
     else
         return true;
     return false;
@@ -195,11 +199,14 @@ int report_print(const struct print_request *request, FILE *out)
         return EXIT_BAD_CALL;
     if (request->options.by)
         group_keys_parse(request->options.by, &report.keys);
-    if ((report.keys & KEY_REGION) && (loading.from || loading.to)) {
-        complain("--from and --to cannot cut regions, which are totals over the whole run");
+    if ((report.keys & (KEY_REGION | KEY_WAIT)) && (loading.from || loading.to)) {
+        complain("--from and --to cannot cut %s, which are totals over the whole run",
+                 report.keys & KEY_WAIT ? "waits" : "regions");
         return EXIT_BAD_CALL;
     }
     const struct report_format *format = format_named(request->options.format);
+    if (strcmp(format->name, "table") == 0)
+        grids_fit_terminal(request->own ? STDERR_FILENO : STDOUT_FILENO);
     loading.is_derived = column_name_is_derived;
     report.loader = loader_open(&loading);
     int status = load(&report, request, format);

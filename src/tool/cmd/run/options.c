@@ -8,6 +8,7 @@
 #include "format/sample_setting.h"
 #include "tool/cmd/command.h"
 #include "tool/cmd/run/environment.h"
+#include "tool/model/group.h"
 
 /* Long enough for a helper that was about to end anyway. */
 #define USUAL_LINGER_NS (50 * NS_PER_MS)
@@ -19,6 +20,7 @@ enum {
     OPTION_STRICT,
     OPTION_TREE,
     OPTION_FOR,
+    OPTION_WAITS,
     FIRST_SETTING
 };
 
@@ -36,6 +38,7 @@ static const struct option own_options[] = {
     {"flame", required_argument, NULL, OPTION_FLAME},
     {"html", required_argument, NULL, OPTION_HTML},
     {"linger", required_argument, NULL, OPTION_LINGER},
+    {"waits", no_argument, NULL, OPTION_WAITS},
     {"strict", no_argument, NULL, OPTION_STRICT},
     {"pid", required_argument, NULL, 'p'},
     {"tree", no_argument, NULL, OPTION_TREE},
@@ -60,12 +63,13 @@ static void print_help(void)
     }
     puts("  -q, --quiet            no warnings, and no table unless --by or --format asks for one\n"
          "  -v, --verbose          show what each event became\n"
+         "      --waits            also find out what threads wait for, and where\n"
          "      --by KEYS          group by thread, name, process, program, rank, host, run, "
-         "region\n"
+         "region, wait\n"
          "      --format FORMAT    table, csv, json, perf, html or trace\n"
          "      --columns LIST     show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
          "      --sort COLUMN      order the lines by it, the largest first\n"
-         "      --flame FILE.svg   sample, and write a flame graph\n"
+         "      --flame FILE.svg   sample, and write a flame graph; with --waits, one of those\n"
          "      --html FILE        also write the report as a web page\n"
          "      --linger TIME      wait this long for processes that outlive the program\n"
          "      --strict           refuse to start if an event cannot be counted\n"
@@ -173,6 +177,9 @@ static int take_option(struct run *run, int option, char **argv)
     case OPTION_HTML:
         run->html_path = optarg;
         break;
+    case OPTION_WAITS:
+        run->samples_waits = true;
+        break;
     case OPTION_STRICT:
         run->strict = true;
         break;
@@ -210,7 +217,7 @@ static bool settle(struct run *run)
         complain("--for goes with -p. To end a program after a time, run it under timeout");
         return false;
     }
-    if (run->flame_path && recording_is_off(run->values[SETTING_SAMPLE]))
+    if (run->flame_path && !run->samples_waits && recording_is_off(run->values[SETTING_SAMPLE]))
         run->values[SETTING_SAMPLE] = DEFAULT_SAMPLE;
     char storage[200];
     struct text error = TEXT_OVER(storage);
@@ -221,8 +228,12 @@ static bool settle(struct run *run)
         return false;
     }
     command_is_quiet = run->settings.log == LOG_QUIET;
-    return print_options_valid(&run->printing, NULL) &&
-           (!run->target_count || suits_a_running_process(run));
+    if (!print_options_valid(&run->printing, NULL))
+        return false;
+    unsigned keys = 0;
+    if (run->printing.by && group_keys_parse(run->printing.by, &keys))
+        run->samples_waits |= (keys & KEY_WAIT) != 0;
+    return !run->target_count || suits_a_running_process(run);
 }
 
 int options_read(struct run *run, int argc, char **argv)

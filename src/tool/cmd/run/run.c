@@ -14,8 +14,10 @@
 #include "tool/cmd/run/output.h"
 #include "tool/watch/energy.h"
 #include "tool/watch/machine.h"
+#include "tool/watch/quota.h"
 #include "tool/watch/target.h"
 #include "tool/watch/trial.h"
+#include "tool/watch/waits/waits.h"
 #include "tool/watch/watcher.h"
 
 static bool report_is_on_stderr(const struct run *run)
@@ -184,7 +186,8 @@ static int count_program(struct run *run)
                                             : strerror(child.exec_error));
         return child.exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
     }
-    bool has_reader = rows_are_kept(run) || run_prints_report(run) || run->html_path;
+    bool has_reader =
+        rows_are_kept(run) || run_prints_report(run) || run->html_path || run->flame_path;
     watching_finish(run, &child, has_reader);
     run->outcome.wait_status = child.wait_status;
     run->outcome.wall_ns = child.wall_ns;
@@ -208,6 +211,8 @@ static void print_report(const struct run *run)
 
 static void present(struct run *run)
 {
+    run->outcome.throttling = quota_finish();
+    run->outcome.waits_remark = waits_remark();
     if (!run->report_is_temporary || run->html_path || !format_is_for_people(run))
         machine_describe(&run->outcome);
     output_finish(run);

@@ -15,7 +15,7 @@ struct run {
     struct print_options printing;
     const char *flame_path, *html_path;
     uint64_t linger_ns, duration_ns;
-    bool strict, follows_tree;
+    bool strict, follows_tree, samples_waits;
     struct process_identity *targets; /* of -p; at first, only their pids are set */
     size_t target_count;
     char **argv;

@@ -33,6 +33,11 @@ static void pass_on(struct run *run, struct sample_spec spec)
 
 bool sampling_prepare(struct run *run)
 {
+    int result = draws_graph(run) ? saving_try(run->flame_path) : 0;
+    if (result < 0) {
+        complain("--flame: cannot write %s: %s", run->flame_path, error_text(-result));
+        return false;
+    }
     if (recording_is_off(run->settings.sample))
         return true;
     char storage[600];
@@ -40,11 +45,6 @@ bool sampling_prepare(struct run *run)
     struct sample_spec spec;
     if (!sample_setting_parse(&spec, run->settings.sample, &why))
         return recording_refuse(run, SETTING_SAMPLE, true, why.data);
-    int result = draws_graph(run) ? saving_try(run->flame_path) : 0;
-    if (result < 0) {
-        complain("--flame: cannot write %s: %s", run->flame_path, error_text(-result));
-        return false;
-    }
     if (run->report_is_temporary && !run->flame_path && !run->html_path)
         spec.stack_size = 0; /* megabytes a second that nothing would read */
     enum sampler_verdict verdict = SAMPLER_UNAVAILABLE;
@@ -62,9 +62,9 @@ bool sampling_prepare(struct run *run)
 
 static void write_graph(const struct run *run, const struct profile *profile)
 {
-    if (profile->tree.root.samples == 0) {
-        complain("no sample was taken, so %s is not written. Run for longer, or raise the rate",
-                 run->flame_path);
+    if (profile->tree.root.weight == 0) {
+        complain("no sample was taken, so %s is not written. Run for longer%s", run->flame_path,
+                 is_sampling ? ", or raise the rate" : "");
         return;
     }
     char *graph;
@@ -82,21 +82,26 @@ static void write_graph(const struct run *run, const struct profile *profile)
 /* The table has told of lost samples, if there was one. */
 void sampling_finish(const struct run *run)
 {
-    bool tells_of_losses = !command_is_quiet && !run_prints_table(run);
-    if (!is_sampling || (!tells_of_losses && !draws_graph(run)))
+    bool tells_of_losses = is_sampling && !command_is_quiet && !run_prints_table(run);
+    if (!tells_of_losses && !(draws_graph(run) && (is_sampling || run->samples_waits)))
         return;
-    struct files files;
-    struct profile profile;
-    files_find(&files, &run->files.files, FILE_SAMPLES);
-    profile_load(&profile, &(struct profile_request){.files = &files,
-                                                     .run = run->process.run,
-                                                     .not_before_ns = run->outcome.start_ns,
-                                                     .leaves_only = !draws_graph(run),
-                                                     .quiet = !tells_of_losses});
+    struct load_request request = run->files;
+    request.quiet = true;
+    struct loader *loader = loader_open(&request);
+    struct profile profile = {0};
+    if (loader && !is_sampling)
+        profile_load_waits(&profile, loader, NULL);
+    else if (loader)
+        profile_load(&profile, &(struct profile_request){.files = loader_files(loader),
+                                                         .rows = draws_graph(run) ? loader : NULL,
+                                                         .run = run->process.run,
+                                                         .not_before_ns = run->outcome.start_ns,
+                                                         .leaves_only = !draws_graph(run),
+                                                         .quiet = !tells_of_losses});
     if (tells_of_losses)
         profile_warn_of_losses(&profile);
     if (draws_graph(run))
         write_graph(run, &profile);
     profile_free(&profile);
-    files_free(&files);
+    loader_close(loader);
 }

@@ -18,6 +18,7 @@ bool watching_prepare(struct run *run)
     watcher_create((struct watch){.writer = &run->writer,
                                   .settings = &run->settings,
                                   .files = &run->files,
+                                  .samples_waits = run->samples_waits,
                                   .is_attached = run->target_count > 0,
                                   .follows_children = run->follows_tree || !run->target_count});
     return true;

@@ -16,8 +16,8 @@ struct image {
     Dwfl *session;
     Dwfl_Module *module;
     Elf *elf;
-    struct symbols symbols;
-    bool has_symbols;
+    struct symbols symbols, variables;
+    bool has_symbols, has_variables;
     const Elf_Data *frame_index; /* .eh_frame_hdr */
     uint64_t frame_index_address;
 };
@@ -116,6 +116,7 @@ void image_close(struct image *image)
     if (!image)
         return;
     symbols_free(&image->symbols);
+    symbols_free(&image->variables);
     libdw.dwfl_end(image->session);
     free(image->debug_path);
     free(image);
@@ -152,7 +153,7 @@ static size_t preference_of(const char *name)
 }
 
 /* libdw's own look-up goes through the whole table for each address. */
-static void read_symbols(struct image *image)
+static void read_symbols(struct image *image, struct symbols *symbols, unsigned types)
 {
     int count = libdw.dwfl_module_getsymtab(image->module);
     for (int i = 1; i < count; i++) {
@@ -163,20 +164,54 @@ static void read_symbols(struct image *image)
             libdw.dwfl_module_getsym_info(image->module, i, &entry, &address, &section, NULL, NULL);
         if (!name || !*name || section == SHN_UNDEF || entry.st_size == 0)
             continue;
-        int type = GELF_ST_TYPE(entry.st_info);
-        if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
-            symbols_add(&image->symbols,
+        if (types >> GELF_ST_TYPE(entry.st_info) & 1)
+            symbols_add(symbols,
                         (struct symbol){address, entry.st_size, name, preference_of(name)});
     }
-    symbols_sort(&image->symbols);
-    image->has_symbols = true;
+    symbols_sort(symbols);
 }
 
 const char *image_function(struct image *image, uint64_t address)
 {
     if (!image->has_symbols)
-        read_symbols(image);
+        read_symbols(image, &image->symbols, 1 << STT_FUNC | 1 << STT_GNU_IFUNC | 1 << STT_NOTYPE);
+    image->has_symbols = true;
     return symbols_find(&image->symbols, address);
+}
+
+static const struct symbols *variables_of(struct image *image)
+{
+    if (!image->has_variables)
+        read_symbols(image, &image->variables, 1 << STT_OBJECT);
+    image->has_variables = true;
+    return &image->variables;
+}
+
+const char *image_variable(struct image *image, uint64_t address, uint64_t *offset)
+{
+    const struct symbol *variable = symbols_around(variables_of(image), address);
+    *offset = variable ? address - variable->start : 0;
+    return variable ? variable->name : NULL;
+}
+
+uint64_t image_variable_address(struct image *image, const char *name)
+{
+    const struct symbols *variables = variables_of(image);
+    for (size_t i = 0; i < variables->count; i++) {
+        const char *rest = after_prefix(variables->list[i].name, name);
+        if (rest && (!*rest || *rest == '@'))
+            return variables->list[i].start;
+    }
+    return 0;
+}
+
+uint64_t image_code_shift(const struct image *image)
+{
+    GElf_Phdr segment;
+    for (int i = 0; libdw.gelf_getphdr(image->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            return segment.p_vaddr - segment.p_offset;
+    return 0;
 }
 
 const char *image_line(struct image *image, uint64_t address, int *line)
@@ -228,6 +263,9 @@ uint64_t image_function_start(struct image *image, uint64_t address)
     const uint8_t layout[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                               DW_EH_PE_datarel | DW_EH_PE_sdata4};
     const Elf_Data *index = image->frame_index;
+    const struct symbol *function = symbols_around(&image->symbols, address);
+    if (!index && function) /* gcc gives a static program none */
+        return function->start;
     int32_t offset;
     if (!index || index->d_size < 3 * sizeof offset || memcmp(index->d_buf, layout, 4) != 0)
         return address;

@@ -63,7 +63,8 @@ static void put_colour(const struct frame *frame, FILE *out)
         unsigned hue, hue_range, saturation;
     } kinds[] = {[FRAME_THREADS] = {208, 8, 55}, [FRAME_NATIVE] = {8, 42, 88},
                  [FRAME_KERNEL] = {265, 25, 60}, [FRAME_JIT] = {95, 45, 52},
-                 [FRAME_LINE] = {175, 15, 45},   [FRAME_MISSING] = {0, 1, 0}};
+                 [FRAME_LINE] = {175, 15, 45},   [FRAME_MISSING] = {0, 1, 0},
+                 [FRAME_WAIT] = {318, 14, 55}};
     unsigned by_name = (unsigned)hash_bytes(frame->name, strlen(frame->name));
     fprintf(out, "hsl(%u,%u%%,%u%%)",
             kinds[frame->kind].hue + by_name % kinds[frame->kind].hue_range,

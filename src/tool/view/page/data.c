@@ -8,6 +8,7 @@
 #include "tool/model/coverage.h"
 #include "tool/model/findings.h"
 #include "tool/model/spread.h"
+#include "tool/model/waits.h"
 #include "tool/read/load.h"
 #include "tool/view/flame/flame.h"
 #include "tool/view/page/series.h"
@@ -154,6 +155,9 @@ static json_t *tiles_of(const struct run_view *view)
         add_tile(tiles, "processes", UNIT_COUNT, json_count(run->total.processes));
     if (run->total.threads)
         add_tile(tiles, "threads", UNIT_COUNT, json_count(run->total.threads));
+    if (group_figure(&run->total, AMOUNT_PEAK_RSS_BYTES) > 0)
+        add_tile(tiles, "peak memory", UNIT_BYTES,
+                 json_real(group_figure(&run->total, AMOUNT_PEAK_RSS_BYTES)));
     size_t limit = json_array_size(tiles) + EVENT_TILES;
     for (int ratios = 1; ratios >= 0; ratios--)
         FOR_EACH_COLUMN(column, &view->columns)
@@ -176,12 +180,14 @@ static json_t *chosen_of(const struct report *report, const struct run_view *vie
     return listing;
 }
 
-static json_t *flame_of(const struct report *report, const struct run_summary *run)
+static json_t *flame_of(const struct report *report, const struct run_summary *run, bool of_waits)
 {
-    struct profile profile;
+    struct profile profile = {0};
     char *svg = NULL;
-    if (report_samples(report, run, (struct profile_request){.quiet = true}, &profile) &&
-        profile.tree.root.samples) {
+    bool is_read =
+        of_waits ? run->waits.count && profile_load_waits(&profile, report->loader, run->id)
+                 : report_samples(report, run, (struct profile_request){.quiet = true}, &profile);
+    if (is_read && profile.tree.root.weight) {
         FILE *out = must_open_string(&svg);
         draw_svg(&profile, NULL, out);
         fclose(out);
@@ -190,6 +196,19 @@ static json_t *flame_of(const struct report *report, const struct run_summary *r
     profile_free(&profile);
     free(svg);
     return flame;
+}
+
+static json_t *waits_of(const struct report *report, const struct run_summary *run, size_t limit)
+{
+    if (!run->waits.count)
+        return json_null();
+    struct groups notable = notable_waits(run->waits);
+    json_t *waits =
+        json_pack("{so so so}", "lives", listing_of_lives(report, run, limit), "notable",
+                  listing_of(report, run, KEY_POOL | KEY_WAIT, notable, limit), "flame",
+                  flame_of(report, run, true));
+    free(notable.list);
+    return waits;
 }
 
 /* What names the run, and its times. */
@@ -235,7 +254,8 @@ static json_t *describe_run(const struct report *report, struct run_view *view)
                         listing_of(report, run, KEY_REGION, run->regions, limit));
     json_object_set_new(object, "energy", energy_of(view));
     json_object_set_new(object, "chosen", chosen_of(report, view));
-    json_object_set_new(object, "flame", flame_of(report, run));
+    json_object_set_new(object, "flame", flame_of(report, run, false));
+    json_object_set_new(object, "waits", waits_of(report, run, limit));
     return object;
 }
 

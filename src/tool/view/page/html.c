@@ -78,7 +78,8 @@ static bool print_html(const struct report *report, FILE *out)
 
 REPORT_FORMAT(html_format) = {.name = "html",
                               .usual_keys = KEY_POOL,
-                              .parts = WITH_POOLS | WITH_PLACES | WITH_REGIONS | WITH_ENERGY,
+                              .parts = WITH_POOLS | WITH_PLACES | WITH_REGIONS | WITH_ENERGY |
+                                       WITH_WAITS,
                               .shows_findings = true,
                               .is_for_people = true,
                               .print = print_html};

@@ -5,6 +5,7 @@
 #include "tool/base/message.h"
 #include "tool/model/findings.h"
 #include "tool/model/spread.h"
+#include "tool/model/waits.h"
 
 enum { FLAG_PARTIAL = 1, FLAG_ESTIMATE = 2 };
 
@@ -53,12 +54,12 @@ static json_t *cells_of(const struct listing *listing, const struct group *group
     return cells;
 }
 
-struct listing listing_start(const struct report *report, const struct run_summary *run,
-                             unsigned keys, struct groups groups, size_t limit)
+/* Takes the columns over. */
+static struct listing start_with(const struct report *report, const struct run_summary *run,
+                                 struct line total, struct columns shown, struct groups groups,
+                                 size_t limit)
 {
-    struct listing listing = {
-        .run = run, .total = run_total_line(run, keys), .lines = json_array()};
-    listing.columns = columns_for_people(&report->choice, &listing.total, false);
+    struct listing listing = {.run = run, .total = total, .columns = shown, .lines = json_array()};
     json_t *columns = json_array();
     FOR_EACH_COLUMN(column, &listing.columns)
         json_array_append_new(columns,
@@ -69,13 +70,32 @@ struct listing listing_start(const struct report *report, const struct run_summa
     listing.object =
         json_pack("{so so so sb}", "columns", columns, "lines", listing.lines, "sortedBy",
                   shown_text(sort ? sort->title : ""), "upwards", report->choice.ascending);
-    if (listing.total.group->rows && !(keys & KEY_REGION))
+    if (total.group->rows && !(total.keys & (KEY_REGION | KEY_WAIT)))
         json_object_set_new(listing.object, "total",
                             json_pack("{ss so}", "label", "total", "cells",
                                       cells_of(&listing, listing.total.group, true)));
     for (size_t index = 0; index < MIN_OF(groups.count, limit); index++)
         listing_add(&listing, groups.list[index]);
     return listing;
+}
+
+struct listing listing_start(const struct report *report, const struct run_summary *run,
+                             unsigned keys, struct groups groups, size_t limit)
+{
+    struct line total = run_total_line(run, keys);
+    return start_with(report, run, total, columns_for_people(&report->choice, &total, false),
+                      groups, limit);
+}
+
+json_t *listing_of_lives(const struct report *report, const struct run_summary *run, size_t limit)
+{
+    struct line total = run_total_line(run, KEY_POOL);
+    struct groups pools = waiting_pools(run->pools);
+    struct listing listing =
+        start_with(report, run, total, columns_of_lives(&report->choice, &total), pools, limit);
+    json_object_del(listing.object, "total"); /* a sum of idle and busy pools tells nothing */
+    free(pools.list);
+    return listing_finish(&listing);
 }
 
 json_t *listing_add(struct listing *listing, const struct group *group)

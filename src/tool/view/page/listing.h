@@ -33,5 +33,8 @@ json_t *listing_finish(struct listing *listing);
 json_t *listing_of(const struct report *report, const struct run_summary *run, unsigned keys,
                    struct groups groups, size_t limit);
 
+/* How each pool's time divides. */
+json_t *listing_of_lives(const struct report *report, const struct run_summary *run, size_t limit);
+
 /* All of the page's data. NULL after a complaint. */
 json_t *page_data(const struct report *report);

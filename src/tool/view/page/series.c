@@ -44,6 +44,7 @@ struct series {
     struct stack **stacks;          /* by amount; NULL until an interval has the column */
     struct member *members, *by_id; /* a thread's name, and so its pool, can change over time */
     struct power *powers[POWER_LINES_MAX];
+    double resident_bytes[BINS]; /* summed over the processes */
 };
 
 /* Steps through the bins that a row overlaps. */
@@ -152,6 +153,10 @@ static void add_interval(struct series *series, const struct loaded_row *row)
             !amount_is_raw(series->amounts, amount))
             add_to_stack(series, row, amount, place);
     }
+    double resident_bytes = (double)row_amount(row, AMOUNT_RSS_BYTES).value;
+    for (struct overlap at = overlap_of(series, row);
+         resident_bytes > 0 && overlap_next(series, &at);)
+        series->resident_bytes[at.bin] += resident_bytes * at.ns / series->bin_ns;
     series->cpu_ns += (double)row_amount(row, AMOUNT_CPU_NS).value;
     if (!member || member - series->members >= STRIPS_MAX)
         return;
@@ -250,6 +255,23 @@ static json_t *describe_ratio(const struct series *series, const struct column *
     return json_pack("{s[o] s[] si}", "layers", layer, "holes", "reasons", 0);
 }
 
+static void add_memory_curve(const struct series *series, json_t *curves)
+{
+    json_t *layer = json_array();
+    bool has_any = false;
+    for (const double *bytes = series->resident_bytes; bytes < series->resident_bytes + BINS;
+         bytes++) {
+        json_array_append_new(layer, *bytes > 0 ? json_real(*bytes) : json_null());
+        has_any |= *bytes > 0;
+    }
+    if (has_any)
+        json_array_append_new(curves,
+                              json_pack("{s[O] s[] si ss ss sb sb}", "layers", layer, "holes",
+                                        "reasons", 0, "title", "resident memory", "unit", "bytes",
+                                        "isEstimate", false, "isLevel", true));
+    json_decref(layer);
+}
+
 /* The root gives light use enough of the ten levels. */
 static json_t *strip_of(const struct rate *cpu)
 {
@@ -277,11 +299,13 @@ json_t *series_of_intervals(struct series *series, const struct columns *columns
                                           : NULL;
         if (!curve)
             continue;
-        json_object_update_new(curve, json_pack("{so ss sb}", "title", shown_text(column->title),
-                                                "unit", unit_name(column->unit), "isEstimate",
-                                                column_read(column, &total).estimate));
+        json_object_update_new(curve,
+                               json_pack("{so sb ss sb}", "title", shown_text(column->title),
+                                         "isLevel", !has_stack, "unit", unit_name(column->unit),
+                                         "isEstimate", column_read(column, &total).estimate));
         json_array_append_new(curves, curve);
     }
+    add_memory_curve(series, curves);
     return curves;
 }
 

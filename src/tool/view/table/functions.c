@@ -3,6 +3,7 @@
 
 #include "tool/base/figure.h"
 #include "tool/base/grid.h"
+#include "tool/profile/symbols.h"
 #include "tool/view/table/table.h"
 
 enum { MOST_POOLS = 5, MOST_FUNCTIONS = 5, LABEL_WIDTH = 52, MODULE_WIDTH = 22 };
@@ -28,22 +29,10 @@ static void find_top_pools(const struct node *root, const struct node *pools[MOS
 /* A C++ name that is too long loses its arguments and its return type. Free it. */
 static char *function_label(const struct frame *frame)
 {
-    char *label = must_format("  %s", frame->name), *start = label + 2, *to = start;
-    if (frame->kind != FRAME_NATIVE || strlen(label) <= LABEL_WIDTH || strstr(label, "operator"))
-        return label;
-    int depth = 0;
-    for (const char *at = frame->name; *at; at++) {
-        depth += strchr("<(", *at) ? 1 : strchr(">)", *at) ? -1 : 0;
-        if (depth == 0 && *at == ')' && at[1] != ':')
-            break;
-        if (depth == 0 && *at == ' ')
-            to = start;
-        else if (depth == 0 && *at == ')') /* (anonymous namespace):: */
-            at += 1 + (at[2] == ':');
-        else if (depth == 0 && *at != '>')
-            *to++ = *at;
-    }
-    *to = '\0';
+    if (frame->kind != FRAME_NATIVE || strlen(frame->name) + 2 <= LABEL_WIDTH)
+        return must_format("  %s", frame->name);
+    char *name = symbol_shortened(frame->name), *label = must_format("  %s", name);
+    free(name);
     return label;
 }
 

@@ -11,7 +11,7 @@
 
 enum {
     RUNS_SHOWN_IN_FULL = 4,
-    COMMAND_WIDTH_LEAST = 24,
+    COMMAND_WIDTH_LEAST = 40,
     RUN_WIDTH_MOST = 60,
 };
 
@@ -34,13 +34,17 @@ static void print_title(const struct run_summary *run, FILE *out)
                     figure_counted(run->total.threads, "thread", "threads").text);
     if (members)
         must_append(&facts, "   ", "%s", members);
+    double peak = group_figure(&run->total, AMOUNT_PEAK_RSS_BYTES);
+    if (peak > 0)
+        must_append(&facts, "   ", "%s peak", figure_in(UNIT_BYTES, peak).text);
 
     char *typed = must_format("%s", run->command);
     for (char *space = typed; (space = strpbrk(space, "\n\t"));)
         *space = ' ';
     size_t room = growth(strlen(facts), PAGE_WIDTH);
-    char *command = text_fitted(typed, MAX_OF(room, COMMAND_WIDTH_LEAST));
-    fprintf(out, "%s%s%s\n", command, room < text_width(command) ? "\n" : "", facts);
+    char *command = text_fitted(typed, room < COMMAND_WIDTH_LEAST ? PAGE_WIDTH : room);
+    bool is_alone = room < text_width(command);
+    fprintf(out, "%s%s%s\n", command, is_alone ? "\n" : "", facts + (is_alone && *facts));
     free(command);
     free(typed);
     free(members);
@@ -89,13 +93,15 @@ static void explain_marks(const struct table *table, double lowest)
 void table_print_body(struct table *table, bool with_functions)
 {
     const struct run_summary *run = table->run;
-    if (!(table->keys & KEY_REGION))
+    if (!(table->keys & (KEY_REGION | KEY_WAIT)))
         table_groups(table, table->keys ? run->groups : run->pools, &run->total,
                      table->keys ? table->keys : KEY_POOL);
     if (!table->keys)
         table_ranks(table);
     if (!table->keys || (table->keys & KEY_REGION))
         table_regions(table);
+    if (!table->keys || (table->keys & KEY_WAIT))
+        table_waits(table);
     table_energy(table);
     if (with_functions)
         table_functions(table);
@@ -164,7 +170,7 @@ static bool print_table(const struct report *report, FILE *out)
 
 REPORT_FORMAT(table_format) = {.name = "table",
                                .usual_keys = KEY_POOL,
-                               .parts = WITH_POOLS | WITH_REGIONS | WITH_ENERGY,
+                               .parts = WITH_POOLS | WITH_REGIONS | WITH_ENERGY | WITH_WAITS,
                                .shows_findings = true,
                                .is_for_people = true,
                                .print = print_table};

@@ -123,9 +123,10 @@ function stretchesOf(bins) {
  * @param {Curve} curve
  * @param {number} rate
  */
-function rateText({unit}, rate) {
+function rateText({unit, isLevel}, rate) {
   if (unit === "time") return `${Number(rate.toPrecision(3))} ${rate === 1 ? "core" : "cores"}`;
-  return unit === "count" ? `${shortText(rate)}/s` : figureText(rate, unit);
+  if (isLevel) return figureText(rate, unit);
+  return `${unit === "count" ? shortText(rate) : figureText(rate, unit)}/s`;
 }
 
 /**
@@ -135,7 +136,6 @@ function rateText({unit}, rate) {
  * @param {() => Curve} chosen
  */
 function intervalPlot(run, axis, chosen) {
-  const isRatio = (/** @type {Curve} */ {unit}) => unit === "ratio" || unit === "percent";
   const plot = new Plot(
     "The rate over time, by thread pool",
     () => {
@@ -153,7 +153,7 @@ function intervalPlot(run, axis, chosen) {
         (_, bin) => edge(bin + 1) >= plot.left && edge(bin) <= plot.right,
       );
       const yOf = plot.levels(mostOf(inSight), rate => rateText(curve, rate));
-      const colours = isRatio(curve) ? [plot.colour("plain-bar")] : plot.poolColours();
+      const colours = curve.isLevel ? [plot.colour("plain-bar")] : plot.poolColours();
       plot.clip();
       // From the top down, each layer reaches the floor and is covered by those below: no seams.
       for (let pool = layers.length - 1; pool >= 0; pool--) {
@@ -183,7 +183,7 @@ function intervalPlot(run, axis, chosen) {
       const isHole = holes.includes(bin);
       const isEmpty = layers[0][bin] === null;
       /** @type {[Child, string][]} */
-      const facts = isRatio(curve)
+      const facts = curve.isLevel
         ? []
         : layers.flatMap((layer, pool) =>
             !layer[bin]

@@ -47,7 +47,8 @@
  * @property {string} title
  * @property {Unit} unit
  * @property {boolean} isEstimate
- * @property {(number | null)[][]} layers  a rate for each coloured pool and for the rest; a ratio
+ * @property {boolean} isLevel  a ratio or an amount of memory, and no rate
+ * @property {(number | null)[][]} layers  a rate for each coloured pool and for the rest; a level
  *     has one layer
  * @property {number[]} holes  the bins in which some thread lacks the column
  * @property {number} reasons
@@ -101,6 +102,7 @@
  * @property {number | null} curvesCover  their share of the CPU time, if they lack much of it
  * @property {Domain[]} energy
  * @property {string | null} flame  an SVG document
+ * @property {{lives: Listing<Line>, notable: Listing<Line>, flame: string | null} | null} waits
  */
 
 /** @type {{version: string, notes: string[], runs: Run[], runsLeftOut: number}} */
@@ -152,6 +154,14 @@ function countText(count) {
   return `${count.toFixed(2)} ${"MGTPEZ"[prefix]}`;
 }
 
+/** @param {number} bytes */
+function sizeText(bytes) {
+  if (bytes < 1023.5) return `${bytes.toFixed(0)} B`;
+  let prefix = 0;
+  for (bytes /= 1024; bytes >= 1023.95 && prefix < 5; prefix++) bytes /= 1024;
+  return `${bytes.toFixed(1)} ${"KMGTPE"[prefix]}iB`;
+}
+
 /** @param {number} fraction */
 function percentText(fraction) {
   return `${(100 * fraction).toFixed(1)}%`;
@@ -169,7 +179,7 @@ function figureText(value, unit) {
     case "time":
       return timeText(value);
     case "bytes":
-      return `${(value / 2 ** 20).toFixed(1)} MiB`;
+      return sizeText(value);
     case "factor":
       return factorText(value);
     case "count":

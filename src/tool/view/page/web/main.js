@@ -51,6 +51,7 @@ function showRun(run) {
     chosenSection(run),
     ranksSection(run),
     pools,
+    waitsSection(run),
     regionsSection(run),
     threads?.timelineSection,
     intervalsSection(run, axis),

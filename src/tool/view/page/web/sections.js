@@ -227,9 +227,8 @@ function energySection(run, axis) {
   );
 }
 
-/** @param {Run} run */
-function flameSection({flame}) {
-  if (!flame) return null;
+/** @param {string} flame  an SVG document */
+function flameFrame(flame) {
   // The frame keeps the picture's own script and styles apart from the page's.
   const frame = make("iframe");
   frame.title = "Flame graph";
@@ -239,11 +238,31 @@ function flameSection({flame}) {
     '<!DOCTYPE html><meta name="color-scheme" content="light dark">' +
     '<body style="margin: 0; overflow: hidden">' +
     flame.slice(flame.indexOf("<svg"));
+  return make("div", "tall", frame);
+}
+
+/** @param {Run} run */
+function waitsSection({waits}) {
+  if (!waits) return null;
+  return section(
+    "waits",
+    "What they waited for",
+    "Each pool's time, its main waits, and their stacks by time. Waiting for work is no problem.",
+    [],
+    listingTable(waits.lives, {before: [labelField("pool")]}).element,
+    listingTable(waits.notable, {before: [labelField("waiting")]}).element,
+    waits.flame !== null && flameFrame(waits.flame),
+  );
+}
+
+/** @param {Run} run */
+function flameSection({flame}) {
+  if (!flame) return null;
   return section(
     "flame",
     "Flame graph",
     "Where the samples fell. Callers are above what they call.",
     [],
-    make("div", "tall", frame),
+    flameFrame(flame),
   );
 }

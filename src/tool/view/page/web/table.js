@@ -260,7 +260,7 @@ function listingTable(listing, {before, after = [], colour = () => "var(--plain-
     if (lines.every(({cells}) => cells[index] === "")) return [];
     const field = {...cellField(title, unit, (/** @type {Row} */ {cells}) => cells[index]), help};
     if (name === "imbalance") return withBalance(field);
-    const isWeight = name === (total ? "share" : "wall_ns");
+    const isWeight = name === (total ? "share" : "wall_ns") || name === "of_life";
     return isWeight ? withBar(field, lines, colour) : field;
   });
   return new Table([...before, ...fields, ...after], lines, {

@@ -1,0 +1,85 @@
+#include "format/command.h"
+
+#include <string.h>
+
+#define GAP " ..."
+
+enum { GAP_LENGTH = sizeof GAP - 1, LONGEST_EXTENSION = 5 };
+
+struct word {
+    const char *start, *end;
+};
+
+static struct word word_at(const char *start)
+{
+    struct word word = {start, start};
+    while (*word.end && *word.end != ' ')
+        word.end++;
+    return word;
+}
+
+static bool next_word(struct word *word)
+{
+    if (!*word->end)
+        return false;
+    *word = word_at(word->end + 1);
+    return true;
+}
+
+/* By its extension. That of "python3.11" or "lib-1.2" is none. */
+static bool names_a_file(struct word word)
+{
+    const char *extension = word.end;
+    while (extension > word.start && extension[-1] != '.' && extension[-1] != '/')
+        extension--;
+    bool starts_with_letter = (*extension | 0x20) >= 'a' && (*extension | 0x20) <= 'z';
+    return *word.start != '-' && extension > word.start + 1 && extension[-1] == '.' &&
+           starts_with_letter && word.end - extension <= LONGEST_EXTENSION;
+}
+
+/* Not inside a character. */
+static const char *boundary_before(const char *start, const char *at)
+{
+    while (at > start && (*at & 0xc0) == 0x80)
+        at--;
+    return at;
+}
+
+/* The files from here on, as many as fit. A path that is too long loses its start. */
+static void put_files(struct text *out, const char *shown_until, size_t room)
+{
+    size_t limit = out->length + room, longest = room * 2 / 3;
+    for (struct word word = word_at(shown_until); next_word(&word);) {
+        size_t length = (size_t)(word.end - word.start);
+        const char *from = boundary_before(word.start, word.end - MIN_OF(length, longest));
+        bool has_gap = from != shown_until + 1;
+        size_t needed = (has_gap ? strlen(GAP) : 0) + 1 + (size_t)(word.end - from) + GAP_LENGTH;
+        if (!names_a_file(word) || out->length + needed > limit)
+            continue;
+        text_format(out, "%s%s%.*s", has_gap ? GAP : "", from == word.start ? " " : "",
+                    (int)(word.end - from), from);
+        shown_until = word.end;
+    }
+    if (*shown_until)
+        text_put(out, GAP);
+}
+
+void command_put_shortened(struct text *out, const char *command)
+{
+    size_t room = out->capacity - 1 - out->length, start = out->length;
+    if (strlen(command) <= room) {
+        text_put(out, command);
+        return;
+    }
+    /* A trial shows how much the files take. The start gets the rest, and at least a third. */
+    put_files(out, command, room * 2 / 3);
+    const char *limit = command + room - (out->length - start) - GAP_LENGTH;
+    text_cut(out, start);
+    struct word last = word_at(command);
+    for (struct word word = last; next_word(&word) && word.end <= limit;)
+        last = word;
+    if (last.end < command + room / 6 || last.end > limit) /* one long word, as a script is */
+        last.end = boundary_before(command, limit);
+    text_put_bytes(out, command, (size_t)(last.end - command));
+    put_files(out, last.end, room - (size_t)(last.end - command));
+}

@@ -1,0 +1,60 @@
+/* waits.c: how each pool's time divides, and then its waits one by one. */
+#include <stdlib.h>
+
+#include "tool/base/grid.h"
+#include "tool/model/waits.h"
+#include "tool/view/table/sheet.h"
+#include "tool/view/table/table.h"
+
+enum { POOL_LINES = 8, WAIT_LINES = 8 };
+
+static void add_lines(struct sheet *sheet, struct groups groups, size_t count)
+{
+    struct sheet_line *lines = must_alloc(count, sizeof *lines);
+    for (size_t index = 0; index < count; index++)
+        lines[index] = (struct sheet_line){groups.list[index]->label, groups.list[index], false};
+    sheet->lines = lines;
+    sheet->line_count = count;
+}
+
+static void print_lives(struct table *table)
+{
+    struct groups pools = waiting_pools(table->run->pools);
+    struct sheet sheet = {.heading = "time of", .total = run_total_line(table->run, KEY_POOL)};
+    add_lines(&sheet, pools, table_lines_shown(table, pools.count, POOL_LINES));
+    sheet.columns = columns_of_lives(&table->report->choice, &sheet.total);
+    fputc('\n', table->out);
+    sheet_print(&sheet, table->out, &table->shows_partial, &table->shows_estimate);
+    columns_release(&sheet.columns);
+    free((void *)sheet.lines);
+    free(pools.list);
+}
+
+void table_waits(struct table *table)
+{
+    const struct run_summary *run = table->run;
+    if (!run->waits.count)
+        return;
+    if (!table->keys)
+        print_lives(table);
+    char *heading =
+        table->keys ? group_keys_name(table->keys == KEY_WAIT ? KEY_WAIT
+                                                              : table->keys & ~(unsigned)KEY_WAIT)
+                    : NULL;
+    struct sheet sheet = {.heading = heading ? heading : "waiting",
+                          .total =
+                              run_total_line(run, table->keys ? table->keys : KEY_POOL | KEY_WAIT)};
+    struct groups waits = table->keys ? groups_copy(run->groups) : notable_waits(run->waits);
+    size_t all = table->keys ? waits.count : run->waits.count;
+    groups_sort_by_choice(waits, &table->report->choice, &sheet.total);
+    add_lines(&sheet, waits, table_lines_shown(table, waits.count, WAIT_LINES));
+    if (sheet.line_count)
+        table_print_sheet(table, &sheet);
+    if (sheet.line_count < all && (table->keys || sheet.line_count < waits.count))
+        paragraph_print(
+            table->out, "%s others are left out; %s.", figure_commas(all - sheet.line_count).text,
+            table->keys ? "'pcshim report --top all' has them" : "--by pool,wait has more");
+    free((void *)sheet.lines);
+    free(waits.list);
+    free(heading);
+}
