@@ -96,12 +96,12 @@ struct event {
     uint8_t repeats;     /* 1 + the index of the event whose counter it shares, or 0 */
     uint8_t timer_parts; /* a bit for each part that only measures time on its core type */
     uint8_t part_cores[EVENT_PARTS_MAX]; /* each part's core type */
-    uint64_t user_read_bit;              /* in config1: asks an Arm PMU for user-space reads */
+    int part_count;
+    uint64_t user_read_bit; /* in config1: asks an Arm PMU for user-space reads */
     struct event_scale scale;
     char unit[16];
     char meaning[96]; /* what a portable or vendor's name became */
 
-    int part_count;
     struct perf_event_attr only_part; /* where parts points, unless there are several */
     struct perf_event_attr *parts;    /* one for each core type that has the event */
 };

@@ -68,6 +68,8 @@ static const char *task_path(char path[64], pid_t pid, pid_t tid, const char *fi
     struct text text = text_over(path, 64);
     if (pid)
         text_format(&text, "/proc/%d/task/%d/%s", pid, tid, file);
+    else if (!tid) /* two look-ups fewer */
+        text_format(&text, "/proc/self/%s", file);
     else
         text_format(&text, "/proc/self/task/%d/%s", tid, file);
     return path;
@@ -345,6 +347,13 @@ struct memory memory_from_proc(pid_t pid, pid_t tid, const struct usage_files *f
                      (struct status_field){"\nVmHWM:\t", 10, &peak_kib}))
         return (struct memory){0};
     return (struct memory){now_kib * 1024, peak_kib * 1024};
+}
+
+uint64_t memory_peak_with_forebears(void)
+{
+    struct rusage rusage;
+    return sys_call(SYS_getrusage, RUSAGE_THREAD, &rusage) == 0 ? (uint64_t)rusage.ru_maxrss * 1024
+                                                                : 0;
 }
 
 /* It stands in brackets, just before the fields. */

@@ -91,12 +91,16 @@ void usage_add(struct usage *sum, const struct usage *more);
 /* pid 0 means this process. Leaves name alone and returns false if /proc does not tell. */
 bool thread_name_from_proc(char name[THREAD_NAME_SIZE], pid_t pid, pid_t tid);
 
-/* A process's resident memory in bytes, as any of its living threads shows it. */
+/* A process's resident memory in bytes, as any of its living threads shows it. With a pid and a tid
+ * of 0, this process's main thread. */
 struct memory {
     uint64_t now, peak; /* the peak is since its exec, which that of getrusage is not */
 };
 struct memory memory_from_proc(pid_t pid, pid_t tid,
                                const struct usage_files *files); /* or zeros */
+
+/* This process's peak by getrusage, which may be that of what ran in it before its exec. */
+uint64_t memory_peak_with_forebears(void);
 
 struct thread_stat {
     char name[THREAD_NAME_SIZE];

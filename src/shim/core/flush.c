@@ -87,6 +87,16 @@ void thread_take_span(struct thread *thread)
     take_span(thread, false);
 }
 
+/* /proc adds a twentieth to a tiny program's life, so it is asked only if need be. */
+static uint64_t read_peak(void)
+{
+    uint64_t peak = memory_peak_with_forebears();
+    if (peak > shim.peak_at_start)
+        return peak;
+    pid_t tid = sys_gettid();
+    return memory_from_proc(0, tid == shim.process.pid ? 0 : tid, NULL).peak;
+}
+
 /* Returns when it was taken. */
 static uint64_t take_row(struct thread *thread, enum row_end end, bool with_peak)
 {
@@ -100,7 +110,7 @@ static uint64_t take_row(struct thread *thread, enum row_end end, bool with_peak
     if (thread->known_entry)
         entry_put_routine(thread->identity.routine, thread->known_entry);
     if (with_peak)
-        span.memory_bytes = memory_from_proc(0, sys_gettid(), NULL).peak;
+        span.memory_bytes = read_peak();
     output_add(&(struct row){
         .scope = SCOPE_THREAD, .thread = &thread->identity, .span = &span, .end = end});
     COLLECTORS_CALL(thread_row, thread, end);

@@ -29,7 +29,8 @@ struct shim {
     struct usage reported; /* by this pid so far, before an exec too */
     uint64_t started_ns;   /* when this process's counting began, as shim_now_ns gives it */
     uint64_t monotonic_to_unix_ns;
-    unsigned duties; /* what pcrun's watcher does for this process */
+    uint64_t peak_at_start; /* of its memory; it may be an earlier program's */
+    unsigned duties;        /* what pcrun's watcher does for this process */
     bool paused;
     bool perf_forbidden;  /* perf_event_open would kill the host */
     bool seats_forbidden; /* or one of the seat_calls would */
@@ -38,6 +39,10 @@ struct shim {
     const volatile bool *same_process;
     struct event_set events;
 };
+
+/* Each page that start-up touches costs every process a fault. */
+_Static_assert(offsetof(struct shim, events.events[6]) <= 4096,
+               "one page holds the default events");
 
 extern struct shim shim;
 

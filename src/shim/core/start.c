@@ -163,6 +163,7 @@ static enum phase start(char **argv)
         return PHASE_SEALED;
     if (!on_exit || !__register_atfork || getauxval(AT_SECURE))
         return PHASE_OFF;
+    shim.peak_at_start = memory_peak_with_forebears();
     shim.arena = (struct arena){.next = first_memory, .end = first_memory + sizeof first_memory};
     log_start();
     const char *values[SETTING_COUNT];
@@ -247,6 +248,7 @@ static void restart(void *context)
         shim.arena = (struct arena){0};
     shim.lock = (struct lock){0};
     shim.reported = (struct usage){0};
+    shim.peak_at_start = 0;
     departure_forget();
     struct usage before = start_clock_and_identity((struct usage){0}, UINT64_MAX);
     ticker_forget();

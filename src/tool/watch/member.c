@@ -304,7 +304,7 @@ void member_take_final_peak(struct member *member, uint64_t peak_bytes)
     struct watched *thread = main_thread_of(member);
     struct thread_stat stat;
     if (thread && member->is_as_started && thread_stat_from_proc(&stat, member->pid, member->pid) &&
-        !stat.has_reaped && peak_bytes > memory_from_proc(0, getpid(), NULL).peak)
+        !stat.has_reaped && peak_bytes > memory_from_proc(0, 0, NULL).peak)
         thread->peak_bytes = peak_bytes;
 }
 
