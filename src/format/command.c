@@ -45,16 +45,31 @@ static const char *boundary_before(const char *start, const char *at)
     return at;
 }
 
-/* The files from here on, as many as fit. A path that is too long loses its start. */
+/* A compiler's options for its list of dependencies, which come before the source. */
+static bool takes_a_side_file(struct word option)
+{
+    return after_prefix(option.start, "-M") && !after_prefix(option.start, "-MP");
+}
+
+/* Without as many of its folders as it takes. */
+static const char *path_within(struct word path, size_t most)
+{
+    if ((size_t)(path.end - path.start) <= most)
+        return path.start;
+    const char *from = boundary_before(path.start, path.end - most);
+    const char *slash = memchr(from, '/', (size_t)(path.end - from));
+    return slash ? slash : from;
+}
+
+/* The files from here on, as many as fit. */
 static void put_files(struct text *out, const char *shown_until, size_t room)
 {
-    size_t limit = out->length + room, longest = room * 2 / 3;
-    for (struct word word = word_at(shown_until); next_word(&word);) {
-        size_t length = (size_t)(word.end - word.start);
-        const char *from = boundary_before(word.start, word.end - MIN_OF(length, longest));
+    size_t limit = out->length + room;
+    for (struct word word = word_at(shown_until), before = word; next_word(&word); before = word) {
+        const char *from = path_within(word, room / 2);
         bool has_gap = from != shown_until + 1;
         size_t needed = (has_gap ? strlen(GAP) : 0) + 1 + (size_t)(word.end - from) + GAP_LENGTH;
-        if (!names_a_file(word) || out->length + needed > limit)
+        if (!names_a_file(word) || takes_a_side_file(before) || out->length + needed > limit)
             continue;
         text_format(out, "%s%s%.*s", has_gap ? GAP : "", from == word.start ? " " : "",
                     (int)(word.end - from), from);

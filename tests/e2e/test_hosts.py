@@ -62,7 +62,7 @@ def test_host(anyone, source):
 
 @pytest.mark.parametrize("source", HOSTS, ids=lambda source: source.stem)
 def test_host_under_the_watcher(unprivileged, source):
-    check_host(unprivileged, source, options=["-I", "2ms", "--sample", "cpu-clock@999hz", "--linger", "30s"])
+    check_host(unprivileged, source, options=["-I", "2ms", "--sample", "cpu-clock@999hz", "--waits", "--linger", "30s"])
     rows = [row for row in unprivileged.rows("r.*[0-9].csv") if row["page-faults"]]
     intervals = unprivileged.rows("r.*.intervals.csv")
     ids = {row["thread_id"] for row in rows}

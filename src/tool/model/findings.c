@@ -208,6 +208,12 @@ bool run_suffers_from(const struct run_summary *run, const struct group *group)
     return has_a_long_thread(run, group) && (!is_of_processes(group) || group->ranks_differ);
 }
 
+static const char *without_folder(const char *command)
+{
+    const char *slash = memrchr(command, '/', strcspn(command, " "));
+    return slash && strlen(command) > COMMAND_WIDTH ? slash + 1 : command;
+}
+
 static void find_uneven_pools(struct findings *findings, const struct run_summary *run)
 {
     size_t limit = findings->count + MOST_OF_A_KIND;
@@ -218,7 +224,8 @@ static void find_uneven_pools(struct findings *findings, const struct run_summar
         struct figure most = figure_time((double)group_sum(pool, AMOUNT_CPU_NS)->max);
         char storage[COMMAND_WIDTH + 1];
         struct text command = TEXT_OVER(storage);
-        command_put_shortened(&command, pool->heaviest_command ? pool->heaviest_command : "");
+        command_put_shortened(&command,
+                              without_folder(pool->heaviest_command ? pool->heaviest_command : ""));
         if (!is_of_processes(pool))
             findings_add(findings, "uneven-pool", false,
                          "Work is uneven in %s: %s used %s, %.2fx the mean.", pool->label,

@@ -232,11 +232,8 @@ static void write_queueing(struct writer *writer, const struct closed *closed, u
     char storage[32];
     struct text cpus = TEXT_OVER(storage);
     seat_put_allowed(&cpus, &closed->thread.seat);
-    const char *seen = closed->ledger.routine;
-    char *site = routine_name(seen ? "" : closed->thread.routine,
-                              seen                                        ? seen
-                              : closed->thread.tid == closed->process.pid ? "main"
-                                                                          : "");
+    const char *seen = closed->thread.tid == closed->process.pid ? NULL : closed->ledger.routine;
+    char *site = seen ? must_format("%s", seen) : routine_name(closed->thread.routine, "");
     write_without_stack(writer, closed, WAIT_CPU, cpu_list_count(cpus.data) == 1 ? cpus.data : "",
                         site, queued_ns, closed->ledger.awake_samples);
     free(site);
@@ -253,6 +250,9 @@ static void write_ledger(struct writer *writer, struct closed *closed, const str
         growth(row_amount(row, AMOUNT_CPU_NS).value, row_amount(row, AMOUNT_WALL_NS).value);
     uint64_t queued_ns =
         scale_by(whole_ns, ledger->queued_ns, MAX_OF(asleep_ns + ledger->queued_ns, 1));
+    struct loaded_count sleeps = row_amount(row, AMOUNT_VOLUNTARY_SWITCHES);
+    if (sleeps.measured && !sleeps.value && !ledger->postings)
+        queued_ns = whole_ns;
     write_queueing(writer, closed, queued_ns);
     if (ledger->postings)
         write_sleep(writer, closed, whole_ns - queued_ns);

@@ -16,7 +16,8 @@ static const char wrapping_functions[] =
     "fread,fwrite,fgets,fputs,fflush,printf,fprintf,getline,getdelim,recv,recvfrom,recvmsg,send,"
     "sendto,sendmsg,accept,accept4,poll,ppoll,select,epoll_wait,epoll_pwait,wait4,waitpid,flock,"
     "uv_*,std::*,core::*,alloc::*,<std::*,<&std::*,<core::*,<alloc::*,<* as std::*,parking_lot*,"
-    "<parking_lot*,lock_api*,runtime.*,runtime/*,syscall.*,internal/*,os.*,java.*,jdk.*,sun.*";
+    "<parking_lot*,lock_api*,runtime.*,runtime/*,syscall.*,internal/*,os.*,java.*,jdk.*,sun.*,"
+    "PGSemaphoreLock,LWLockAcquire*";
 
 /* The outermost that matches decides. */
 static const struct {
@@ -33,6 +34,7 @@ static const struct {
      "(Java monitor)"},
     {"java.util.concurrent.locks.*Lock.lock*,java.util.concurrent.locks.StampedLock.*Lock",
      WAIT_LOCK, "(Java lock)"},
+    {"LWLockAcquire*", WAIT_LOCK, "(PostgreSQL's LWLock)"},
     {"JVM_Sleep*", WAIT_SLEEP, ""},
 };
 

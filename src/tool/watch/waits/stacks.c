@@ -12,7 +12,7 @@
 /* Code may have been unloaded meanwhile, and other code put in its place. */
 #define LONGEST_TRUST_NS (2 * NS_PER_S)
 
-enum { LARGEST_COPY = 256 * 1024, COPY_PAST_REACH = 4 * 1024 };
+enum { FIRST_COPY = 8 * 1024, LARGEST_COPY = 512 * 1024, COPY_PAST_REACH = 4 * 1024 };
 
 #ifdef __x86_64__
 enum { IS_X86 = true };
@@ -87,16 +87,24 @@ static enum step take_step(void *context, const struct site *site, struct machin
     return step;
 }
 
-/* Returns the address at which it has lost its way for want of a mapping, or 0. */
-static uint64_t copy_and_unwind(struct stacks *stacks, struct sleeper *sleeper, struct stack *stack,
-                                size_t size)
+/* The copy grows only as needed, since what lies above a stack may never have been touched. Returns
+ * the address at which the unwinding ended. */
+static uint64_t copy_and_unwind(struct stacks *stacks, struct sleeper *sleeper, struct stack *stack)
 {
     static char copy[LARGEST_COPY];
-    size = remote_read((pid_t)stacks->process.pid, sleeper->sp, copy, size);
-    struct machine machine = machine_of_sleeper(sleeper->pc, sleeper->sp, copy, size);
-    unwind_sleeper(stack, &stacks->process, &machine, (struct stepper){take_step, stacks});
-    sleeper->reach = size ? machine.registers[machine.stack_register] : 0;
-    return stack->is_partial && !process_has_code_at(&stacks->process, machine.pc) ? machine.pc : 0;
+    uint64_t known = sleeper->reach - sleeper->sp;
+    size_t wanted = known < LARGEST_COPY - COPY_PAST_REACH ? known + COPY_PAST_REACH : FIRST_COPY;
+    for (;; wanted = MIN_OF(4 * wanted, (size_t)LARGEST_COPY)) {
+        size_t size = remote_read((pid_t)stacks->process.pid, sleeper->sp, copy, wanted);
+        struct machine machine = machine_of_sleeper(sleeper->pc, sleeper->sp, copy, size);
+        unwind_sleeper(stack, &stacks->process, &machine, (struct stepper){take_step, stacks});
+        sleeper->reach = size ? machine.registers[machine.stack_register] : 0;
+        if (stack->is_partial && (size < wanted || size == LARGEST_COPY))
+            sleeper->dead_end = machine.pc;
+        if (!stack->is_partial || machine.pc == sleeper->dead_end ||
+            !process_has_code_at(&stacks->process, machine.pc))
+            return machine.pc;
+    }
 }
 
 const struct node *stacks_read(struct stacks *stacks, struct sleeper *sleeper)
@@ -105,12 +113,12 @@ const struct node *stacks_read(struct stacks *stacks, struct sleeper *sleeper)
     modules.root = stacks->root;
     if (growth(stacks->refreshed_ns, clock_now_ns()) > LONGEST_TRUST_NS)
         refresh(stacks);
-    uint64_t known = sleeper->reach - sleeper->sp;
-    size_t size = known < LARGEST_COPY - COPY_PAST_REACH ? known + COPY_PAST_REACH : LARGEST_COPY;
-    if (copy_and_unwind(stacks, sleeper, &stack, size) > UNKNOWN_REGISTER &&
+    uint64_t last_pc = copy_and_unwind(stacks, sleeper, &stack);
+    if (stack.is_partial && last_pc > UNKNOWN_REGISTER &&
+        !process_has_code_at(&stacks->process, last_pc) &&
         pace_wants_reading(stacks->opened_ns, stacks->refreshed_ns)) {
         refresh(stacks);
-        copy_and_unwind(stacks, sleeper, &stack, LARGEST_COPY);
+        copy_and_unwind(stacks, sleeper, &stack);
     }
     if (stacks->python)
         python_add_frames(stacks->python, sleeper->own_tid, &stack);

@@ -6,7 +6,8 @@
 struct sleeper {
     pid_t own_tid; /* in its own namespace */
     uint64_t pc, sp;
-    uint64_t reach; /* how far up the last reading came, or 0 */
+    /* Of the last reading: how far up it came, or 0, and where a larger copy took it no further. */
+    uint64_t reach, dead_end;
 };
 
 struct stacks *stacks_open(pid_t pid, uint64_t born_ns);

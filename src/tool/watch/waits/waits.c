@@ -145,8 +145,9 @@ static const struct node *explain(struct cause *cause, const struct call *call,
     waiter->mutex = may_have_owner ? call->arguments[0] : 0;
     if (!member->stacks)
         member->stacks = stacks_open(member->pid, member->born_ns);
-    waiter->sleeper =
-        (struct sleeper){thread->identity.tid, call->pc, call->sp, waiter->sleeper.reach};
+    waiter->sleeper.own_tid = thread->identity.tid;
+    waiter->sleeper.pc = call->pc;
+    waiter->sleeper.sp = call->sp;
     const struct node *node = stacks_read(member->stacks, &waiter->sleeper);
     if (node && call_is_futex(call))
         explain_futex(cause, call, stack_facts_of(node), member);
