@@ -43,5 +43,6 @@ bool column_is_raw(const char *name)
 
 bool column_name_is_taken(const char *name)
 {
-    return fixed_column_named(name, strlen(name)) != COLUMN_COUNT || column_is_raw(name);
+    enum fixed_column column = fixed_column_named(name, strlen(name));
+    return (column != COLUMN_COUNT && !column_is_of_waits(column)) || column_is_raw(name);
 }

@@ -150,6 +150,12 @@ extern const struct column_info column_table[COLUMN_COUNT];
 /* The fixed column with this name, or COLUMN_COUNT. */
 enum fixed_column fixed_column_named(const char *name, size_t length);
 
+/* Only the files of --waits have it, so elsewhere its name may be an event's. */
+static inline bool column_is_of_waits(enum fixed_column column)
+{
+    return column != COLUMN_COUNT && !(column_table[column].scopes & ~IN_SAMPLED);
+}
+
 bool column_is_raw(const char *name);
 
 /* Whether no event may have this name, because the report uses it. */

@@ -52,6 +52,22 @@ def test_what_cannot_be_asked_of_waits(here):
     assert merged(here, "--by", "wait", "alone.waits.csv")[0]["of_life"] == ""
 
 
+@pytest.mark.parametrize("path", ["r.csv", "r.waits.csv"])
+@pytest.mark.parametrize("keys", [[], ["--by", "wait"], ["--by", "run,rank,process,wait"]])
+def test_every_format_takes_waits_with_or_without_their_threads(here, path, keys):
+    save_contention(here)
+    for format in "table", "json", "html":
+        assert "big" in here.pcshim("report", "--format", format, *keys, path).stdout or (path, keys) == ("r.waits.csv", [])
+    for format in "csv", "perf", "trace":
+        here.pcshim("report", "--format", format, *keys, path)
+
+
+def test_an_event_may_have_the_name_of_a_column_of_waits(here):
+    save(here / "r.csv", [thread(events={"samples": 7, "site": "Oslo"})])
+    row, = merged(here, "r.csv")
+    assert row["samples#2"] == "7" and "Oslo" not in row.values()
+
+
 def test_the_page_shows_them_as_text(here, browser):
     save_contention(here, "<img src=x onerror=alert(1)>")
     (here / "r.html").write_text(here.pcshim("report", "--format", "html", "r.csv").stdout)

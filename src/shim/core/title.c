@@ -10,13 +10,14 @@ static char original[COMMAND_MAX];
 
 void title_start(char *const *argv)
 {
+    arguments = argv[0];
+    if (!arguments)
+        return;
     for (char *const *word = argv; *word && *word == argv[0] + size && size < sizeof original;
          word++)
         size += strlen(*word) + 1;
     size = MIN_OF(size, sizeof original);
-    arguments = argv[0];
-    if (size)
-        memcpy(original, arguments, size);
+    memcpy(original, arguments, size);
 }
 
 /* As for the kernel, a title that has overrun the arguments goes on to its NUL. The stack ends with

@@ -177,8 +177,10 @@ static void find_waits(struct findings *findings, const struct run_summary *run)
     for (const struct tallied *kind = kinds; kind && findings->count < limit;
          kind = kind->hh.next) {
         const struct group *wait = kind->longest;
-        double waited_ns = wait->waiters ? wait->waiters->waited_ns[wait_kind_of(wait)] : 0;
-        double share = wait->waiters ? life_share(wait->waiters, waited_ns) : 0;
+        if (!wait->waiters)
+            continue;
+        double waited_ns = wait->waiters->waited_ns[wait_kind_of(wait)];
+        double share = life_share(wait->waiters, waited_ns);
         if (share >= LEAST_SHARE_OF_LIFE && kind->samples >= LEAST_SAMPLES &&
             waited_ns >= LEAST_SHARE_OF_THE_RUN * (double)run->wall_ns && is_a_problem(run, wait))
             tell_of_wait(findings, wait, share);

@@ -158,12 +158,12 @@ void header_read(struct header *header, const struct records *records,
         header->resaved |= !*slot->name || strcmp(slot->name, records->fields[field]) != 0;
     }
     header->scopes = scopes_with(columns);
-    /* In any other file, "samples" or "site" is a column of someone's own. */
+    /* In any other file, "samples" or "site" is an event or a column of someone's own. */
     for (struct slot *slot = header->slots; slot < header->slots + header->field_count; slot++) {
-        if (slot->column != COLUMN_COUNT && !(header->scopes & IN_SAMPLED) &&
-            !(column_table[slot->column].scopes & ~IN_SAMPLED)) {
+        if (column_is_of_waits(slot->column) && !(header->scopes & IN_SAMPLED)) {
+            must_append(&slot->name, "", "#2");
             slot->column = COLUMN_COUNT;
-            disown(header, slot);
+            slot->is_unknown = slot->undecided = true;
         }
     }
     header->resaved |= !in_written_order(header);

@@ -97,7 +97,7 @@ static bool complain_of_no_rows(const struct loader *loader, const struct load_r
         complain("no interval has its middle between --from and --to");
     } else if (run_is_named(request->run)) {
         complain_of_unknown_run(request);
-    } else if (!loader_has(loader, IN_COUNTED)) {
+    } else if (!loader_has(loader, IN_THREADS)) {
         complain(
             "these reports hold no threads or regions; the table and json formats show energy");
     } else {

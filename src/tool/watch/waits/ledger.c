@@ -243,7 +243,8 @@ static void write_queueing(struct writer *writer, const struct closed *closed, u
 static void write_ledger(struct writer *writer, struct closed *closed, const struct loaded_row *row)
 {
     struct ledger *ledger = &closed->ledger;
-    uint64_t seen_ns = growth(ledger->first_ns ? ledger->first_ns : row->start_ns, ledger->last_ns);
+    uint64_t seen_ns =
+        growth(ledger->is_from_start ? row->start_ns : ledger->first_ns, ledger->last_ns);
     uint64_t asleep_ns = growth(
         ledger->cpu_ns + ledger->queued_ns + (ledger->postings ? 0 : BOOKING_LAG_NS), seen_ns);
     uint64_t whole_ns =
@@ -283,11 +284,8 @@ static void take_identity(struct closed *closed, const struct loaded_row *row)
 
 static bool is_row_of(const struct closed *closed, const struct loaded_row *row)
 {
-    const struct ledger *ledger = &closed->ledger;
-    uint64_t moment_ns =
-        ledger->first_ns ? (ledger->first_ns + ledger->last_ns) / 2 : ledger->last_ns;
-    return moment_ns >= row->start_ns &&
-           moment_ns <= row_end_ns(row) + (ledger->first_ns ? 0 : BOOKING_LAG_NS) &&
+    uint64_t middle_ns = (closed->ledger.first_ns + closed->ledger.last_ns) / 2;
+    return middle_ns >= row->start_ns && middle_ns <= row_end_ns(row) &&
            closed->process.placement.rank == row->number[COLUMN_RANK];
 }
 
@@ -323,8 +321,8 @@ void ledgers_settle(const struct watch *watch)
     struct namesakes *namesakes, *next;
     HASH_ITER(hh, pending, namesakes, next) {
         if (!namesakes->first) {
-            HASH_DEL(pending,
-                     namesakes); // NOLINT(clang-analyzer-unix.Malloc): uthash moves the head
+            // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): uthash moves the head
+            HASH_DEL(pending, namesakes);
             free(namesakes);
         }
     }

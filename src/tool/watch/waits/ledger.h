@@ -9,8 +9,9 @@
 #include "tool/watch/watch.h"
 
 struct ledger {
-    /* From its first look, or with a first_ns of 0 from its start, to its last. */
-    uint64_t first_ns, last_ns, cpu_ns, queued_ns;
+    uint64_t first_ns, last_ns; /* when it was looked at */
+    uint64_t cpu_ns, queued_ns; /* between those, or else from its start */
+    bool is_from_start;
     uint64_t awake_samples;
     const char *routine; /* as its stacks show it, or NULL */
     struct posting *postings;

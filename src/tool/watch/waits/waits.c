@@ -32,11 +32,10 @@ static char *remark;
 void waits_begin(struct watched *thread, bool is_new)
 {
     struct waiter *waiter = thread->waiter = must_alloc(1, sizeof *waiter);
-    waiter->ledger.last_ns = thread->looked_at_ns;
-    if (is_new)
-        return;
-    waiter->ledger.first_ns = thread->looked_at_ns;
-    waiter->seen = (struct schedstat){thread->usage.cpu_ns, thread->usage.runqueue_ns, 0};
+    waiter->ledger.first_ns = waiter->ledger.last_ns = thread->looked_at_ns;
+    waiter->ledger.is_from_start = is_new;
+    if (!is_new)
+        waiter->seen = (struct schedstat){thread->usage.cpu_ns, thread->usage.runqueue_ns, 0};
 }
 
 void waits_end_thread(struct watched *thread)
