@@ -45,12 +45,13 @@ def check_parts_add_up(place):
 
 @pytest.mark.parametrize("denied", [False, True], ids=["counting", "denied"])
 @pytest.mark.parametrize("cause, sentence", [
-    ("lock", r"worker-\* spends [5-9]\d% of its time waiting for the lock cache_lock in update_cache, which flusher held in"),
+    ("lock", r"worker-\* spends ([5-9]\d|100)% of its time waiting for the lock cache_lock in update_cache, which flusher held in"),
     ("pipe", r"waits \(consume\) spends \d+% of its time waiting for an empty pipe in next_item"),
     ("pinned", r"2 busy threads are bound to CPU (\d+),.* waits \(crunch\) spends \d+% of its time waiting for CPU \1 in crunch"),
 ], ids=["lock", "pipe", "pinned"])
 def test_a_planted_cause_is_named(unprivileged, waits, cause, sentence, denied):
-    assert re.search(sentence, find_out(unprivileged, waits, cause, 700, denied=denied))
+    table = find_out(unprivileged, waits, cause, 700, denied=denied)
+    assert re.search(sentence, table), table
     check_parts_add_up(unprivileged)
 
 

@@ -186,7 +186,7 @@ function intervalsSection(run, axis) {
     "intervals",
     "Over time",
     (curvesCover === null ? "" : `Intervals cover only ${percentText(curvesCover)} of the CPU time. `) +
-      "Stacked in the colours of the pools. Hatching marks what was not measured.",
+      "Counts and times are stacked in the colours of the pools. Hatching marks what was not measured.",
     [axis.resetButton(), choice],
     plot.element,
   );
