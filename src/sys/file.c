@@ -55,6 +55,8 @@ static int write_until_done(int fd, const char *data, size_t size, write_step *s
             continue;
         if (written <= 0)
             return written ? (int)written : -EIO;
+        if ((size_t)written == size)
+            break;
         data += written;
         size -= (size_t)written;
     }
@@ -87,6 +89,18 @@ static long write_or_wait(int fd, const void *data, size_t size)
 int file_write_all(int fd, const void *data, size_t size)
 {
     return file_write_in_steps(fd, data, size, write_or_wait);
+}
+
+static long allocate(int fd, const void *no_data, size_t size)
+{
+    (void)no_data;
+    long result = sys_call(SYS_fallocate, fd, 0, 0, size);
+    return result < 0 ? result : (long)size;
+}
+
+int file_reserve(int fd, size_t size)
+{
+    return file_write_in_steps(fd, NULL, size, allocate);
 }
 
 int folder_visit(const char *path, bool (*visit)(const char *name, void *context), void *context)

@@ -19,5 +19,8 @@ int file_write_all(int fd, const void *data, size_t size);
 typedef long write_step(int fd, const void *data, size_t size);
 int file_write_in_steps(int fd, const void *data, size_t size, write_step *step);
 
+/* Gives an empty file this size, and the blocks for it. It too leaves no SIGXFSZ. */
+int file_reserve(int fd, size_t size);
+
 /* Calls visit with each name but . and .., until it returns false. */
 int folder_visit(const char *path, bool (*visit)(const char *name, void *context), void *context);

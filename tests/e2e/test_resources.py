@@ -73,6 +73,13 @@ def test_bytes_by_thread(unprivileged, program, options):
         check_sums(rows, place.rows("r.intervals.csv"), 10 * MS, IO)
 
 
+def test_handing_threads_to_the_watcher_writes_no_byte(unprivileged, product):
+    def written(threads):
+        unprivileged.pcrun("-q", "-I", "1h", "-e", "@io", "-o", "r.csv", product.subject("resources.c"), *[f"stay:{min(os.sched_getaffinity(0))}"] * threads, "nap:100")
+        return total(unprivileged.rows(scope="thread"), "write-bytes")
+    assert written(20) == written(1)
+
+
 def test_a_region_s_bytes_leave_out_the_shim_s_own(unprivileged, product):
     place = unprivileged
     place.pcrun("-q", "-e", "@io", "-o", "r.csv", product.subject("resources.c"), "regions:1000")

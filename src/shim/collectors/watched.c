@@ -52,23 +52,11 @@ static struct account account_of(const struct thread *thread)
     return (struct account){&shim.events, thread->tally, thread->counters};
 }
 
-/* Written, and not just given a size: that could raise SIGXFSZ, and a full memory SIGBUS. One byte
- * of each page will do, and more would show in the thread's write-bytes. */
-static bool make_room(int fd, size_t size)
-{
-    enum { SMALLEST_PAGE = 4096 };
-    for (size_t done = 0; done < size;) {
-        done = MIN_OF(done + SMALLEST_PAGE, size);
-        if (sys_call(SYS_lseek, fd, done - 1, SEEK_SET) < 0 || file_write_all(fd, "", 1) < 0)
-            return false;
-    }
-    return true;
-}
-
+/* A mere size would end in SIGBUS when memory is full, and a write would show in write-bytes. */
 static struct share *map_share(int fd)
 {
     size_t size = share_size(&shim.events);
-    if (!make_room(fd, size) || sys_call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
+    if (file_reserve(fd, size) < 0 || sys_call(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
         return NULL;
     struct share *share = sys_map_shared(fd, size);
     if (share)

@@ -17,8 +17,8 @@ enum {
     PATIENCE_US = 250 * 1000,
 };
 
-static const uint16_t own_calls[] = {SYS_socket, SYS_connect, SYS_setsockopt, SYS_sendmsg,
-                                     SYS_memfd_create};
+static const uint16_t own_calls[] = {SYS_socket,  SYS_connect,      SYS_setsockopt,
+                                     SYS_sendmsg, SYS_memfd_create, SYS_fallocate};
 
 static struct {
     const char *path_start;
