@@ -102,6 +102,8 @@ END_TEST
 START_TEST(no_event_takes_a_column_of_the_report)
 {
     for (int column = 0; column < COLUMN_COUNT; column++) {
+        if (column_is_of_waits(column)) /* their files have no events */
+            continue;
         char list[128];
         const char *name = column_table[column].name;
         snprintf(list, sizeof list, "cs/name=%s/,%s", name, name);
