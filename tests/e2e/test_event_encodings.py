@@ -135,7 +135,8 @@ def test_intels_architectural_names_count_on_both_core_types(here):
 def test_big_little_counts_on_the_core_types_that_have_the_event(here):
     assert codes(here, "cycles", "big-little") == [(0, 9 << 32), (0, 8 << 32)]
     for event in "l2d_cache_refill", "L2D_CACHE_REFILL", "r17", "L2-misses", "PAPI_L2_TCM":
-        assert codes(here, event, "big-little") == [(9, 0x17), (8, 0x17)], event
+        # Left to itself, libpfm4 would answer for the CPU that runs this test.
+        assert codes(here, event, "big-little", model="amd64_k7") == [(9, 0x17), (8, 0x17)], event
     assert codes(here, "remote_access", "big-little") == codes(here, "r31", "big-little") == [(8, 0x31)]
     assert codes(here, "armv8_cortex_a76/inst_retired/", "big-little") == [(8, 8)]
     assert [attr["config1"] for attr in encodings(here, "inst_retired", "big-little")] == [0, 0]

@@ -29,8 +29,8 @@ def find_out(place, *command, denied=False):
 
 def alarms(place):
     """Queueing is left out, since other tests share the CPUs."""
-    return [each["text"] for each in as_json(place, "r.csv")["runs"][0]["findings"]
-            if each["kind"] == "waiting" and not re.search(r"for (a CPU|CPU \d)", each["text"])]
+    return "\n".join(each["text"] for each in as_json(place, "r.csv")["runs"][0]["findings"]
+                     if each["kind"] == "waiting" and not re.search(r"for (a CPU|CPU \d)", each["text"]))
 
 
 def check_parts_add_up(place):
@@ -76,7 +76,7 @@ def rust_waits(product):
 
 def test_a_mutex_in_rust(unprivileged, rust_waits):
     find_out(unprivileged, rust_waits, "lock", 700, denied=True)
-    assert re.search(r"the lock waits::CACHE in waits::update_cache", *alarms(unprivileged))
+    assert re.search(r"the lock waits::CACHE in waits::update_cache", alarms(unprivileged))
 
 
 @pytest.mark.parametrize("mode", [["-Xint"], ["-Xcomp", "-XX:CompileCommand=compileonly,Monitor::*",
@@ -85,7 +85,7 @@ def test_a_java_monitor(unprivileged, mode):
     place = unprivileged
     place.run(need_program("javac", "default-jdk-headless"), "-d", ".", shutil.copy(SUBJECTS / "Monitor.java", place.folder))
     find_out(place, need_program("java"), *mode, "Monitor", 1000, denied=True)
-    assert re.search(r"request-handler spends .* \(Java monitor\) in Monitor.updateCache", *alarms(place))
+    assert re.search(r"request-handler spends .* \(Java monitor\) in Monitor.updateCache", alarms(place))
     stack = max((stack for stack in folded(place, "--waits", "r.csv") if "Monitor.updateCache" in stack), key=len)
     assert "java.lang.Thread.run" in stack and "[incomplete]" not in stack
 
@@ -93,7 +93,7 @@ def test_a_java_monitor(unprivileged, mode):
 def test_python_s_gil(unprivileged):
     script = shutil.copy(SUBJECTS / "gil.py", unprivileged.folder)
     find_out(unprivileged, need_file("/usr/bin/python3", "python3"), script, 700, denied=True)
-    assert re.search(r"waiting for Python's GIL in crunch", *alarms(unprivileged))
+    assert re.search(r"waiting for Python's GIL in crunch", alarms(unprivileged))
 
 
 def test_idle_servers_get_no_alarm(unprivileged, waits, rust_waits):
@@ -101,7 +101,7 @@ def test_idle_servers_get_no_alarm(unprivileged, waits, rust_waits):
     redis = "timeout", "--preserve-status", 0.7, need_program("redis-server"), "--port", 0, "--unixsocket", "socket", "--save", ""
     for command in (rust_waits, "idle", 500), redis, (waits, "idle", 500):
         find_out(place, *command)
-        assert alarms(place) == []
+        assert alarms(place) == ""
     assert {(row["wait"], row["object"], row["site"]) for row in place.rows("r.waits.csv")} >= {
         ("condition", "has_work", "wait_for_work"), ("lock", "cache_lock", "take_turns"), ("poll", "", "serve_nobody"),
         ("socket", "UNIX-STREAM (listening)", "take_turns"), ("pipe", "(empty)", "next_item")}

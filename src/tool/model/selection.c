@@ -171,7 +171,8 @@ static int turn_of_default_event(const struct columns *all, const struct column 
             strcmp(event->name, "instructions") != 0 &&
             (ratio->inputs[0] == event->inputs[0] || ratio->inputs[1] == event->inputs[0]))
             return LAST_TURN + 1;
-    return strcmp(event->name, "branch-misses") == 0;
+    bool has_hardware = group_sum(total->group, amounts_find(total->amounts, "instructions"))->rows;
+    return has_hardware && strcmp(event->name, "instructions") != 0;
 }
 
 /* Each ratio comes after its numerator. */
