@@ -28,7 +28,8 @@ def test_a_thread_shows_the_pages_that_it_touches(anyone, work):
     for name, pages in ("few", 1000), ("many", 30000), ("none", 1):
         row = named(anyone.rows(), name)
         assert pages <= int(row["page-faults"]) <= pages + 20
-        assert pages <= int(row["minor-faults"]) <= int(row["page-faults"])
+        # The kernel counts one as a fault begins and the other as it ends, and the counters may open between.
+        assert pages <= int(row["minor-faults"]) <= int(row["page-faults"]) + 1
         assert (row["major-faults"], row["counted_pct"], row["end"]) == ("0", "100", "return")
 
 
