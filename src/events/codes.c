@@ -10,13 +10,20 @@
 struct code {
     char name[24];
     unsigned kinds; /* of enum core_kind */
-    uint32_t type, config;
+    uint32_t type;
+    uint64_t config;
+    uint32_t times;   /* each count stands for this many */
     char meaning[48]; /* in the vendor's tables; empty if these cores have no such event */
 };
 
-#define RAW(config) PERF_TYPE_RAW, config
-#define GENERIC(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define NO_EVENT 0, 0, ""
+#define RAW_TIMES(config, times) PERF_TYPE_RAW, config, times
+#define RAW(config) RAW_TIMES(config, 1)
+#define GENERIC(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, 1
+#define CYCLES_TIMES(times) PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, times, "cycles x " #times
+#define NO_EVENT 0, 0, 1, ""
+#define FP_ARITH(umask, name) RAW((umask) << 8 | 0xc7), "FP_ARITH_INST_RETIRED." name
+#define ZEN_FLOPS(umask, name) RAW((umask) << 8 | 0x03), "fp_ret_sse_avx_ops" name
+#define ZEN_IDLE_SLOTS(umask, name) RAW(0x1000000a0 | (umask) << 8), "de_no_dispatch_per_slot." name
 #define NO_UOP_DELIVERED "IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE"
 
 enum {
@@ -24,6 +31,7 @@ enum {
     SINCE_LION_COVE = LION_COVE | COUGAR_COVE,
     SINCE_CRESTMONT = CRESTMONT | SKYMONT | DARKMONT,
     SINCE_ZEN2 = ZEN_CORES & ~ZEN1,
+    INTEL_AVX = INTEL_AVX2 | INTEL_AVX512,
 };
 
 /* The first line that fits holds. Intel's newest cores have events whose unit mask takes more than
@@ -107,6 +115,65 @@ static const struct code codes[] = {
     {"PAPI_STL_ICY", GOLDEN_COVE, RAW(0x600019c), NO_UOP_DELIVERED},
     {"PAPI_STL_ICY", SINCE_LION_COVE, RAW(0x800019c), "IDQ_BUBBLES.STARVATION_CYCLES"},
     {"PAPI_STL_ICY", ZEN1, RAW(0x487), "ic_fetch_stall.ic_stall_any"},
+
+    {"slots-total", SKYLAKE, CYCLES_TIMES(4)},
+    {"slots-total", EARLY_NEOVERSE_N2 | NEOVERSE_N2, CYCLES_TIMES(5)},
+    {"slots-total", NEOVERSE_V1 | NEOVERSE_V2, CYCLES_TIMES(8)},
+    {"slots-total", NEOVERSE_V3, CYCLES_TIMES(10)},
+    {"slots-issued", SKYLAKE, RAW(0x10e), "UOPS_ISSUED.ANY"},
+    {"slots-issued", ZEN4 | ZEN5, RAW(0x7aa), "de_src_op_disp.all"},
+    {"slots-issued", SINCE_NEOVERSE_V1, RAW(0x3b), "OP_SPEC"},
+    {"slots-retired", SKYLAKE, RAW(0x2c2), "UOPS_RETIRED.RETIRE_SLOTS"},
+    {"slots-retired", ZEN4 | ZEN5, RAW(0xc1), "ex_ret_ops"},
+    {"slots-retired", SINCE_NEOVERSE_V1, RAW(0x3a), "OP_RETIRED"},
+    {"slots-frontend", SKYLAKE, RAW(0x19c), "IDQ_UOPS_NOT_DELIVERED.CORE"},
+    {"slots-frontend", ZEN4 | ZEN5, ZEN_IDLE_SLOTS(0x01, "no_ops_from_frontend")},
+    {"slots-frontend", SINCE_NEOVERSE_V1 & ~EARLY_NEOVERSE_N2, RAW(0x3e), "STALL_SLOT_FRONTEND"},
+    {"slots-frontend-n2", EARLY_NEOVERSE_N2, RAW(0x3e), "STALL_SLOT_FRONTEND"},
+    {"slots-backend", ZEN4 | ZEN5, ZEN_IDLE_SLOTS(0x1e, "backend_stalls")},
+    {"slots-backend", SINCE_NEOVERSE_V1, RAW(0x3d), "STALL_SLOT_BACKEND"},
+    {"slots-recovery", SKYLAKE, RAW_TIMES(0x10d, 4), "INT_MISC.RECOVERY_CYCLES x 4"},
+    {"slots-smt", ZEN4 | ZEN5, ZEN_IDLE_SLOTS(0x60, "smt_contention")},
+
+    /* Intel's masks add up. The avx names keep a sum that lacks AVX-512 from a CPU that has it. */
+    {"fp-scalar", INTEL_AVX, FP_ARITH(0x03, "SCALAR")},
+    {"fp-4-wide", INTEL_AVX, FP_ARITH(0x18, "4_FLOPS")},
+    {"fp-8-wide", INTEL_AVX512, FP_ARITH(0x60, "8_FLOPS")},
+    {"fp-dp-scalar", INTEL_AVX, FP_ARITH(0x01, "SCALAR_DOUBLE")},
+    {"fp-sp-scalar", INTEL_AVX, FP_ARITH(0x02, "SCALAR_SINGLE")},
+    {"fp-dp-128", INTEL_AVX, FP_ARITH(0x04, "128B_PACKED_DOUBLE")},
+    {"fp-sp-128", INTEL_AVX, FP_ARITH(0x08, "128B_PACKED_SINGLE")},
+    {"fp-dp-256", INTEL_AVX, FP_ARITH(0x10, "256B_PACKED_DOUBLE")},
+    {"fp-sp-256", INTEL_AVX, FP_ARITH(0x20, "256B_PACKED_SINGLE")},
+    {"fp-dp-avx", INTEL_AVX2, FP_ARITH(0x10, "256B_PACKED_DOUBLE")},
+    {"fp-sp-avx", INTEL_AVX2, FP_ARITH(0x20, "256B_PACKED_SINGLE")},
+    {"fp-dp-512", INTEL_AVX512, FP_ARITH(0x40, "512B_PACKED_DOUBLE")},
+    {"fp-sp-512", INTEL_AVX512, FP_ARITH(0x80, "512B_PACKED_SINGLE")},
+    {"PAPI_FP_INS", INTEL_AVX2, FP_ARITH(0x3f, "*")},
+    {"PAPI_FP_INS", INTEL_AVX512, FP_ARITH(0xff, "*")},
+    {"PAPI_VEC_DP", INTEL_AVX2, FP_ARITH(0x14, "*_PACKED_DOUBLE")},
+    {"PAPI_VEC_DP", INTEL_AVX512, FP_ARITH(0x54, "*_PACKED_DOUBLE")},
+    {"PAPI_VEC_SP", INTEL_AVX2, FP_ARITH(0x28, "*_PACKED_SINGLE")},
+    {"PAPI_VEC_SP", INTEL_AVX512, FP_ARITH(0xa8, "*_PACKED_SINGLE")},
+    {"PAPI_FP_OPS", CRESTMONT, RAW(0x3c8), "FP_FLOPS_RETIRED.ALL"},
+    {"PAPI_DP_OPS", CRESTMONT, RAW(0x1c8), "FP_FLOPS_RETIRED.FP64"},
+    {"PAPI_SP_OPS", CRESTMONT, RAW(0x2c8), "FP_FLOPS_RETIRED.FP32"},
+    /* On Zen 5 the low half of the mask chooses operations, and the high half their type. */
+    {"fp-sp-scalar", ZEN5, ZEN_FLOPS(0x4f, ", scalar single")},
+    {"fp-sp-packed", ZEN5, ZEN_FLOPS(0x6f, ", packed single")},
+    {"fp-dp-scalar", ZEN5, ZEN_FLOPS(0x8f, ", scalar double")},
+    {"fp-dp-packed", ZEN5, ZEN_FLOPS(0xaf, ", packed double")},
+    {"PAPI_FP_OPS", ZEN1, ZEN_FLOPS(0xff, ".all")},
+    {"PAPI_FP_OPS", ZEN2 | ZEN3, ZEN_FLOPS(0x0f, ".*_flops")},
+    {"PAPI_FP_OPS", ZEN4, ZEN_FLOPS(0x1f, ".all")},
+    {"PAPI_FP_OPS", ZEN5, ZEN_FLOPS(0x0f, ".all")},
+    {"PAPI_DP_OPS", ZEN1, ZEN_FLOPS(0xf0, ".dp_*")},
+    {"PAPI_SP_OPS", ZEN1, ZEN_FLOPS(0x0f, ".sp_*")},
+    {"fp-fixed-ops", SINCE_NEOVERSE_V1, RAW(0x80c1), "FP_FIXED_OPS_SPEC"},
+    /* It counts the operations in 128 bits of each vector, and the V1's have 256. */
+    {"fp-sve-ops", NEOVERSE_V1, RAW_TIMES(0x80c0, 2), "FP_SCALE_OPS_SPEC x 2"},
+    {"fp-sve-ops", SINCE_NEOVERSE_V1, RAW(0x80c0), "FP_SCALE_OPS_SPEC"},
+    {"PAPI_FP_INS", NEOVERSE, RAW(0x75), "VFP_SPEC"},
 };
 // clang-format on
 
@@ -134,6 +201,8 @@ static void add_code(struct resolver *resolver, int core, const struct code *cod
     if (event->part_count == 1)
         event_classify(event);
     event->any_core = false;
+    if (code->times > 1)
+        event->scale.mantissa = code->times;
     if (cores->count > 1 || (cores->count == 1 && code->type == PERF_TYPE_RAW))
         attr_aim_at_core(part, &cores->pmus[core]);
     if (strcmp(meaning->data, code->meaning) != 0)

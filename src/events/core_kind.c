@@ -14,15 +14,17 @@ struct intel_cpu {
 // clang-format off
 static const struct intel_cpu intel_cpus[] = {
     {{0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56}, HASWELL, 0}, /* and Broadwell */
-    {{0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6}, SKYLAKE, 0},       /* to Comet Lake */
-    {{0x7d, 0x7e, 0x8c, 0x8d, 0xa7}, ICE_LAKE, 0},                  /* to Rocket Lake */
-    {{0x6a, 0x6c}, ICE_LAKE_SERVER, 0},
-    {{0x8f, 0xcf, 0xad, 0xae}, GOLDEN_COVE, 0},                     /* Sapphire to Granite Rapids */
-    {{0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xd7}, GOLDEN_COVE, GRACEMONT}, /* Alder to Bartlett Lake */
-    {{0xaa, 0xac, 0xb5}, GOLDEN_COVE, CRESTMONT | WITHOUT_L3},      /* Meteor Lake, Arrow Lake U */
-    {{0xc5, 0xc6}, LION_COVE, SKYMONT},                             /* Arrow Lake */
-    {{0xbd}, LION_COVE, SKYMONT | WITHOUT_L3},                      /* Lunar Lake */
-    {{0xcc, 0xd5, 0xe5}, COUGAR_COVE, DARKMONT | WITHOUT_L3},       /* Panther Lake */
+    {{0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}, SKYLAKE | INTEL_AVX2, 0}, /* to Comet Lake */
+    {{0x55}, SKYLAKE | INTEL_AVX512, 0},                             /* to Cooper Lake */
+    {{0x7d, 0x7e, 0x8c, 0x8d, 0xa7}, ICE_LAKE | INTEL_AVX512, 0},    /* to Rocket Lake */
+    {{0x6a, 0x6c}, ICE_LAKE_SERVER | INTEL_AVX512, 0},
+    {{0x8f, 0xcf, 0xad, 0xae}, GOLDEN_COVE | INTEL_AVX512, 0},       /* Sapphire to Granite Rapids */
+    /* Alder to Bartlett Lake; Meteor Lake and Arrow Lake U; Arrow, Lunar and Panther Lake */
+    {{0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xd7}, GOLDEN_COVE | INTEL_AVX2, GRACEMONT},
+    {{0xaa, 0xac, 0xb5}, GOLDEN_COVE | INTEL_AVX2, CRESTMONT | WITHOUT_L3},
+    {{0xc5, 0xc6}, LION_COVE | INTEL_AVX2, SKYMONT},
+    {{0xbd}, LION_COVE | INTEL_AVX2, SKYMONT | WITHOUT_L3},
+    {{0xcc, 0xd5, 0xe5}, COUGAR_COVE | INTEL_AVX2, DARKMONT | WITHOUT_L3},
     {{0xbe}, GRACEMONT, GRACEMONT},                                 /* Alder Lake N */
     {{0xaf}, CRESTMONT, 0},                                         /* Sierra Forest */
     {{0xb6}, CRESTMONT | WITHOUT_L3, 0},                            /* Grand Ridge */
@@ -78,13 +80,22 @@ static enum core_kind intel_kind_here(const char *sysfs, uint64_t model, const c
 
 static enum core_kind arm_kind(uint64_t midr)
 {
-    /* N1, V1, N2, V2 and V3 */
-    static const uint16_t neoverse_parts[] = {0xd0c, 0xd40, 0xd49, 0xd4f, 0xd84};
     uint64_t implementer = midr >> 24 & 0xff, part = midr >> 4 & 0xfff;
-    for (size_t i = 0; i < COUNT_OF(neoverse_parts); i++)
-        if (implementer == 'A' && part == neoverse_parts[i])
-            return NEOVERSE;
-    return CORE_UNKNOWN;
+    uint64_t variant = midr >> 20 & 0xf, revision = midr & 0xf;
+    switch (implementer == 'A' ? part : 0) {
+    case 0xd0c:
+        return NEOVERSE_N1;
+    case 0xd40:
+        return NEOVERSE_V1;
+    case 0xd49:
+        return variant == 0 && revision < 3 ? EARLY_NEOVERSE_N2 : NEOVERSE_N2;
+    case 0xd4f:
+        return NEOVERSE_V2;
+    case 0xd84:
+        return NEOVERSE_V3;
+    default:
+        return CORE_UNKNOWN;
+    }
 }
 
 /* Reads the hexadecimal number that follows a label, and moves past both. */
@@ -110,19 +121,32 @@ static void read_cpu_file(const char *sysfs, const char *name, char *content, si
         content[0] = '\0';
 }
 
-enum core_kind core_kind_here(const char *sysfs, const char *pmu)
+struct cpu_id cpu_id_here(const char *sysfs)
 {
     char content[40];
     const char *at = content;
-    uint64_t vendor, family, model, midr;
+    struct cpu_id id = {0};
+    uint64_t vendor;
     read_cpu_file(sysfs, "modalias", content, sizeof content);
     if (take_labelled(&at, "cpu:type:x86,ven", 4, &vendor) &&
-        take_labelled(&at, "fam", 4, &family) && take_labelled(&at, "mod", 4, &model)) {
-        if (vendor == VENDOR_INTEL && family == INTEL_FAMILY)
-            return intel_kind_here(sysfs, model, pmu);
-        return vendor == VENDOR_AMD ? amd_kind(family, model) : CORE_UNKNOWN;
+        take_labelled(&at, "fam", 4, &id.family) && take_labelled(&at, "mod", 4, &id.model)) {
+        id.maker = vendor == VENDOR_INTEL ? MAKER_INTEL
+                   : vendor == VENDOR_AMD ? MAKER_AMD
+                                          : MAKER_UNKNOWN;
+        return id;
     }
     at = content;
     read_cpu_file(sysfs, "cpu0/regs/identification/midr_el1", content, sizeof content);
-    return take_labelled(&at, "0x", 16, &midr) ? arm_kind(midr) : CORE_UNKNOWN;
+    id.maker = take_labelled(&at, "0x", 16, &id.midr) ? MAKER_ARM : MAKER_UNKNOWN;
+    return id;
+}
+
+enum core_kind core_kind_here(const char *sysfs, const char *pmu)
+{
+    struct cpu_id id = cpu_id_here(sysfs);
+    if (id.maker == MAKER_INTEL && id.family == INTEL_FAMILY)
+        return intel_kind_here(sysfs, id.model, pmu);
+    if (id.maker == MAKER_AMD)
+        return amd_kind(id.family, id.model);
+    return id.maker == MAKER_ARM ? arm_kind(id.midr) : CORE_UNKNOWN;
 }

@@ -23,20 +23,40 @@ enum core_kind {
     ZEN3 = 1 << 13,
     ZEN4 = 1 << 14,
     ZEN5 = 1 << 15,
-    NEOVERSE = 1 << 16,
+    NEOVERSE_N1 = 1 << 16,
+    NEOVERSE_V1 = 1 << 17,
+    EARLY_NEOVERSE_N2 = 1 << 18, /* before r0p3 */
+    NEOVERSE_N2 = 1 << 19,
+    NEOVERSE_V2 = 1 << 20,
+    NEOVERSE_V3 = 1 << 21,
 
     /* In place of an Intel design. Such a kernel does not tell core types apart, and may put an
      * event on a counter that cannot count it. Only the architectural events are safe. */
-    NEWER_THAN_KERNEL = 1 << 17,
+    NEWER_THAN_KERNEL = 1 << 22,
     /* Beside one. Some or all of these cores have no L3, and their last level is the L2. */
-    WITHOUT_L3 = 1 << 18,
+    WITHOUT_L3 = 1 << 23,
+    /* Beside a P-core since Skylake: its widest vectors. */
+    INTEL_AVX2 = 1 << 24,
+    INTEL_AVX512 = 1 << 25,
 
     INTEL_P_CORES =
         HASWELL | SKYLAKE | ICE_LAKE | ICE_LAKE_SERVER | GOLDEN_COVE | LION_COVE | COUGAR_COVE,
     INTEL_E_CORES = GRACEMONT | CRESTMONT | SKYMONT | DARKMONT,
     INTEL_CORES = INTEL_P_CORES | INTEL_E_CORES | NEWER_THAN_KERNEL,
     ZEN_CORES = ZEN1 | ZEN2 | ZEN3 | ZEN4 | ZEN5,
+    SINCE_NEOVERSE_V1 = NEOVERSE_V1 | EARLY_NEOVERSE_N2 | NEOVERSE_N2 | NEOVERSE_V2 | NEOVERSE_V3,
+    NEOVERSE = NEOVERSE_N1 | SINCE_NEOVERSE_V1,
 };
+
+enum cpu_maker { MAKER_UNKNOWN, MAKER_INTEL, MAKER_AMD, MAKER_ARM /* or a licensee */ };
+
+struct cpu_id {
+    enum cpu_maker maker;
+    uint64_t family, model; /* on x86 */
+    uint64_t midr;          /* on Arm, of CPU 0 */
+};
+
+struct cpu_id cpu_id_here(const char *sysfs);
 
 /* Of the cores that the PMU with this name counts on: "cpu", or one of a hybrid's. */
 enum core_kind core_kind_here(const char *sysfs, const char *pmu);

@@ -94,6 +94,7 @@ struct event {
     uint8_t typed_group; /* which {group} of the list it stood in, from 1; or 0 */
     uint8_t group;       /* events with the same number are opened as one group */
     uint8_t repeats;     /* 1 + the index of the event whose counter it shares, or 0 */
+    uint8_t partner; /* 1 + the index of an event that a formula of the user's ties it to, or 0 */
     uint8_t timer_parts; /* a bit for each part that only measures time on its core type */
     uint8_t part_cores[EVENT_PARTS_MAX]; /* each part's core type */
     int part_count;

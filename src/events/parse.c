@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/cores.h"
+#include "events/metrics.h"
 #include "events/portable.h"
 #include "events/resolve.h"
 #include "events/syntax.h"
@@ -125,23 +126,51 @@ static void add_event(struct parser *parser, const char *text, const struct modi
     parser->brought |= (uint64_t)is_brought << set->count++;
 }
 
+static const struct built_in_metric *metric_here(struct parser *parser, struct span name)
+{
+    const struct built_in_metric *first = metric_named(name);
+    return first ? metric_for_core(first, resolver_core_kind(&parser->resolver, 0)) : NULL;
+}
+
+/* Of a set or a formula. */
+static void add_members(struct parser *parser, const char *members, const struct modifiers *shared)
+{
+    for (struct span member; metric_next_name(&members, &member);) {
+        const struct built_in_metric *metric = metric_here(parser, member);
+        char storage[32];
+        struct text copy = TEXT_OVER(storage);
+        text_put_bytes(&copy, member.start, member.length);
+        if (metric)
+            add_members(parser, metric->formula, shared);
+        else if (!metric_name_is_time(member))
+            add_event(parser, copy.data, shared, true);
+    }
+}
+
+/* What a name stands for if it is a set, a metric after an @, or a preset of PAPI's that takes
+ * several events on this CPU. Else NULL. */
+static const char *members_of(struct parser *parser, struct span name)
+{
+    const struct named_set *set = named_set_find(name);
+    if (set)
+        return set->events;
+    if (*name.start == '@') {
+        const struct built_in_metric *any =
+            metric_named((struct span){name.start + 1, name.length - 1});
+        return any ? any->name : NULL;
+    }
+    const struct built_in_metric *metric = metric_here(parser, name);
+    return metric && metric->form == METRIC_COUNT ? metric->formula : NULL;
+}
+
 static bool add_named_set(struct parser *parser, const char *text, struct modifiers shared)
 {
     struct span name = span_until(text, ":");
-    for (size_t i = 0; i < named_set_count; i++) {
-        if (!word_is(name.start, name.length, named_set_table[i].name) ||
-            modifiers_add(&shared, span_end(name)))
-            continue;
-        const char *cursor = named_set_table[i].events;
-        for (struct span member; list_next(&cursor, &member.start, &member.length);) {
-            char storage[32];
-            struct text copy = TEXT_OVER(storage);
-            text_put_bytes(&copy, member.start, member.length);
-            add_event(parser, copy.data, &shared, true);
-        }
-        return true;
-    }
-    return false;
+    const char *members = members_of(parser, name);
+    if (!members || modifiers_add(&shared, span_end(name)))
+        return false;
+    add_members(parser, members, &shared);
+    return true;
 }
 
 struct pattern {
@@ -236,7 +265,7 @@ static void add_item(struct parser *parser)
     text_put_bytes(&text, parser->item.text.start, parser->item.text.length);
     take_group_modifiers(&parser->item, &shared);
     parser->resolver.position = (size_t)(parser->item.text.start - parser->list) + 1;
-    if (!(*text.data == '@' && add_named_set(parser, text.data, shared)) &&
+    if (!add_named_set(parser, text.data, shared) &&
         !add_tracepoint_pattern(parser, text.data, shared))
         add_event(parser, text.data, &shared, false);
 }

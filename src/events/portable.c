@@ -62,6 +62,46 @@ const struct portable_name portable_table[] = {
      "/stall_backend RESOURCE_STALLS:ANY stalled-cycles-backend"},
     {"PAPI_STL_ICY", "cycles in which the front end issued no instruction",
      "/stall_frontend IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE stalled-cycles-frontend"},
+    /* Where metrics.c has a formula for one of these, the name brings that formula's events. */
+    {"PAPI_FP_OPS", "floating-point operations", ""},
+    {"PAPI_DP_OPS", "double-precision operations", ""},
+    {"PAPI_SP_OPS", "single-precision operations", ""},
+    {"PAPI_FP_INS", "floating-point instructions", ""},
+    {"PAPI_VEC_DP", "double-precision vector instructions", ""},
+    {"PAPI_VEC_SP", "single-precision vector instructions", ""},
+
+    /* What the metrics are made of. */
+    {"topdown-fe-bound", "slots that the front end left empty, since Ice Lake",
+     "/topdown-fe-bound"},
+    {"topdown-be-bound", "slots that the back end could not take, since Ice Lake",
+     "/topdown-be-bound"},
+    {"topdown-bad-spec", "slots that were wasted, since Ice Lake", "/topdown-bad-spec"},
+    {"topdown-retiring", "slots that did useful work, since Ice Lake", "/topdown-retiring"},
+    {"slots-total", "slots in which the core could start an operation", ""},
+    {"slots-issued", "slots in which it started one", ""},
+    {"slots-retired", "slots whose operation was completed", ""},
+    {"slots-frontend", "slots that the front end left empty", ""},
+    {"slots-frontend-n2", "the same, and one more in each cycle", ""},
+    {"slots-backend", "slots that the back end could not take", ""},
+    {"slots-recovery", "slots lost in recovering from a wrong guess", ""},
+    {"slots-smt", "slots that went to the core's other thread", ""},
+    {"fp-scalar", "scalar floating-point operations", ""},
+    {"fp-dp-scalar", "those in double precision", ""},
+    {"fp-sp-scalar", "those in single precision", ""},
+    {"fp-4-wide", "instructions on 4 numbers; an FMA counts twice", ""},
+    {"fp-8-wide", "instructions on 8 numbers; an FMA counts twice", ""},
+    {"fp-dp-128", "instructions on 2 doubles; an FMA counts twice", ""},
+    {"fp-dp-256", "instructions on 4 doubles; an FMA counts twice", ""},
+    {"fp-dp-512", "instructions on 8 doubles; an FMA counts twice", ""},
+    {"fp-dp-avx", "fp-dp-256, on a CPU that has no wider vectors", ""},
+    {"fp-sp-128", "instructions on 4 floats; an FMA counts twice", ""},
+    {"fp-sp-256", "instructions on 8 floats; an FMA counts twice", ""},
+    {"fp-sp-512", "instructions on 16 floats; an FMA counts twice", ""},
+    {"fp-sp-avx", "fp-sp-256, on a CPU that has no wider vectors", ""},
+    {"fp-dp-packed", "double-precision operations in vectors", ""},
+    {"fp-sp-packed", "single-precision operations in vectors", ""},
+    {"fp-fixed-ops", "scalar and NEON operations, speculated ones too", ""},
+    {"fp-sve-ops", "SVE operations, speculated ones too", ""},
 };
 
 const size_t portable_count = COUNT_OF(portable_table);
@@ -75,9 +115,19 @@ const struct named_set named_set_table[] = {
      "cycles,instructions,stalled-cycles-frontend,stalled-cycles-backend,stalled-cycles"},
     {"@sched", "runqueue-wait,context-switches,cpu-migrations"},
     {"@io", "read-bytes,write-bytes,disk-read-bytes,disk-write-bytes"},
+    {"@topdown", "frontend_bound,backend_bound,bad_speculation,retiring"},
+    {"@flops", "gflops,vector_share"},
 };
 
 const size_t named_set_count = COUNT_OF(named_set_table);
+
+const struct named_set *named_set_find(struct span name)
+{
+    for (size_t i = 0; i < named_set_count; i++)
+        if (word_is(name.start, name.length, named_set_table[i].name))
+            return &named_set_table[i];
+    return NULL;
+}
 
 static bool has_own_codes(struct resolver *resolver)
 {
@@ -120,7 +170,8 @@ static enum event_cause why_missing(struct resolver *resolver, const struct port
     const struct core_pmus *cores = resolver_cores(resolver);
     if (*name->choices == '/' && cores->count > 0 && pmu_is_arm(cores->pmus))
         return CAUSE_NOT_LISTED;
-    if (!LIBPFM_MAY_HELP || has_own_codes(resolver) || libpfm_knows_cpu())
+    bool is_beyond_libpfm = !*name->choices || after_prefix(name->name, "topdown-");
+    if (!LIBPFM_MAY_HELP || is_beyond_libpfm || has_own_codes(resolver) || libpfm_knows_cpu())
         return CAUSE_NO_EQUIVALENT;
     return libpfm_load() ? CAUSE_UNKNOWN_CPU : CAUSE_NO_LIBPFM;
 }

@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "events/cores.h"
-#include "events/ratios.h"
+#include "events/metrics.h"
 #include "perf/counter_group.h"
 #include "perf/counter_open.h"
 
@@ -221,17 +221,42 @@ static void merge_top_down(struct grouping grouping)
     }
 }
 
-static void merge_ratios(struct grouping grouping)
+static void merge_with(struct grouping grouping, int index, uint64_t others)
+{
+    for (others &= grouping.loose; others;)
+        merge(grouping, index, take_event_bit(&others));
+}
+
+/* The events that a formula names, with these modifiers. */
+static uint64_t events_named_in(struct grouping grouping, const char *formula,
+                                const char *modifiers)
+{
+    uint64_t found = 0;
+    for (struct span name; metric_next_name(&formula, &name);)
+        for (uint64_t left = grouping.loose; left;) {
+            int index = take_event_bit(&left);
+            const char *own = modifiers_after(name, grouping.set->events[index].name);
+            found |= own && span_is(span_of(own), modifiers) ? EVENT_BIT(index) : 0;
+        }
+    return found;
+}
+
+/* So that the counts in a formula cover the same time. What the user asked for comes first. */
+static void merge_formulas(struct grouping grouping)
 {
     const struct event *events = grouping.set->events;
-    for (const struct ratio *ratio = ratio_table; ratio < ratio_table + ratio_count; ratio++)
-        for (uint64_t above = grouping.loose; above;) {
-            int a = take_event_bit(&above);
-            for (uint64_t below = grouping.loose; below;) {
-                int b = take_event_bit(&below);
-                if (ratio_joins(ratio, events[a].name, events[b].name))
-                    merge(grouping, a, b);
-            }
+    for (uint64_t left = grouping.loose; left;) {
+        int index = take_event_bit(&left);
+        if (events[index].partner)
+            merge_with(grouping, index, EVENT_BIT(events[index].partner - 1));
+    }
+    for (size_t metric = 0; metric < metric_count; metric++)
+        for (uint64_t left = grouping.loose; left;) {
+            int index = take_event_bit(&left);
+            const char *modifiers = span_end(span_until(events[index].name, ":"));
+            uint64_t named = events_named_in(grouping, metric_table[metric].formula, modifiers);
+            if (named & EVENT_BIT(index))
+                merge_with(grouping, index, named & left);
         }
 }
 
@@ -250,7 +275,7 @@ static void pack(struct grouping grouping)
 static void merge_groups(struct grouping grouping)
 {
     merge_top_down(grouping);
-    merge_ratios(grouping);
+    merge_formulas(grouping);
     /* On a hybrid CPU only the core type that runs this thread can show that a group has room. */
     if (grouping.set->core_types <= 1)
         pack(grouping);

@@ -162,7 +162,7 @@ def test_plain_make_names_what_is_missing_and_installs_nothing(here):
 
 COMMON = ["sys", "events", "perf", "job", "format", "record"]
 LAYERS = [COMMON + ["shim/core", "shim/collectors", "shim/hooks"], ["sys", "adapters"],
-          COMMON + [f"tool/{name}" for name in ("base", "read", "profile", "model", "watch", "view", "cmd")]]
+          COMMON + [f"tool/{name}" for name in ("base", "read", "profile", "metrics", "model", "watch", "view", "cmd")]]
 
 
 def layer_of(path):

@@ -28,6 +28,17 @@ const char *list_joined(const char *list, const char *more)
     return length ? must_format("%.*s,%s", length, list, more) : more;
 }
 
+bool metric_options_take(struct metric_options *options, int option, const char *value)
+{
+    if (option == 'M')
+        options->named = list_joined(options->named, value);
+    else if (option == OPTION_METRIC)
+        names_add(value, &options->formulas);
+    else if (option == OPTION_TABLES)
+        options->tables = value;
+    return option == 'M' || option == OPTION_METRIC || option == OPTION_TABLES;
+}
+
 int command_common_option(int option, char **argv, const char *help)
 {
     if (option == 'h' || option == OPTION_VERSION) {

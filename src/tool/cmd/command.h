@@ -4,6 +4,7 @@
 #include <getopt.h>
 
 #include "tool/base/message.h"
+#include "tool/metrics/request.h"
 
 enum { EXIT_BAD_CALL = 2 };
 
@@ -24,6 +25,18 @@ enum { OPTION_VERSION = 255 };
     {                                                \
         "version", no_argument, NULL, OPTION_VERSION \
     }
+
+/* pcrun, report and compare take these, and M: among their short options. */
+enum { OPTION_METRIC = 253, OPTION_TABLES };
+// clang-format off
+#define METRIC_OPTIONS                                  \
+    {"metrics", required_argument, NULL, 'M'},          \
+    {"metric", required_argument, NULL, OPTION_METRIC}, \
+    {"tables", required_argument, NULL, OPTION_TABLES}
+// clang-format on
+
+/* False if it is none of them. */
+bool metric_options_take(struct metric_options *options, int option, const char *value);
 
 /* The value of --sysfs if there was one, else that of PCSHIM_SYSFS, else /sys. */
 const char *sysfs_to_use(const char *option);

@@ -3,10 +3,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "events/ratios.h"
+#include "events/generic.h"
 #include "tool/base/message.h"
 #include "tool/base/names.h"
 #include "tool/model/coverage.h"
+#include "tool/model/formulas.h"
 
 static const struct datum missing = {.kind = DATUM_MISSING};
 
@@ -45,14 +46,8 @@ static struct datum read_statistic(const struct column *column, const struct lin
 
 static struct datum read_ratio(const struct column *column, const struct line *line)
 {
-    const int *inputs = column_inputs(column, line->group);
-    double ratio = group_ratio(line->group, inputs[0], inputs[1]);
-    if (ratio < 0)
-        return missing;
-    return (struct datum){.kind = DATUM_REAL,
-                          .number = column->scale * ratio,
-                          .estimate = group_is_estimate(line->group, inputs[0]) ||
-                                      group_is_estimate(line->group, inputs[1])};
+    double ratio = group_ratio(line->group, column->inputs[0], column->inputs[1]);
+    return ratio < 0 ? missing : (struct datum){.kind = DATUM_REAL, .number = ratio};
 }
 
 struct datum column_read(const struct column *column, const struct line *line)
@@ -60,24 +55,19 @@ struct datum column_read(const struct column *column, const struct line *line)
     return column->derive ? column->derive(column, line) : read_ratio(column, line);
 }
 
-static int first_missing(const int inputs[2], const struct group *group)
+bool column_is_event_ratio(const struct column *column)
 {
-    for (size_t index = 0; index < 2; index++)
-        if (inputs[index] != NO_AMOUNT && !group_sum(group, inputs[index])->rows)
-            return inputs[index];
-    return NO_AMOUNT;
-}
-
-const int *column_inputs(const struct column *column, const struct group *group)
-{
-    bool has_others = column->other_inputs[0] != NO_AMOUNT;
-    return has_others && first_missing(column->inputs, group) != NO_AMOUNT ? column->other_inputs
-                                                                           : column->inputs;
+    return column->binding && column->binding->form <= METRIC_PERCENT;
 }
 
 int column_missing_input(const struct column *column, const struct group *group)
 {
-    return first_missing(column_inputs(column, group), group);
+    if (column->binding)
+        return binding_missing_input(binding_for(column, group), group);
+    for (size_t index = 0; index < COUNT_OF(column->inputs); index++)
+        if (column->inputs[index] != NO_AMOUNT && !group_sum(group, column->inputs[index])->rows)
+            return column->inputs[index];
+    return NO_AMOUNT;
 }
 
 struct figure datum_figure(struct datum datum, enum unit unit)
@@ -126,22 +116,31 @@ const struct column *columns_named(const struct columns *columns, const char *na
     return named_exactly(columns, name, strlen(name));
 }
 
-/* Takes the name, and keeps it for as long as the list. */
-static const char *keep(struct columns *columns, char *name)
+const struct column *columns_typed(const struct columns *columns, struct span typed)
 {
-    APPEND_TO(columns->names->items, columns->names->count) = name;
-    return name;
+    char storage[EVENT_NAME_SIZE];
+    struct text spelling = TEXT_OVER(storage);
+    struct generic_code code;
+    struct span stem = {typed.start, MIN_OF(typed.length, strcspn(typed.start, ":"))};
+    const struct column *column = columns_find(columns, typed.start, typed.length);
+    if (column || !generic_find(stem, &code, &spelling))
+        return column;
+    text_put_bytes(&spelling, span_end(stem), typed.length - stem.length);
+    return columns_named(columns, spelling.data);
 }
 
-static struct column *add(struct columns *columns, struct column column, int first, int second)
+const char *columns_keep(struct columns *columns, char *text)
+{
+    APPEND_TO(columns->names->items, columns->names->count) = text;
+    return text;
+}
+
+static void add(struct columns *columns, struct column column, int first, int second)
 {
     column.title = column.title ? column.title : column.name;
-    column.scale = column.scale > 0 ? column.scale : 1;
     column.inputs[0] = first;
     column.inputs[1] = second;
-    column.other_inputs[0] = column.other_inputs[1] = NO_AMOUNT;
     APPEND_TO(columns->list, columns->count) = column;
-    return &columns->list[columns->count - 1];
 }
 
 static void add_recorded(struct columns *columns, const struct amounts *amounts)
@@ -178,62 +177,14 @@ static void add_statistics(struct columns *columns, const struct amounts *amount
         for (size_t suffix = 0; suffix < COUNT_OF(suffixes) && !amount_is_raw(amounts, index);
              suffix++)
             add(columns,
-                (struct column){
-                    .name = keep(columns, must_format("%s.%s", amount->name, suffixes[suffix])),
-                    .unit = suffix ? amount->unit : UNIT_COUNT,
-                    .scopes = amount->scopes,
-                    .derive = read_statistic,
-                    .kind = COLUMN_IS_STATISTIC},
+                (struct column){.name = columns_keep(
+                                    columns, must_format("%s.%s", amount->name, suffixes[suffix])),
+                                .unit = suffix ? amount->unit : UNIT_COUNT,
+                                .scopes = amount->scopes,
+                                .derive = read_statistic,
+                                .kind = COLUMN_IS_STATISTIC},
                 index, NO_AMOUNT);
     }
-}
-
-/* "branch miss" of two events with :u is branch_miss:u. */
-static char *ratio_name(const char *title, const char *modifiers)
-{
-    char *name = must_format("%s%s", title, modifiers);
-    for (size_t at = 0; title[at]; at++)
-        name[at] = (char)folded(title[at]);
-    return name;
-}
-
-static void add_ratio(struct columns *columns, const struct amounts *amounts,
-                      const struct ratio *ratio, int above, int below)
-{
-    const char *modifiers = amounts->list[above].name + strlen(ratio->numerator);
-    const char *name = keep(columns, ratio_name(ratio->title, modifiers));
-    struct column *twin = named_exactly(columns, name, strlen(name));
-    if (twin && twin->is_ratio) {
-        twin->other_inputs[0] = above;
-        twin->other_inputs[1] = below;
-    } else if (!twin) {
-        add(columns,
-            (struct column){
-                .name = name,
-                .title = keep(columns, must_format("%s%s", ratio->title, modifiers)),
-                .help =
-                    keep(columns, must_format("%s / %s%s", amounts->list[above].name,
-                                              amounts->list[below].name,
-                                              ratio->form == RATIO_PER_THOUSAND ? " x 1000" : "")),
-                .unit = ratio->form == RATIO_PERCENT ? UNIT_SHARE : UNIT_RATIO,
-                .scopes = amounts->list[above].scopes,
-                .is_ratio = true,
-                .scale = ratio->form == RATIO_PER_THOUSAND ? 1000 : 1},
-            above, below);
-    }
-}
-
-static void add_ratios(struct columns *columns, const struct amounts *amounts)
-{
-    for (const struct ratio *ratio = ratio_table; ratio < ratio_table + ratio_count; ratio++)
-        for (int above = AMOUNT_FIRST_EVENT; above < amounts->count; above++)
-            for (int below = AMOUNT_FIRST_EVENT;
-                 after_prefix(amounts->list[above].name, ratio->numerator) &&
-                 below < amounts->count;
-                 below++)
-                if (amounts->list[above].is_event &&
-                    ratio_joins(ratio, amounts->list[above].name, amounts->list[below].name))
-                    add_ratio(columns, amounts, ratio, above, below);
 }
 
 /* An event that a user has given the same name takes the entry's place. */
@@ -262,7 +213,7 @@ struct columns columns_all(const struct amounts *amounts)
 {
     struct columns columns = {.names = must_alloc(1, sizeof(struct names))};
     add_recorded(&columns, amounts);
-    add_ratios(&columns, amounts);
+    columns_add_built_in(&columns, amounts);
     for (size_t index = 0; index < column_entry_count; index++)
         add_entry(&columns, amounts, column_entries[index]);
     add_statistics(&columns, amounts);
@@ -274,14 +225,14 @@ void columns_release(struct columns *columns)
     if (columns->names)
         names_free(columns->names);
     free(columns->names);
+    bindings_release(columns->bindings);
     free(columns->list);
 }
 
 bool column_name_is_derived(const char *name)
 {
-    size_t length = strcspn(name, ":");
-    for (const struct ratio *ratio = ratio_table; ratio < ratio_table + ratio_count; ratio++)
-        if (is_spelled(ratio->title, name, length))
+    for (size_t index = 0; index < metric_count; index++)
+        if (is_spelled(metric_table[index].name, name, strcspn(name, ":")))
             return true;
     for (size_t index = 0; index < column_entry_count; index++)
         if (column_entries[index].unit &&

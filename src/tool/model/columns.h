@@ -3,10 +3,11 @@
  *     struct columns columns = columns_for_people(&total_line);
  *     struct datum datum = column_read(&columns.list[0], &line);
  *
- * A recorded column is an entry of format/columns.h, a ratio of two events one of events/ratios.c,
- * and any other derived column one of derived.c. */
+ * A recorded column is an entry of format/columns.h, a built-in metric one of events/metrics.c,
+ * and any other derived column one of derived.c. formulas.h makes metrics into columns. */
 #pragma once
 
+#include "events/scan.h"
 #include "tool/base/figure.h"
 #include "tool/model/group.h"
 
@@ -73,21 +74,17 @@ struct column {
     /* Filled in by the lists below. */
     enum { COLUMN_IS_DERIVED, COLUMN_IS_LABEL, COLUMN_IS_AMOUNT, COLUMN_IS_STATISTIC } kind;
     enum fixed_column label;
-    int inputs[2];       /* amounts, or NO_AMOUNT */
-    int other_inputs[2]; /* for rows that counted a ratio's events under other names */
-    double scale;
+    int inputs[2];           /* amounts, or NO_AMOUNT. A metric has only its first event here */
+    struct binding *binding; /* of a metric */
+    bool is_asked;           /* by -M or --metric */
 };
 
 struct datum column_read(const struct column *column, const struct line *line);
 
-/* Whether it is a ratio that tells of its first input, an event. */
-static inline bool column_is_event_ratio(const struct column *column)
-{
-    return column->is_ratio && column->inputs[0] >= AMOUNT_FIRST_EVENT;
-}
+/* Whether it is a built-in ratio of two events, and so tells of the first. */
+bool column_is_event_ratio(const struct column *column);
 
-/* The two inputs as this group counted them, and the one that it has no count of, or NO_AMOUNT. */
-const int *column_inputs(const struct column *column, const struct group *group);
+/* An input that the group has no count of, or NO_AMOUNT. */
 int column_missing_input(const struct column *column, const struct group *group);
 
 /* As people read it, with its marks. Text may be cut. */
@@ -96,7 +93,8 @@ struct figure datum_figure(struct datum datum, enum unit unit);
 struct columns {
     struct column *list;
     size_t count;
-    struct names *names; /* that had to be made up */
+    struct names *names;      /* that had to be made up */
+    struct binding *bindings; /* the latest of its metrics' */
 };
 
 #define FOR_EACH_COLUMN(each, columns)                                                           \
@@ -110,6 +108,12 @@ void columns_release(struct columns *columns);
 /* By its name or title in any letter case, and with any of space, - and _. NULL if there is none.
  */
 const struct column *columns_find(const struct columns *columns, const char *name, size_t length);
+
+/* The same, and an event by any of its spellings. */
+const struct column *columns_typed(const struct columns *columns, struct span typed);
+
+/* Takes the text, and keeps it for as long as the list. */
+const char *columns_keep(struct columns *columns, char *text);
 
 /* For a name that the code itself gives. NULL if the reports lack the column's inputs. */
 const struct column *columns_named(const struct columns *columns, const char *name);

@@ -6,7 +6,6 @@
 #define TEARDOWN_NS 500e3
 
 #define NOISE_NS 2e6
-#define SLIVER 0.03
 
 static double cpu_ns_of(const struct group *group)
 {

@@ -3,6 +3,9 @@
 
 #include "tool/model/group.h"
 
+/* A share of a figure that may be lacking without a word. */
+#define SLIVER 0.03
+
 /* The remainder's CPU time, less what ending the processes explains. */
 double group_unseen_ns(const struct group *group);
 

@@ -4,21 +4,22 @@
 #include <sys/utsname.h>
 
 #include "events/core_kind.h"
+#include "tool/base/cpuinfo.h"
 #include "tool/base/message.h"
 #include "tool/base/names.h"
 
-enum maker { UNKNOWN_MAKER, INTEL, AMD, ARM };
-
 static const struct {
-    enum maker maker;
+    enum cpu_maker maker;
     const char *title, *level;
 } levels[] = {
-    {INTEL, "cache miss", "L3"}, {AMD, "cache miss", "L2"}, {ARM, "cache miss", "L1D"},
-    {AMD, "dTLB miss", "L2"}, /* its dTLB-loads are only those that missed the first level */
-    {ARM, "dTLB miss", "L1"},
+    {MAKER_INTEL, "cache miss", "L3"},
+    {MAKER_AMD, "cache miss", "L2"},
+    {MAKER_ARM, "cache miss", "L1D"},
+    {MAKER_AMD, "dTLB miss", "L2"}, /* its dTLB-loads are only those that missed the first level */
+    {MAKER_ARM, "dTLB miss", "L1"},
 };
 
-/* As machine_cpu_model wrote it, or NULL. A job's outcome has the CPU of only one of its hosts. */
+/* As cpuinfo_model wrote it, or NULL. A job's outcome has the CPU of only one of its hosts. */
 static const char *cpu_of(const struct run_summary *run, const char *local_cpu)
 {
     if (run->total.hosts_differ)
@@ -31,22 +32,22 @@ static const char *cpu_of(const struct run_summary *run, const char *local_cpu)
     return ran_here ? local_cpu : NULL;
 }
 
-static enum maker maker_of(const char *cpu)
+static enum cpu_maker maker_of(const char *cpu)
 {
     uint64_t family, model;
     if (!cpu)
-        return UNKNOWN_MAKER;
+        return MAKER_UNKNOWN;
     if (strstr(cpu, "implementer 0x"))
-        return ARM;
+        return MAKER_ARM;
     if (!number_after(cpu, "family ", &family) || !number_after(cpu, ", model ", &model))
-        return UNKNOWN_MAKER;
+        return MAKER_UNKNOWN;
     enum core_kind kind = core_kind_of_x86(family, model);
     if (kind & INTEL_CORES)
-        return INTEL;
-    return kind & ZEN_CORES ? AMD : UNKNOWN_MAKER;
+        return MAKER_INTEL;
+    return kind & ZEN_CORES ? MAKER_AMD : MAKER_UNKNOWN;
 }
 
-static void retitle(struct columns *columns, enum maker maker, struct names *kept)
+static void retitle(struct columns *columns, enum cpu_maker maker, struct names *kept)
 {
     for (struct column *column = columns->list; column < columns->list + columns->count; column++)
         for (size_t i = 0; i < COUNT_OF(levels); i++)
@@ -67,16 +68,15 @@ static bool has_levels(const struct columns *columns)
     return false;
 }
 
-void choice_name_levels(struct choice *choice, const struct summary *summary,
-                        char *(*local_cpu)(void))
+void choice_name_levels(struct choice *choice, const struct summary *summary)
 {
     if (!has_levels(&choice->all) || !summary->run_count)
         return;
-    char *local = local_cpu();
-    enum maker maker = maker_of(cpu_of(summary->runs[0], local));
+    char *local = cpuinfo_model();
+    enum cpu_maker maker = maker_of(cpu_of(summary->runs[0], local));
     for (size_t i = 1; i < summary->run_count; i++)
         if (maker_of(cpu_of(summary->runs[i], local)) != maker)
-            maker = UNKNOWN_MAKER;
+            maker = MAKER_UNKNOWN;
     free(local);
     retitle(&choice->all, maker, choice->all.names);
     retitle(&choice->chosen, maker, choice->all.names);

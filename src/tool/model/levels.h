@@ -5,6 +5,5 @@
 #include "tool/model/summary.h"
 
 /* Puts the level into the titles of their ratios, if all runs had CPUs that agree on it. A run of
- * this host that recorded no CPU is taken to have had what local_cpu() returns, to be freed. */
-void choice_name_levels(struct choice *choice, const struct summary *summary,
-                        char *(*local_cpu)(void));
+ * this host that recorded no CPU is taken to have had the present one. */
+void choice_name_levels(struct choice *choice, const struct summary *summary);

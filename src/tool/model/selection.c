@@ -4,7 +4,7 @@
 
 #include "events/generic.h"
 #include "tool/base/message.h"
-#include "tool/model/columns.h"
+#include "tool/model/formulas.h"
 
 static void push(struct columns *columns, const struct column *column)
 {
@@ -27,21 +27,10 @@ static bool suits_keys(const struct column *column, unsigned keys)
            label_is_settled(column->label, keys);
 }
 
-/* An event may go by any of its spellings. */
-static const struct column *typed_column(const struct columns *all, struct span typed)
-{
-    char storage[EVENT_NAME_SIZE];
-    struct text spelling = TEXT_OVER(storage);
-    struct generic_code code;
-    const struct column *column = columns_find(all, typed.start, typed.length);
-    return column || !generic_find(typed, &code, &spelling) ? column
-                                                            : columns_named(all, spelling.data);
-}
-
 static void explain_refusal(const struct columns *all, unsigned keys, const char *option,
                             struct span typed)
 {
-    const struct column *column = typed_column(all, typed);
+    const struct column *column = columns_typed(all, typed);
     char *names = NULL;
     FOR_EACH_COLUMN(other, all)
         if (suits_keys(other, keys) && other->kind != COLUMN_IS_STATISTIC)
@@ -58,7 +47,7 @@ static const struct column *take_item(const struct columns *all, unsigned keys, 
 {
     struct span first, next;
     list_next(cursor, &first.start, &first.length);
-    const struct column *column = typed_column(all, first);
+    const struct column *column = columns_typed(all, first);
     while (!column && list_next(cursor, &next.start, &next.length) &&
            span_end(next) - first.start < EVENT_NAME_SIZE)
         column = columns_find(all, first.start, (size_t)(span_end(next) - first.start));
@@ -74,9 +63,11 @@ static bool has_item(const char *list)
 }
 
 bool choice_parse(struct choice *choice, const struct amounts *amounts, unsigned keys,
-                  const char *columns, const char *sort)
+                  const char *columns, const char *sort, const struct metric_request *metrics)
 {
     *choice = (struct choice){.all = columns_all(amounts)};
+    if (metrics && !columns_add_request(&choice->all, amounts, metrics))
+        return false;
     if ((columns && !has_item(columns)) || (sort && !has_item(sort + strspn(sort, "+-")))) {
         complain("--columns and --sort need a column's name, such as cpu_ns");
         return false;
@@ -157,36 +148,58 @@ static bool has_default_events(const struct amounts *amounts)
     return others == 0;
 }
 
-static bool is_ratio_of_events(const struct column *column)
+/* A metric that nobody asked for gives way, if it is only a by-product of the default events. */
+static int turn_of_metric(const struct column *metric)
 {
-    return column->is_ratio && !column->derive;
+    return !metric->is_asked && metric->binding->form == METRIC_CLOCK ? LAST_TURN : 0;
+}
+
+/* Whether a metric that is shown says what matters about the event. */
+static bool is_spoken_for(const struct columns *all, const struct column *event,
+                          const struct line *total, bool ratios_count)
+{
+    FOR_EACH_COLUMN(metric, all) {
+        if (!metric->binding || !is_measured(metric, total) || turn_of_metric(metric))
+            continue;
+        bool is_made_of_many = metric->binding->event_count > 2;
+        if ((ratios_count || is_made_of_many) && metric_uses(metric, event->inputs[0]))
+            return true;
+    }
+    return false;
 }
 
 /* Of the default events, those that a ratio speaks for give way, so that one block holds all. */
-static int turn_of_default_event(const struct columns *all, const struct column *event,
-                                 const struct line *total)
+static int turn_of_event(const struct columns *all, const struct column *event,
+                         const struct line *total, bool are_default)
 {
-    FOR_EACH_COLUMN(ratio, all)
-        if (is_ratio_of_events(ratio) && is_measured(ratio, total) &&
-            strcmp(event->name, "instructions") != 0 &&
-            (ratio->inputs[0] == event->inputs[0] || ratio->inputs[1] == event->inputs[0]))
-            return LAST_TURN + 1;
-    bool has_hardware = group_sum(total->group, amounts_find(total->amounts, "instructions"))->rows;
-    return has_hardware && strcmp(event->name, "instructions") != 0;
+    struct generic_code code;
+    if (!are_default)
+        return !generic_find_column(event->name, &code) && is_spoken_for(all, event, total, false)
+                   ? LAST_TURN + 1
+                   : 0;
+    if (strcmp(event->name, "instructions") == 0)
+        return 0;
+    if (event->inputs[0] != amounts_find(total->amounts, "page-faults") &&
+        is_spoken_for(all, event, total, true))
+        return LAST_TURN + 1;
+    return group_sum(total->group, amounts_find(total->amounts, "instructions"))->rows > 0;
 }
 
-/* Each ratio comes after its numerator. */
+/* Metrics come first, but a ratio of two events after its numerator. */
 static void push_events(struct columns *columns, const struct columns *all,
                         const struct line *total)
 {
     bool are_default = has_default_events(total->amounts);
+    FOR_EACH_COLUMN(metric, all)
+        if (metric->binding && metric->binding->formula.step_count &&
+            !column_is_event_ratio(metric))
+            push_if_measured(columns, metric, total, turn_of_metric(metric));
     FOR_EACH_COLUMN(event, all) {
         if (event->kind != COLUMN_IS_AMOUNT || !total->amounts->list[event->inputs[0]].is_event)
             continue;
-        push_if_measured(columns, event, total,
-                         are_default ? turn_of_default_event(all, event, total) : 0);
+        push_if_measured(columns, event, total, turn_of_event(all, event, total, are_default));
         FOR_EACH_COLUMN(ratio, all)
-            if (is_ratio_of_events(ratio) && ratio->inputs[0] == event->inputs[0])
+            if (column_is_event_ratio(ratio) && ratio->inputs[0] == event->inputs[0])
                 push_if_measured(columns, ratio, total, 0);
     }
 }

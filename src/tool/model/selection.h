@@ -1,6 +1,7 @@
 /* selection.h: which columns a view shows, and the order of its lines. */
 #pragma once
 
+#include "tool/metrics/request.h"
 #include "tool/model/columns.h"
 
 /* What the user asked for. Zeroed but for all, it gives the usual. */
@@ -11,10 +12,10 @@ struct choice {
     bool ascending;
 };
 
-/* Either text may be NULL. keys are those of the main table. False after a complaint; release the
- * choice in any case. */
+/* The texts and metrics may be NULL. keys are those of the main table. False after a complaint;
+ * release the choice in any case. */
 bool choice_parse(struct choice *choice, const struct amounts *amounts, unsigned keys,
-                  const char *columns, const char *sort);
+                  const char *columns, const char *sort, const struct metric_request *metrics);
 void choice_release(struct choice *choice);
 
 /* The lists are to be released, and last as long as the choice. */

@@ -67,6 +67,8 @@ int outcome_save(const struct outcome *outcome, const char *path, const struct f
             json_object_set_new(sizes, file->path + folder_length, json_count(file->size));
     json_object_set_new(object, "nested", json_boolean(outcome->is_nested));
     json_object_set_new(object, "bytes", sizes);
+    if (outcome->metrics)
+        json_object_set(object, "metrics", outcome->metrics);
     char *text = json_dumps(object, JSON_INDENT(2));
     must_append(&text, "", "\n");
     int result = saving_write(path, text, O_NOFOLLOW | O_NONBLOCK);
@@ -95,6 +97,7 @@ static const char *read_outcome(json_t *object, struct outcome *outcome, json_er
                                                      : STILL_RUNNING;
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         *text_in(outcome, index) = json_string_value(json_object_get(object, texts[index].key));
+    outcome->metrics = json_object_get(object, "metrics");
     json_t *seen = json_object_get(object, "throttling");
     outcome->throttling = (struct throttling){
         json_number_value(json_object_get(seen, "quota")),

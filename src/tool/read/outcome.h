@@ -23,6 +23,7 @@ struct outcome {
     const char *sampling_remark;  /* "cycles cannot be sampled here" */
     const char *waits_remark;     /* why stacks could not be read */
     struct throttling throttling;
+    struct json_t *metrics; /* the formulas that it was recorded for, or NULL */
     const char *user, *cpu_model, *kernel, *version;
 };
 

@@ -3,6 +3,7 @@
 
 #include "format/cell.h"
 #include "tool/base/message.h"
+#include "tool/model/formulas.h"
 #include "tool/read/records.h"
 #include "tool/view/report.h"
 
@@ -32,6 +33,8 @@ static void write_cell(struct csv *csv, const struct column *column, struct datu
         text_put_unsigned(&csv->line, (uint64_t)datum.whole);
     else if (datum.kind == DATUM_WHOLE)
         text_put(&csv->line, figure_exact(datum.whole).text);
+    else if (datum.kind == DATUM_REAL && column->binding && column->binding->form > METRIC_PART)
+        text_put(&csv->line, figure_format("%.12g", datum.number).text); /* of any size or sign */
     else if (datum.kind == DATUM_REAL)
         put_real(&csv->line, datum.number, column->unit == UNIT_PERCENT ? 2 : 6);
     bool ends_line = column + 1 == csv->columns.list + csv->columns.count;

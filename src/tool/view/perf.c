@@ -6,6 +6,7 @@
 
 #include "tool/base/message.h"
 #include "tool/model/coverage.h"
+#include "tool/model/formulas.h"
 #include "tool/view/report.h"
 
 struct listing {
@@ -14,7 +15,23 @@ struct listing {
     bool warned;
 };
 
-/* perf quotes nothing, so a comma in a name would shift every field. */
+/* Writes fields that the format parts with commas, and that hold none. */
+__attribute__((format(printf, 2, 3))) static void put_fields(const struct listing *listing,
+                                                             const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = must_vformat(format, arguments);
+    va_end(arguments);
+    for (const char *at = text; *at; at++)
+        if (*at == ',')
+            fputs(listing->report->separator, listing->out);
+        else
+            fputc(*at, listing->out);
+    free(text);
+}
+
+/* perf quotes nothing, so a separator in a name would shift every field. */
 static void write_who(const struct listing *listing, const struct group *group)
 {
     const struct loaded_row *row = group->first;
@@ -26,12 +43,18 @@ static void write_who(const struct listing *listing, const struct group *group)
     char *whole = must_format("%s%s%s", with_run ? row->text[COLUMN_RUN] : "",
                               with_run && *label ? " " : "", label);
     char *safe = printable_copy(whole);
-    for (char *comma = safe; (comma = strchr(comma, ','));)
-        *comma = '_';
-    fprintf(listing->out, "%s,", safe);
+    const char *separator = listing->report->separator;
+    for (char *found = safe; (found = strstr(found, separator)); found++)
+        *found = '_';
+    fprintf(listing->out, "%s%s", safe, separator);
     free(safe);
     free(whole);
     free(label);
+}
+
+static bool tells_of_an_event(const struct column *column)
+{
+    return column_is_event_ratio(column) && column->binding->event_count;
 }
 
 static void write_derived(const struct listing *listing, const struct line *line,
@@ -41,16 +64,17 @@ static void write_derived(const struct listing *listing, const struct line *line
     int amount = event->inputs[0];
     double wall_ns = group_figure(group, AMOUNT_WALL_NS);
     if (strstr(event->name, "-clock") && event->unit == UNIT_NS && wall_ns > 0) {
-        fprintf(listing->out, "%.3f,CPUs utilized\n", group_figure(group, amount) / wall_ns);
+        put_fields(listing, "%.3f,CPUs utilized\n", group_figure(group, amount) / wall_ns);
         return;
     }
     FOR_EACH_COLUMN(ratio, &listing->report->choice.all) {
-        bool is_its_own = column_is_event_ratio(ratio) && column_inputs(ratio, group)[0] == amount;
+        bool is_its_own =
+            tells_of_an_event(ratio) && binding_for(ratio, group)->events[0] == amount;
         struct datum datum = is_its_own ? column_read(ratio, line) : (struct datum){0};
         if (datum.kind == DATUM_REAL) {
-            fprintf(listing->out, "%.2f,%s\n",
-                    ratio->unit == UNIT_SHARE ? 100 * datum.number : datum.number,
-                    after_prefix(ratio->title, "IPC") ? "insn per cycle" : ratio->title);
+            put_fields(listing, "%.2f,%s\n",
+                       ratio->unit == UNIT_SHARE ? 100 * datum.number : datum.number,
+                       after_prefix(ratio->title, "IPC") ? "insn per cycle" : ratio->title);
             return;
         }
     }
@@ -60,9 +84,9 @@ static void write_derived(const struct listing *listing, const struct line *line
     for (; rate > 1000 && prefix + 1 < COUNT_OF(prefixes); prefix++)
         rate /= 1000;
     if (rate < 0)
-        fputs(",\n", listing->out);
+        put_fields(listing, ",\n");
     else
-        fprintf(listing->out, "%.3f,%s/sec\n", rate, prefixes[prefix]);
+        put_fields(listing, "%.3f,%s/sec\n", rate, prefixes[prefix]);
 }
 
 static void write_event(struct listing *listing, const struct line *line,
@@ -77,15 +101,17 @@ static void write_event(struct listing *listing, const struct line *line,
     if (datum.kind != DATUM_WHOLE) {
         bool unsupported = (group->notes & NOTE_UNSUPPORTED) && !(group->notes & NOTE_NEVER_RAN) &&
                            row_amount(group->first, amount).in_file;
-        fprintf(listing->out, "%s,%s,%s,0,%s,,\n",
-                unsupported ? "<not supported>" : "<not counted>", unit, event->name,
-                unsupported ? "100.00" : "0.00");
+        put_fields(listing, "%s,%s,", unsupported ? "<not supported>" : "<not counted>", unit);
+        fputs(event->name, listing->out);
+        put_fields(listing, ",0,%s,,\n", unsupported ? "100.00" : "0.00");
         return;
     }
-    fprintf(listing->out, "%s,%s,%s,%.0f,%.2f,",
-            (*unit ? figure_format("%.2f", datum.number / 1e6) : figure_exact(datum.whole)).text,
-            unit, event->name, group_counted_ns(group, amount),
-            100 * group_counted_share(group, amount));
+    put_fields(listing, "%s,%s,",
+               (*unit ? figure_format("%.2f", datum.number / 1e6) : figure_exact(datum.whole)).text,
+               unit);
+    fputs(event->name, listing->out);
+    put_fields(listing, ",%.0f,%.2f,", group_counted_ns(group, amount),
+               100 * group_counted_share(group, amount));
     write_derived(listing, line, event);
     if (datum.partial && !group->lacks_rows && !listing->warned) {
         complain("warning: %s is a partial sum: some rows have no such count. The percentage on "
@@ -93,6 +119,33 @@ static void write_event(struct listing *listing, const struct line *line,
                  event->name);
         listing->warned = true;
     }
+}
+
+/* Ratios of two events stand on their numerators' lines, and GHz is only a by-product. */
+static bool has_own_line(const struct column *column, bool is_chosen)
+{
+    if (!column->binding || is_chosen)
+        return column->binding;
+    return !column_is_event_ratio(column) &&
+           (column->is_asked || column->binding->form != METRIC_CLOCK);
+}
+
+/* As perf writes an event's further metrics: with nothing in the fields before. */
+static void write_metric(const struct listing *listing, const struct line *line,
+                         const struct column *metric)
+{
+    struct datum datum = column_read(metric, line);
+    bool is_share = metric->unit == UNIT_SHARE;
+    if (line->keys)
+        write_who(listing, line->group);
+    put_fields(listing, ",,,,,%s,%s",
+               datum.kind > DATUM_MISSING
+                   ? figure_format("%.12g", (is_share ? 100 : 1) * datum.number).text
+                   : "",
+               is_share ? "%  " : "");
+    char *name = printable_copy(metric->name);
+    fprintf(listing->out, "%s\n", name);
+    free(name);
 }
 
 static void write_line(const struct line *line, void *context)
@@ -108,15 +161,17 @@ static void write_line(const struct line *line, void *context)
         if (column->kind == COLUMN_IS_AMOUNT &&
             (choice->chosen.count || line->amounts->list[column->inputs[0]].is_event))
             write_event(listing, line, column);
+        else if (has_own_line(column, choice->chosen.count))
+            write_metric(listing, line, column);
 }
 
 static bool print_perf(const struct report *report, FILE *out)
 {
     FOR_EACH_COLUMN(column, &report->choice.chosen)
-        if (column->kind != COLUMN_IS_AMOUNT)
-            complain(
-                "warning: perf's format has lines for counts and times only, so %s is left out",
-                column->name);
+        if (column->kind != COLUMN_IS_AMOUNT && !column->binding)
+            complain("warning: perf's format has lines for counts, times and metrics only, so %s "
+                     "is left out",
+                     column->name);
     return report_lines(report, report->keys, write_line, &(struct listing){out, report, false});
 }
 

@@ -18,6 +18,7 @@ struct report {
     unsigned keys; /* from --by, or 0 */
     struct choice choice;
     size_t top;                     /* from --top, or 0 */
+    const char *separator;          /* of the fields in perf's format */
     const char *how_to_see_callers; /* a sentence that starts with a space, or nothing */
 };
 

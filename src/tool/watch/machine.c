@@ -1,56 +1,18 @@
 #include "tool/watch/machine.h"
 
 #include <pwd.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "sys/file.h"
+#include "tool/base/cpuinfo.h"
 #include "tool/base/message.h"
-
-/* Only the first CPU's part is read, and once: the whole takes milliseconds on a large machine. */
-char *cpuinfo_value(const char *key)
-{
-    static char text[4096];
-    if (!*text)
-        file_read("/proc/cpuinfo", text, sizeof text);
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
-        const char *rest = after_prefix(line, key);
-        if (rest && (rest = after_prefix(rest + strspn(rest, " \t"), ": ")))
-            return must_format("%.*s", (int)strcspn(rest, "\n"), rest);
-    }
-    return NULL;
-}
-
-char *machine_cpu_model(void)
-{
-    static const char *const keys[][2] = {
-        {"model name", ""},
-        {"uarch", ""},
-        {"cpu family", "family "},
-        {"model", "model "},
-        {"CPU implementer", "implementer "},
-        {"CPU part", "part "},
-        {"mvendorid", "vendor "},
-        {"marchid", "architecture "},
-    };
-    char *model = NULL;
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        char *value = cpuinfo_value(keys[i][0]);
-        if (value)
-            must_append(&model, ", ", "%s%s", keys[i][1], value);
-        free(value);
-    }
-    return model;
-}
 
 void machine_describe(struct outcome *outcome)
 {
     static struct utsname system;
     const struct passwd *user = getpwuid(geteuid());
     outcome->user = user ? must_format("%s", user->pw_name) : must_format("%u", geteuid());
-    outcome->cpu_model = machine_cpu_model();
+    outcome->cpu_model = cpuinfo_model();
     outcome->kernel = uname(&system) == 0 ? system.release : NULL;
     outcome->version = PCSHIM_VERSION;
 }

@@ -29,8 +29,8 @@ static void hold_pmu_if_used(const struct counters *counters)
         is_held = events.events[counters->open[i].event].hardware && pmu_hold() >= 0;
 }
 
-/* Returns the first event's fault. The set keeps only the faults that will last. */
-static enum event_fault try_events(void)
+/* Returns the first fault, and sets *culprit to its event. The set keeps only those that last. */
+static enum event_fault try_events(const struct event **culprit)
 {
     if (perf_open_is_deadly()) {
         events_deny_all(&events);
@@ -38,7 +38,11 @@ static enum event_fault try_events(void)
     }
     struct counters *counters = must_alloc(counters_size(&events), 1);
     counters_open_first(counters, &events, (struct counters_target){0});
-    enum event_fault fault = counters->faults[0];
+    enum event_fault fault = FAULT_NONE;
+    for (int i = 0; i < events.count && !fault; i++) {
+        fault = counters->faults[i];
+        *culprit = fault ? &events.events[i] : *culprit;
+    }
     hold_pmu_if_used(counters);
     counters_close(counters);
     free(counters);
@@ -65,7 +69,7 @@ void trial_resolve(struct trial *trial, const char *name, const char *sysfs)
 void trial_open(struct trial *trial)
 {
     struct text reason = TEXT_OVER(trial->reason);
-    enum event_fault fault = try_events();
+    enum event_fault fault = try_events(&trial->event);
     trial->counts = fault == FAULT_NONE;
     trial->user_only = events.user_only;
     put_cause(trial->event, fault, &reason);
@@ -132,7 +136,7 @@ static const char *user_only_reason(void)
 }
 
 bool event_check(struct checked_events *checked, const struct settings *settings,
-                 enum fault_policy policy)
+                 const uint8_t *partners, enum fault_policy policy)
 {
     char storage[1024];
     struct text line = TEXT_OVER(storage);
@@ -140,7 +144,9 @@ bool event_check(struct checked_events *checked, const struct settings *settings
         complain("%s", line.data);
         return false;
     }
-    try_events();
+    for (int i = 0; partners && i < events.count; i++)
+        events.events[i].partner = partners[i];
+    try_events(&(const struct event *){0});
     *checked = (struct checked_events){&events, user_only_reason()};
     for (int i = 0; settings->log == LOG_DEBUG && i < events.count; i++) {
         text_cut(&line, 0);

@@ -11,9 +11,9 @@ struct checked_events {
     const char *user_only_reason; /* or NULL */
 };
 
-/* False after a complaint. */
+/* partners has each event's, or is NULL. False after a complaint. */
 bool event_check(struct checked_events *checked, const struct settings *settings,
-                 enum fault_policy policy);
+                 const uint8_t *partners, enum fault_policy policy);
 
 enum { TRIAL_REASON_SIZE = 600 };
 

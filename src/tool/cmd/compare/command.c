@@ -6,6 +6,7 @@
 #include "sys/text.h"
 #include "tool/cmd/command.h"
 #include "tool/cmd/compare/runner.h"
+#include "tool/model/saved_metrics.h"
 #include "tool/view/compare/print.h"
 
 enum {
@@ -17,13 +18,18 @@ enum {
 
 static const char help[] =
     "usage: pcshim compare [OPTION...] 'OLD COMMAND' 'NEW COMMAND'\n"
-    "       pcshim compare [OPTION...] --reports OLD NEW\n\n"
-    "Says, with a confidence interval, whether NEW costs more than OLD.\n\n"
+    "       pcshim compare [OPTION...] --reports OLD NEW\n"
+    "       pcshim compare [OPTION...] 'COMMAND'\n\n"
+    "Says, with a confidence interval, whether NEW costs more than OLD. Of a single command it\n"
+    "gives the mean and the deviation, as perf stat -r does.\n\n"
     "  -e, --events LIST     the events to compare; repeatable\n"
     "  --fail-above LIMITS   instructions=1%,page-faults=10%; cpu-time and wall-time work too.\n"
     "                        A bare limit (default: 3%) is for each -e event; without -e it is\n"
     "                        for instructions, or else CPU time\n"
-    "  --runs N              counted runs of each command (default: 10)\n"
+    "  --fail-below LIMITS   where more is better: ipc=3% fails if IPC falls by more than 3%\n"
+    "  -M LIST, --metric 'NAME = FORMULA', --tables DIR\n"
+    "                        metrics to compare too, as for pcrun. A limit may name one\n"
+    "  -r, --runs N          counted runs of each command (default: 10)\n"
     "  --warmup N            runs of each before those (default: 1)\n"
     "  --prepare COMMAND     run this, uncounted, before each run; $PCSHIM_SIDE is old or new\n"
     "  --save FOLDER         keep the runs in FOLDER/old and FOLDER/new\n"
@@ -89,7 +95,9 @@ static bool take_option(struct plan *plan, int option)
         return take_list("-e", &plan->events);
     case 'l':
         return take_list("--fail-above", &plan->limits);
-    case 'n':
+    case 'b':
+        return take_list("--fail-below", &plan->lower_limits);
+    case 'r':
         return take_number("--runs", 2, &plan->runs);
     case 'w':
         return take_number("--warmup", 0, &plan->warmups);
@@ -103,7 +111,7 @@ static bool take_option(struct plan *plan, int option)
         return take_text("--format", &plan->format);
     case 't':
         return top_parse(optarg, &plan->top);
-    case 'r':
+    case 'R':
         return plan->from_reports = true;
     default:
         return plan->show_output = true;
@@ -115,27 +123,35 @@ static int read_options(struct plan *plan, int argc, char **argv)
     static const struct option options[] = {
         {"events", required_argument, NULL, 'e'},
         {"fail-above", required_argument, NULL, 'l'},
-        {"runs", required_argument, NULL, 'n'},
+        {"fail-below", required_argument, NULL, 'b'},
+        {"fail", required_argument, NULL, 'l'}, /* scripts may have shortened --fail-above */
+        METRIC_OPTIONS,
+        {"runs", required_argument, NULL, 'r'},
         {"warmup", required_argument, NULL, 'w'},
         {"prepare", required_argument, NULL, 'p'},
         {"save", required_argument, NULL, 's'},
         {"confidence", required_argument, NULL, 'c'},
         {"format", required_argument, NULL, 'f'},
         {"top", required_argument, NULL, 't'},
-        {"reports", no_argument, NULL, 'r'},
+        {"reports", no_argument, NULL, 'R'},
         {"show-output", no_argument, NULL, 'o'},
         COMMON_OPTIONS,
         {0},
     };
     bool about_running = false;
-    for (int option; (option = getopt_long(argc, argv, ":he:", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":he:r:M:", options, NULL)) != -1;) {
+        if (metric_options_take(&plan->metric_options, option, optarg))
+            continue;
         if (option == OPTION_VERSION || strchr("h?:", option))
             return command_common_option(option, argv, help);
         if (!take_option(plan, option))
             return EXIT_BAD_CALL;
-        about_running |= strchr("nwpso", option) != NULL;
+        about_running |= strchr("rwpso", option) != NULL;
     }
-    if (argc - optind != SIDE_COUNT || !*argv[optind] || !*argv[optind + 1]) {
+    plan->side_count = argc - optind;
+    bool may_be_alone = !plan->from_reports && !plan->limits && !plan->lower_limits;
+    if (plan->side_count < (may_be_alone ? 1 : SIDE_COUNT) || plan->side_count > SIDE_COUNT ||
+        !*argv[optind] || !*argv[argc - 1]) {
         complain(plan->from_reports
                      ? "--reports needs two files or folders: OLD and NEW"
                      : "compare needs two commands, each in quotes: 'OLD COMMAND' 'NEW COMMAND'");
@@ -147,14 +163,31 @@ static int read_options(struct plan *plan, int argc, char **argv)
         return EXIT_BAD_CALL;
     }
     plan->operands[OLD] = argv[optind];
-    plan->operands[NEW] = argv[optind + 1];
+    plan->operands[NEW] = argv[argc - 1];
     return GO_ON;
 }
 
+struct loading {
+    const struct plan *plan;
+    struct side *sides;
+};
+
 static bool load_sides(char *const paths[SIDE_COUNT], void *context)
 {
-    struct side *sides = context;
-    return side_load(&sides[OLD], paths[OLD]) && side_load(&sides[NEW], paths[NEW]);
+    const struct loading *loading = context;
+    const struct plan *plan = loading->plan;
+    struct side *sides = loading->sides;
+    for (int side = 0; side < plan->side_count; side++)
+        if (!side_load(&sides[side], paths[side]))
+            return false;
+    for (int side = plan->side_count - 1; side >= 0; side--)
+        if (!metrics_suit_runs(plan->metrics, &sides[side].summary))
+            return false;
+    for (int side = 0; side < plan->side_count; side++)
+        if (!side_bind(&sides[side], plan->metrics))
+            return false;
+    sides[NEW] = sides[plan->side_count - 1];
+    return true;
 }
 
 static int compare(const struct plan *plan, const struct format *format)
@@ -162,17 +195,21 @@ static int compare(const struct plan *plan, const struct format *format)
     struct quantities quantities;
     struct side sides[SIDE_COUNT] = {0};
     struct judgement judgement = {0};
-    struct terms terms = {
-        {plan->operands[OLD], plan->operands[NEW]}, plan->confidence, plan->top, !plan->events};
+    struct terms terms = {{plan->operands[OLD], plan->operands[NEW]},
+                          plan->confidence,
+                          plan->top,
+                          !plan->events,
+                          plan->side_count == 1};
+    struct loading loading = {plan, sides};
     bool fine = quantities_parse(&quantities, plan) &&
-                (plan->from_reports ? load_sides((char *const *)plan->operands, sides)
-                                    : runner_measure(plan, &quantities, load_sides, sides)) &&
+                (plan->from_reports ? load_sides((char *const *)plan->operands, &loading)
+                                    : runner_measure(plan, &quantities, load_sides, &loading)) &&
                 judge(&judgement, sides, &quantities, &terms);
     if (fine)
         format->print(&judgement, stdout);
     judgement_release(&judgement);
-    side_release(&sides[OLD]);
-    side_release(&sides[NEW]);
+    for (int side = 0; side < plan->side_count; side++)
+        side_release(&sides[side]);
     quantities_release(&quantities);
     /* The tool's usual status for a failed write would read as a regression. */
     return fine && fflush(stdout) == 0 && !ferror(stdout) ? (int)judgement.verdict : EXIT_BAD_CALL;
@@ -193,7 +230,13 @@ static int run_compare(int argc, char **argv)
     if (!plan.events)
         plan.events = env_get("PCSHIM_EVENTS");
     plan.sysfs = sysfs_to_use(NULL);
-    return compare(&plan, format);
+    static struct metric_request metrics;
+    plan.metrics = &metrics;
+    status = metric_request_read(&metrics, &plan.metric_options, plan.sysfs)
+                 ? compare(&plan, format)
+                 : EXIT_BAD_CALL;
+    metric_request_release(&metrics);
+    return status;
 }
 
 COMMAND(compare_command) = {"compare", "say whether a new command costs more than an old one",

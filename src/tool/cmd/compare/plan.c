@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "events/event.h"
+#include "events/metrics.h"
 #include "format/columns.h"
 #include "tool/base/message.h"
 
@@ -28,9 +29,13 @@ static struct event_set *parse_events(const char *list, const struct plan *plan)
 {
     char storage[1024];
     struct text error = TEXT_OVER(storage);
+    char *encoded = tables_encode(plan->metrics->tables, list);
+    if (!encoded)
+        return NULL;
     struct event_set *set = must_alloc(1, sizeof *set);
-    if (events_parse(set, list, plan->sysfs, column_name_is_taken, &error) == 0 ||
-        (plan->from_reports && set->count))
+    int status = events_parse(set, encoded, plan->sysfs, column_name_is_taken, &error);
+    free(encoded);
+    if (status == 0 || (plan->from_reports && set->count))
         return set;
     complain("%s", error.data);
     free(set);
@@ -45,11 +50,28 @@ static const char *time_named(const char *name)
     return word_is(name, length, WALL_TIME) || word_is(name, length, "wall_ns") ? WALL_TIME : NULL;
 }
 
+static struct quantity *metric_typed(struct quantities *quantities, const char *name,
+                                     const struct plan *plan)
+{
+    const struct definition *own = definitions_find(&plan->metrics->definitions, name);
+    if (!(own && own->is_shown) && !metric_request_add(plan->metrics, name))
+        return NULL;
+    own = definitions_find(&plan->metrics->definitions, name);
+    const struct built_in_metric *built_in = metric_named(span_of(name));
+    struct quantity *quantity = quantities_get(quantities, own        ? own->formula.name
+                                                           : built_in ? built_in->name
+                                                                      : name);
+    quantity->is_metric = true;
+    return quantity;
+}
+
 static struct quantity *quantity_typed(struct quantities *quantities, const char *name,
                                        const struct plan *plan)
 {
     if (time_named(name) || quantities_find(quantities, name))
         return quantities_get(quantities, time_named(name) ? time_named(name) : name);
+    if (metric_request_knows(plan->metrics, name))
+        return metric_typed(quantities, name, plan);
     struct event_set *set = parse_events(name, plan);
     struct quantity *quantity = NULL;
     if (set && set->count == 1 && !set->is_default)
@@ -60,10 +82,16 @@ static struct quantity *quantity_typed(struct quantities *quantities, const char
     return quantity;
 }
 
-static bool take_limit(struct quantities *quantities, char *item, const struct plan *plan)
+static bool take_limit(struct quantities *quantities, char *item, const struct plan *plan,
+                       bool is_lower)
 {
     char *equals = strrchr(item, '=');
     double limit;
+    if (is_lower &&
+        (!equals || equals == item || !percent_parse(equals + 1, &limit) || limit < 0)) {
+        complain("--fail-below: '%s' is no limit; write how far it may fall, as in ipc=3%%", item);
+        return false;
+    }
     if (!percent_parse(equals ? equals + 1 : item, &limit) || equals == item) {
         complain("--fail-above: '%s' is no limit; write 3%%, or instructions=1%%,page-faults=10%%",
                  item);
@@ -80,24 +108,28 @@ static bool take_limit(struct quantities *quantities, char *item, const struct p
     *equals = '\0';
     struct quantity *quantity = quantity_typed(quantities, item, plan);
     if (quantity && quantity->gated)
-        complain("--fail-above: %s has two limits", quantity->name);
+        complain("--fail-%s: %s has two limits", is_lower ? "below" : "above", quantity->name);
     if (!quantity || quantity->gated)
         return false;
     quantity->named = quantity->gated = true;
     quantity->limit = limit;
+    quantity->must_not_fall = is_lower;
     return true;
 }
 
 /* An event's name may hold commas and equals signs, so an item ends after its percent sign. */
-static bool take_limits(struct quantities *quantities, const struct plan *plan)
+static bool take_limits(struct quantities *quantities, const struct plan *plan, bool are_lower)
 {
-    const char *at = plan->limits + strspn(plan->limits, ", ");
+    const char *at = are_lower ? plan->lower_limits : plan->limits;
+    if (!at)
+        return true;
+    at += strspn(at, ", ");
     bool fine;
     do {
         size_t length = strcspn(at, "%");
         length += strcspn(at + length, ",");
         char *item = must_format("%.*s", (int)length, at);
-        fine = take_limit(quantities, item, plan);
+        fine = take_limit(quantities, item, plan, are_lower);
         free(item);
         at += length + strspn(at + length, ", ");
     } while (fine && *at);
@@ -106,8 +138,9 @@ static bool take_limits(struct quantities *quantities, const struct plan *plan)
 
 bool quantities_parse(struct quantities *quantities, const struct plan *plan)
 {
-    *quantities =
-        (struct quantities){.bare_limit = DEFAULT_LIMIT, .wants_default_gate = !plan->limits};
+    *quantities = (struct quantities){.bare_limit = DEFAULT_LIMIT,
+                                      .wants_default_gate = !plan->limits && !plan->lower_limits &&
+                                                            plan->side_count == SIDE_COUNT};
     if (plan->events) {
         struct event_set *set = parse_events(plan->events, plan);
         if (!set)
@@ -117,7 +150,7 @@ bool quantities_parse(struct quantities *quantities, const struct plan *plan)
         free(set);
     }
     size_t listed = quantities->count;
-    if (plan->limits && !take_limits(quantities, plan))
+    if (!take_limits(quantities, plan, false) || !take_limits(quantities, plan, true))
         return false;
     for (size_t i = 0; i < listed && quantities->wants_default_gate; i++) {
         struct quantity *quantity = &quantities->list[i];
@@ -137,7 +170,7 @@ char *quantities_event_list(const struct quantities *quantities, const struct pl
         list[--end] = '\0';
     struct event_set *typed = *list ? parse_events(list, plan) : NULL;
     for (size_t i = typed ? (size_t)typed->count : 0; i < quantities->count; i++)
-        if (!time_named(quantities->list[i].name))
+        if (!time_named(quantities->list[i].name) && !quantities->list[i].is_metric)
             must_append(&list, *list ? "," : "", "%s", quantities->list[i].name);
     for (size_t i = 0; i < COUNT_OF(usual_events) && !typed && !only_named; i++)
         if (!quantities_find(quantities, usual_events[i]))

@@ -1,17 +1,22 @@
 /* plan.h: what the user asked of compare. */
 #pragma once
 
+#include "tool/metrics/request.h"
 #include "tool/model/compare/quantities.h"
 
 struct plan {
     const char *operands[SIDE_COUNT]; /* commands, or with from_reports paths */
+    int side_count;                   /* with one command, both operands are that */
     bool from_reports, show_output;
-    const char *events, *limits, *prepare, *save, *format, *sysfs;
+    struct metric_options metric_options;
+    struct metric_request *metrics;
+    const char *events, *limits, *lower_limits, *prepare, *save, *format, *sysfs;
     uint64_t runs, warmups, top;
     double confidence;
 };
 
-/* Reads the events and the limits. False after a complaint. */
+/* Reads the events and the limits. A metric that has a limit joins the plan's. False after a
+ * complaint. */
 bool quantities_parse(struct quantities *quantities, const struct plan *plan);
 
 /* The list that pcrun must count for them, to be freed. With only_named it may be empty. */

@@ -12,6 +12,7 @@
 #include "tool/base/temporary.h"
 #include "tool/cmd/compare/process.h"
 #include "tool/cmd/compare/words.h"
+#include "tool/model/needed_events.h"
 #include "tool/watch/program.h"
 #include "tool/watch/trial.h"
 
@@ -20,7 +21,7 @@
 struct runner {
     const struct plan *plan;
     struct processes processes;
-    char *events;
+    struct names options;     /* those for pcrun that all runs share */
     char **words[SIDE_COUNT]; /* both NULL where a shell is needed */
     char *scratch;            /* a folder that is yet to be made */
     char *folders[SIDE_COUNT];
@@ -30,11 +31,48 @@ struct runner {
 static bool named_events_count(const struct plan *plan, const struct quantities *quantities)
 {
     char *list = quantities_event_list(quantities, plan, true);
-    struct settings settings = {.events = list, .sysfs = plan->sysfs};
+    struct needed_events needed;
+    struct metric_request only_tables = {.tables = plan->metrics->tables};
+    bool fine = needed_events_find(&needed, &only_tables, *list ? list : NULL, plan->sysfs, false);
+    struct settings settings = {.events = needed.list, .sysfs = plan->sysfs};
     struct checked_events checked;
-    bool fine = !*list || event_check(&checked, &settings, REFUSE_FAULTS);
+    fine = fine && (!needed.list || event_check(&checked, &settings, NULL, REFUSE_FAULTS));
+    free(needed.list);
     free(list);
     return fine;
+}
+
+/* Says now what would keep a metric empty, and not after all the runs. */
+static bool metrics_count(const struct plan *plan)
+{
+    struct needed_events needed;
+    if (!needed_events_find(&needed, plan->metrics, plan->events, plan->sysfs, false))
+        return false;
+    struct settings settings = {.events = needed.list, .sysfs = plan->sysfs};
+    struct checked_events checked;
+    bool fine = !needed.list || event_check(&checked, &settings, NULL, EXPLAIN_FAULTS);
+    free(needed.list);
+    return fine;
+}
+
+static void add_option(struct names *options, const char *option, const char *value)
+{
+    if (value) {
+        names_add(option, options);
+        names_add(value, options);
+    }
+}
+
+/* Each pcrun works out the metrics' events for itself, and keeps their formulas with its run. */
+static void add_metric_options(struct names *options, const struct plan *plan,
+                               const struct quantities *quantities)
+{
+    add_option(options, "--tables", plan->metric_options.tables);
+    add_option(options, "-M", plan->metric_options.named);
+    for (size_t i = 0; i < plan->metric_options.formulas.count; i++)
+        add_option(options, "--metric", plan->metric_options.formulas.items[i]);
+    for (size_t i = 0; i < quantities->count; i++)
+        add_option(options, "-M", quantities->list[i].is_metric ? quantities->list[i].name : NULL);
 }
 
 /* If one command needs a shell, both get one: its cost must not fall on one side. */
@@ -64,7 +102,7 @@ static bool note_entry(const char *name, void *found)
 static bool make_folders(struct runner *runner)
 {
     const char *save = runner->plan->save;
-    for (int side = 0; side < SIDE_COUNT; side++) {
+    for (int side = 0; side < runner->plan->side_count; side++) {
         const char *parent = save ? save : runner->scratch;
         runner->folders[side] = must_format(
             "%s%s%s/", parent, parent[strlen(parent) - 1] == '/' ? "" : "/", side_name(side));
@@ -105,14 +143,17 @@ static bool run_counted(struct runner *runner, int side, const char *folder, uin
     char *output = escaped_copy(folder, "%", '%');
     must_append(&output, "", "%04" PRIu64 ".csv", number);
     char *id = must_format("%s-%" PRIx64 "-%04" PRIu64, side_name(side), runner->series, number);
-    char *title = must_format("the %s command, '%s',", side_name(side), command);
-    char *const options[] = {"pcshim", "run", "-q",          "-e", runner->events, "-o", output,
-                             "--run",  id,    "--linger=1s", "--"};
-    size_t count = 0;
+    char *title = runner->plan->side_count == 1
+                      ? must_format("the command, '%s',", command)
+                      : must_format("the %s command, '%s',", side_name(side), command);
+    char *const own[] = {"-o", output, "--run", id, "--"};
+    size_t count = 0, shared = runner->options.count;
     while (words[count++])
         continue;
-    char **argv = must_alloc(COUNT_OF(options) + count, sizeof *argv);
-    memcpy(mempcpy(argv, options, sizeof options), words, count * sizeof *argv);
+    char **argv = must_alloc(shared + COUNT_OF(own) + count, sizeof *argv);
+    memcpy(argv, runner->options.items, shared * sizeof *argv);
+    memcpy(argv + shared, own, sizeof own);
+    memcpy(argv + shared + COUNT_OF(own), words, count * sizeof *argv);
 
     bool fine = processes_run(&runner->processes, "/proc/self/exe", argv, title);
     free(argv);
@@ -129,11 +170,12 @@ static bool run_rounds(struct runner *runner, uint64_t rounds, char *const folde
     char label[64];
     bool fine = true;
     runner->processes.progress.label = label;
-    for (uint64_t turn = 0; turn < SIDE_COUNT * rounds && fine; turn++) {
-        uint64_t round = turn / SIDE_COUNT;
-        int side = (int)((turn + round) % SIDE_COUNT);
-        snprintf(label, sizeof label, "%s %s %" PRIu64 " of %" PRIu64, side_name(side), kind,
-                 round + 1, rounds);
+    uint64_t sides = (uint64_t)runner->plan->side_count;
+    for (uint64_t turn = 0; turn < sides * rounds && fine; turn++) {
+        uint64_t round = turn / sides;
+        int side = (int)((turn + round) % sides);
+        snprintf(label, sizeof label, "%s%s%s %" PRIu64 " of %" PRIu64,
+                 sides > 1 ? side_name(side) : "", sides > 1 ? " " : "", kind, round + 1, rounds);
         fine = run_prepare(runner, side) && run_counted(runner, side, folders[side], round + 1);
         runner->processes.done++;
     }
@@ -144,13 +186,16 @@ static bool run_rounds(struct runner *runner, uint64_t rounds, char *const folde
 bool runner_measure(const struct plan *plan, const struct quantities *quantities, runs_reader *read,
                     void *context)
 {
-    if (!named_events_count(plan, quantities))
+    if (!named_events_count(plan, quantities) || !metrics_count(plan))
         return false;
-    struct runner runner = {.plan = plan,
-                            .events = quantities_event_list(quantities, plan, false),
-                            .series = sys_clock_ns(CLOCK_REALTIME) / NS_PER_US};
+    struct runner runner = {.plan = plan, .series = sys_clock_ns(CLOCK_REALTIME) / NS_PER_US};
+    char *events = quantities_event_list(quantities, plan, false);
+    add_option(&runner.options, "pcshim", "run");
+    add_option(&runner.options, "-q", "--linger=1s");
+    add_option(&runner.options, "-e", events);
+    add_metric_options(&runner.options, plan, quantities);
     split_commands(&runner);
-    processes_begin(&runner.processes, SIDE_COUNT * (plan->warmups + plan->runs),
+    processes_begin(&runner.processes, (uint64_t)plan->side_count * (plan->warmups + plan->runs),
                     plan->show_output);
     runner.scratch = temporary_path("runs", false);
     char *warm = must_format("%s/warm-up/", runner.scratch ? runner.scratch : "");
@@ -167,6 +212,7 @@ bool runner_measure(const struct plan *plan, const struct quantities *quantities
     }
     free(warm);
     free(runner.scratch);
-    free(runner.events);
+    free(events);
+    names_free(&runner.options);
     return fine;
 }

@@ -35,3 +35,22 @@ char **words_split(const char *line)
     free(words);
     return NULL;
 }
+
+char *words_joined(const char *const *words)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%";
+    char *line = NULL;
+    for (; *words; words++) {
+        const char *word = *words;
+        if (*word && !word[strspn(word, plain)]) {
+            must_append(&line, " ", "%s", word);
+            continue;
+        }
+        must_append(&line, " ", "'");
+        for (size_t length; word[length = strcspn(word, "'")]; word += length + 1)
+            must_append(&line, "", "%.*s'\\''", (int)length, word);
+        must_append(&line, "", "%s'", word);
+    }
+    return line;
+}

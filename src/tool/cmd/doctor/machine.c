@@ -6,9 +6,9 @@
 
 #include "events/cores.h"
 #include "perf/probes.h"
+#include "tool/base/cpuinfo.h"
 #include "tool/base/names.h"
 #include "tool/cmd/doctor/doctor.h"
-#include "tool/watch/machine.h"
 
 static void describe_core(const struct pmu *pmu)
 {
@@ -62,7 +62,7 @@ void describe_machine(const struct patient *patient)
     char storage[64];
     struct text hypervisor = TEXT_OVER(storage);
     struct utsname system;
-    char *model = machine_cpu_model();
+    char *model = cpuinfo_model();
     diagnose("CPU", FACT, "%s%s%ld online", model ? model : "", model ? ", " : "",
              sysconf(_SC_NPROCESSORS_ONLN));
     free(model);

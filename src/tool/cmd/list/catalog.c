@@ -5,6 +5,7 @@
 
 #include "events/generic.h"
 #include "events/libpfm.h"
+#include "events/metrics.h"
 #include "events/pmu.h"
 #include "events/portable.h"
 #include "events/resolve.h"
@@ -145,7 +146,42 @@ static void visit_tracepoints(const struct catalog *catalog)
     names_free(&names);
 }
 
-void catalog_visit(const char *sysfs, catalog_visitor *visit, void *context)
+/* Each with the formula for this CPU. */
+static void visit_metrics(const struct catalog *catalog)
+{
+    enum core_kind kind = core_kind_here(catalog->sysfs, "cpu");
+    for (const struct built_in_metric *first = metric_table; first < metric_table + metric_count;
+         first++) {
+        const struct built_in_metric *own = metric_for_core(first, kind);
+        if (own && metric_named(span_of(first->name)) == first)
+            catalog->visit(SECTION_METRICS, own->name, own->formula, catalog->context);
+    }
+}
+
+static void visit_tables(const struct catalog *catalog, const struct tables *tables)
+{
+    const char *name, *pmu;
+    json_t *by_pmu, *entry;
+    json_object_foreach(tables->events, name, by_pmu) {
+        entry = json_object_iter_value(json_object_iter(by_pmu));
+        const char *brief = entry_text(entry, "BriefDescription");
+        catalog->visit(SECTION_TABLE_EVENTS, name,
+                       *brief ? brief : entry_text(entry, "PublicDescription"), catalog->context);
+    }
+    json_object_foreach(tables->metrics, name, by_pmu) {
+        json_object_foreach(by_pmu, pmu, entry) {
+            char *column = entry_metric_name(entry);
+            const char *groups = entry_text(entry, "MetricGroup");
+            offer(catalog, SECTION_TABLE_METRICS, column,
+                  must_format("%s%s%s%s", entry_text(entry, "MetricExpr"), *groups ? " (in " : "",
+                              groups, *groups ? ")" : ""));
+            free(column);
+        }
+    }
+}
+
+void catalog_visit(const char *sysfs, const struct tables *tables, catalog_visitor *visit,
+                   void *context)
 {
     struct catalog catalog = {sysfs, visit, context};
     visit_generic(&catalog);
@@ -154,7 +190,10 @@ void catalog_visit(const char *sysfs, catalog_visitor *visit, void *context)
         visit("Portable names", portable_table[i].name, portable_table[i].description, context);
     for (size_t i = 0; i < named_set_count; i++)
         visit(SECTION_SETS, named_set_table[i].name, named_set_table[i].events, context);
+    visit_metrics(&catalog);
     visit_pmus(&catalog);
+    if (tables)
+        visit_tables(&catalog, tables);
     libpfm_visit(visit_vendor_event, &catalog);
     visit_tracepoints(&catalog);
 }

@@ -15,6 +15,11 @@ static const char help[] =
     "  --format FORMAT  table (default), csv, json, perf, html or trace\n"
     "  --columns LIST   show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
     "  --sort COLUMN    order the lines by it, the largest first; +COLUMN for the smallest\n"
+    "  -M LIST          metrics by name: ipc, ghz, topdown, flops, ...\n"
+    "  --metric 'NAME = FORMULA'\n"
+    "                   a metric of your own: 'faults_per_ms = page-faults / (cpu_ns / 1e6)'\n"
+    "  --tables DIR     take metrics from perf's JSON tables too\n"
+    "  -x SEP, -j       as in perf stat: --format perf with this separator; --format json\n"
     "  --top N|all      the most lines in a table\n\n"
     "  pcshim report out/ --by rank --run latest\n"
     "  pcshim report server.csv --from 60s --by name --format csv\n";
@@ -30,8 +35,8 @@ static int run_report(int argc, char **argv)
         COMMON_OPTIONS,
         {0},
     };
-    struct print_request request = {0};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+    static struct print_request request;
+    for (int option; (option = getopt_long(argc, argv, ":h" PRINT_LETTERS, options, NULL)) != -1;) {
         if (print_options_take(&request.options, option, optarg))
             continue;
         if (option == 'r')
@@ -51,7 +56,13 @@ static int run_report(int argc, char **argv)
     }
     request.load.files =
         (struct file_query){.paths = argv + optind, .path_count = (size_t)(argc - optind)};
-    return report_print(&request, stdout);
+    static struct metric_request metrics;
+    request.metrics = &metrics;
+    int status = metric_request_read(&metrics, &request.options.metrics, sysfs_to_use(NULL))
+                     ? report_print(&request, stdout)
+                     : EXIT_BAD_CALL;
+    metric_request_release(&metrics);
+    return status;
 }
 
 COMMAND(report_command) = {"report", "merge saved reports, and print them", run_report};

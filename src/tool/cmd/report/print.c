@@ -6,10 +6,12 @@
 #include "tool/base/grid.h"
 #include "tool/cmd/command.h"
 #include "tool/model/findings.h"
+#include "tool/model/formulas.h"
 #include "tool/model/levels.h"
+#include "tool/model/needed_events.h"
+#include "tool/model/saved_metrics.h"
 #include "tool/read/window.h"
 #include "tool/view/report.h"
-#include "tool/watch/machine.h"
 
 enum { RUNS_NAMED = 5 };
 
@@ -32,37 +34,47 @@ bool print_options_take(struct print_options *options, int option, const char *v
     bool is_one = option >= OPTION_BY && option < FIRST_OTHER_OPTION;
     if (is_one)
         *places[option - OPTION_BY] = value;
-    return is_one;
+    if (option == 'x')
+        options->separator = strcmp(value, "\\t") == 0 ? "\t" : value;
+    if (option == 'x' || option == 'j')
+        options->format = option == 'x' ? "perf" : "json";
+    return is_one || option == 'x' || option == 'j' ||
+           metric_options_take(&options->metrics, option, value);
 }
 
 static bool columns_valid(const struct print_options *options, const struct layout *layout,
-                          unsigned keys)
+                          unsigned keys, const struct metric_request *metrics)
 {
-    static const char *const suffixes[] = {"", RAW_VALUE_SUFFIX, RAW_ENABLED_SUFFIX,
+    static const char *const suffixes[] = {RAW_VALUE_SUFFIX, RAW_ENABLED_SUFFIX,
                                            RAW_RUNNING_SUFFIX};
     struct amounts amounts;
-    amounts_init(&amounts);
-    for (int i = 0; i < layout->events->count; i++) {
-        for (size_t suffix = 0; suffix < (layout->raw ? COUNT_OF(suffixes) : 1); suffix++) {
+    amounts_of_events(&amounts, layout->events);
+    for (int i = 0; layout->raw && i < layout->events->count; i++) {
+        for (size_t suffix = 0; suffix < COUNT_OF(suffixes); suffix++) {
             char *name = must_format("%s%s", layout->events->events[i].name, suffixes[suffix]);
             amounts_add(&amounts, name, IN_COUNTED);
             free(name);
         }
     }
     struct choice choice;
-    bool fine = choice_parse(&choice, &amounts, keys, options->columns, options->sort);
+    bool fine = choice_parse(&choice, &amounts, keys, options->columns, options->sort, metrics);
     choice_release(&choice);
     amounts_free(&amounts);
     return fine;
 }
 
-bool print_options_valid(const struct print_options *options, const struct layout *events)
+bool print_options_valid(const struct print_options *options, const struct layout *events,
+                         const struct metric_request *metrics)
 {
+    if (options->separator && !*options->separator) {
+        complain("-x needs a separator, as in -x,");
+        return false;
+    }
     const struct report_format *format = format_named(options->format);
     unsigned keys = format ? format->usual_keys : 0;
     return format && (!options->by || group_keys_parse(options->by, &keys)) &&
            (!events || (!options->columns && !options->sort) ||
-            columns_valid(options, events, keys));
+            columns_valid(options, events, keys, metrics));
 }
 
 /* The latest few, to be freed; or NULL. */
@@ -138,6 +150,28 @@ static void warn_of_gaps(const struct summary *summary)
     }
 }
 
+/* Empty cells have their own remarks. These metrics lack whole columns. */
+static void warn_of_empty_metrics(const struct report *report)
+{
+    char *unrecorded = NULL;
+    FOR_EACH_COLUMN(metric, &report->choice.all) {
+        if (!metric->is_asked || !metric->binding)
+            continue;
+        const struct binding *binding = metric->binding;
+        const char *lacking = binding_lacks_in_regions(binding);
+        if (!binding->formula.step_count)
+            must_append(&unrecorded, ",", "%s", metric->name);
+        else if (lacking && !binding->instead && (report->keys & KEY_REGION))
+            complain("warning: %s is empty, since regions have no %s. They have wall_ns, calls and "
+                     "the events, of which task-clock is their CPU time",
+                     metric->name, lacking);
+    }
+    if (unrecorded)
+        complain("warning: these reports lack the events for %s. Record them with: pcrun -M %s",
+                 unrecorded, unrecorded);
+    free(unrecorded);
+}
+
 static bool has_what_is_asked(const struct report *report, const struct file_query *files)
 {
     if (!loader_has(report->loader, IN_ALL))
@@ -180,21 +214,26 @@ static int load(struct report *report, const struct print_request *request,
         return EXIT_FAILURE;
     /* Only now are all the columns known: a file may have a second header. */
     report->amounts = loader_amounts(report->loader);
-    if (!choice_parse(&report->choice, report->amounts, keys, options.columns, options.sort))
+    if (!request->own && !metrics_suit_runs(request->metrics, &report->summary))
         return EXIT_BAD_CALL;
+    if (!choice_parse(&report->choice, report->amounts, keys, options.columns, options.sort,
+                      request->metrics))
+        return EXIT_BAD_CALL;
+    warn_of_empty_metrics(report);
     if (format->is_for_people)
-        choice_name_levels(&report->choice, &report->summary, machine_cpu_model);
+        choice_name_levels(&report->choice, &report->summary);
     return 0;
 }
 
 int report_print(const struct print_request *request, FILE *out)
 {
     struct load_request loading = request->load;
-    struct report report = {.top = request->options.top,
-                            .how_to_see_callers = request->how_to_see_callers
-                                                      ? request->how_to_see_callers
-                                                      : " 'pcshim flame' shows their callers."};
-    if (!print_options_valid(&request->options, NULL) ||
+    struct report report = {
+        .top = request->options.top,
+        .separator = request->options.separator ? request->options.separator : ",",
+        .how_to_see_callers = request->how_to_see_callers ? request->how_to_see_callers
+                                                          : " 'pcshim flame' shows their callers."};
+    if (!print_options_valid(&request->options, NULL, NULL) ||
         !window_parse(&(struct window){0}, loading.from, loading.to))
         return EXIT_BAD_CALL;
     if (request->options.by)

@@ -8,6 +8,7 @@
 #include "format/sample_setting.h"
 #include "tool/cmd/command.h"
 #include "tool/cmd/run/environment.h"
+#include "tool/cmd/run/other_tools.h"
 #include "tool/model/group.h"
 
 /* Long enough for a helper that was about to end anyway. */
@@ -21,6 +22,9 @@ enum {
     OPTION_TREE,
     OPTION_FOR,
     OPTION_WAITS,
+    OPTION_TOPDOWN,
+    OPTION_TIMEOUT,
+    OPTION_PER_THREAD,
     FIRST_SETTING
 };
 
@@ -43,6 +47,10 @@ static const struct option own_options[] = {
     {"pid", required_argument, NULL, 'p'},
     {"tree", no_argument, NULL, OPTION_TREE},
     {"for", required_argument, NULL, OPTION_FOR},
+    {"topdown", no_argument, NULL, OPTION_TOPDOWN},
+    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"per-thread", no_argument, NULL, OPTION_PER_THREAD},
+    {"detailed", no_argument, NULL, 'd'},
     {"quiet", no_argument, NULL, 'q'},
     {"verbose", no_argument, NULL, 'v'},
     COMMON_OPTIONS,
@@ -61,24 +69,30 @@ static void print_help(void)
         printf("--%s %-*s%s\n", option->name, 16 - (int)strlen(option->name), option->value,
                option->help);
     }
-    puts("  -q, --quiet            no warnings, and no table unless --by or --format asks for one\n"
-         "  -v, --verbose          show what each event became\n"
-         "      --waits            also find out what threads wait for, and where\n"
-         "      --by KEYS          group by thread, name, process, program, rank, host, run, "
-         "region, wait\n"
-         "      --format FORMAT    table, csv, json, perf, html or trace\n"
-         "      --columns LIST     show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
-         "      --sort COLUMN      order the lines by it, the largest first\n"
-         "      --flame FILE.svg   sample, and write a flame graph; with --waits, one of those\n"
-         "      --html FILE        also write the report as a web page\n"
-         "      --linger TIME      wait this long for processes that outlive the program\n"
-         "      --strict           refuse to start if an event cannot be counted\n"
-         "  -p, --pid PIDS         count running processes, until they end or Ctrl-C; repeatable\n"
-         "      --tree             with -p: also their descendants, present and future\n"
-         "      --for TIME         with -p: stop after this long\n"
-         "  -h, --help, --version\n\n"
-         "The exit status is the program's, or 125 for pcrun's own failure, 126 if the program is\n"
-         "not executable, 127 if it is not found. 'man pcrun' tells more.");
+    puts(
+        "  -q, --quiet            no warnings, and no table unless --by or --format asks for one\n"
+        "  -v, --verbose          show what each event became\n"
+        "      --waits            also find out what threads wait for, and where\n"
+        "      --by KEYS          group by thread, name, process, program, rank, host, run, "
+        "region, wait\n"
+        "      --format FORMAT    table, csv, json, perf, html or trace\n"
+        "      --columns LIST     show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
+        "      --sort COLUMN      order the lines by it, the largest first\n"
+        "  -M, --metrics LIST     count and show these: ipc, ghz, topdown, flops, ...; repeatable\n"
+        "      --metric FORMULA   one of your own: 'per_ms = page-faults / (cpu_ns / 1e6)'\n"
+        "      --tables DIR       take events and metrics from perf's JSON tables too\n"
+        "      --flame FILE.svg   sample, and write a flame graph; with --waits, one of those\n"
+        "      --html FILE        also write the report as a web page\n"
+        "      --linger TIME      wait this long for processes that outlive the program\n"
+        "      --strict           refuse to start if an event cannot be counted\n"
+        "  -p, --pid PIDS         count running processes, until they end or Ctrl-C; repeatable\n"
+        "      --tree             with -p: also their descendants, present and future\n"
+        "      --for TIME         with -p: stop after this long\n"
+        "  -h, --help, --version\n\n"
+        "As in perf stat and LIKWID: -x SEP, -j, -d, --topdown, --per-thread, -g GROUP, -m, and\n"
+        "with -p --timeout MS. Their other usual flags get the nearest command.\n\n"
+        "The exit status is the program's, or 125 for pcrun's own failure, 126 if the program is\n"
+        "not executable, 127 if it is not found. 'man pcrun' tells more.");
 }
 
 /* options has room for every setting and own option, and is zeroed. */
@@ -102,10 +116,10 @@ static enum setting setting_of(int option)
     return SETTING_COUNT;
 }
 
-static bool take_setting(struct run *run, enum setting setting)
+static bool take_setting(struct run *run, enum setting setting, const char *typed)
 {
     const struct setting_option *option = &setting_options[setting];
-    const char *value = *option->value ? optarg : after_prefix(option->name, "no-") ? "0" : "1";
+    const char *value = *option->value ? typed : after_prefix(option->name, "no-") ? "0" : "1";
     if (setting == SETTING_EVENTS && run->options[setting])
         value = list_joined(run->values[setting], value);
     run->options[setting] =
@@ -142,10 +156,51 @@ static bool take_pids(struct run *run)
     return true;
 }
 
+/* What perf stat and likwid-perfctr have too. */
+static int take_flag_of_other_tools(struct run *run, int option, char **argv)
+{
+    const char *metrics = NULL;
+    switch (option) {
+    case 'd':
+        run->detail++;
+        break;
+    case 'm':
+        take_setting(run, SETTING_REGIONS, list_joined(run->values[SETTING_REGIONS], "likwid"));
+        break;
+    case 'r':
+        run->repeats = optarg;
+        break;
+    case OPTION_PER_THREAD:
+        run->printing.by = "thread";
+        break;
+    case 'g':
+    case OPTION_TOPDOWN:
+        metrics = option == 'g' ? metrics_of_group(optarg) : "topdown";
+        if (!metrics)
+            return EXIT_OWN_FAILURE;
+        metric_options_take(&run->printing.metrics, 'M', metrics);
+        break;
+    default:
+        if (option == '?' && advise_on_refused_option(argv))
+            return EXIT_OWN_FAILURE;
+        return command_common_option(option, argv, NULL) ? EXIT_OWN_FAILURE : 0;
+    }
+    return OPTIONS_GO_ON;
+}
+
+static bool take_duration(struct run *run, const char *option, uint64_t bare_unit_ns)
+{
+    if (duration_parse(optarg, bare_unit_ns, &run->duration_ns) && run->duration_ns > 0 &&
+        run->duration_ns < INT64_MAX)
+        return true;
+    complain("%s: expected a time, such as 5s or 2m, not '%s'", option, optarg);
+    return false;
+}
+
 static int take_option(struct run *run, int option, char **argv)
 {
     if (setting_of(option) != SETTING_COUNT)
-        return take_setting(run, setting_of(option)) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
+        return take_setting(run, setting_of(option), optarg) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
     if (print_options_take(&run->printing, option, optarg))
         return OPTIONS_GO_ON;
     switch (option) {
@@ -166,11 +221,9 @@ static int take_option(struct run *run, int option, char **argv)
         break;
     case OPTION_FOR:
         /* As for sleep and timeout, a bare number is seconds. */
-        if (duration_parse(optarg, NS_PER_S, &run->duration_ns) && run->duration_ns > 0 &&
-            run->duration_ns < INT64_MAX)
-            break;
-        complain("--for: expected a time, such as 5s or 2m, not '%s'", optarg);
-        return EXIT_OWN_FAILURE;
+        return take_duration(run, "--for", NS_PER_S) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
+    case OPTION_TIMEOUT:
+        return take_duration(run, "--timeout", NS_PER_MS) ? OPTIONS_GO_ON : EXIT_OWN_FAILURE;
     case OPTION_FLAME:
         run->flame_path = optarg;
         break;
@@ -187,7 +240,7 @@ static int take_option(struct run *run, int option, char **argv)
         print_help();
         return 0;
     default:
-        return command_common_option(option, argv, NULL) ? EXIT_OWN_FAILURE : 0;
+        return take_flag_of_other_tools(run, option, argv);
     }
     return OPTIONS_GO_ON;
 }
@@ -206,15 +259,35 @@ static bool suits_a_running_process(const struct run *run)
     return !unusable;
 }
 
+/* The shim gets a plain list, with all that -d and the metrics need. */
+static bool settle_events(struct run *run, unsigned keys)
+{
+    static struct metric_request metrics;
+    const char *typed = run->settings.events;
+    for (int level = 1; level <= run->detail; level++)
+        typed = list_joined(typed ? typed : DEFAULT_EVENTS, events_in_detail(level));
+    run->metrics = &metrics;
+    if (!metric_request_read(&metrics, &run->printing.metrics, run->settings.sysfs) ||
+        !needed_events_find(&run->needed, &metrics, typed, run->settings.sysfs,
+                            run->settings.regions || (keys & KEY_REGION)))
+        return false;
+    run->settings.events = run->values[SETTING_EVENTS] = run->needed.list;
+    return true;
+}
+
 static bool settle(struct run *run)
 {
+    if (run->repeats) {
+        advise_on_repeats(run);
+        return false;
+    }
     if (!run->argv[0] == !run->target_count) {
         complain(run->target_count ? "give a program or -p PID, not both"
                                    : "no program to run; try 'pcrun -- ls', or see --help");
         return false;
     }
     if (!run->target_count && run->duration_ns) {
-        complain("--for goes with -p. To end a program after a time, run it under timeout");
+        advise_on_timeout(run);
         return false;
     }
     if (run->flame_path && !run->samples_waits && recording_is_off(run->values[SETTING_SAMPLE]))
@@ -228,12 +301,12 @@ static bool settle(struct run *run)
         return false;
     }
     command_is_quiet = run->settings.log == LOG_QUIET;
-    if (!print_options_valid(&run->printing, NULL))
+    if (!print_options_valid(&run->printing, NULL, NULL))
         return false;
     unsigned keys = 0;
     if (run->printing.by && group_keys_parse(run->printing.by, &keys))
         run->samples_waits |= (keys & KEY_WAIT) != 0;
-    return !run->target_count || suits_a_running_process(run);
+    return settle_events(run, keys) && (!run->target_count || suits_a_running_process(run));
 }
 
 int options_read(struct run *run, int argc, char **argv)
@@ -243,7 +316,8 @@ int options_read(struct run *run, int argc, char **argv)
     run->linger_ns = USUAL_LINGER_NS;
     settings_collect(run->values);
     environment_forget_outer_run(run->values);
-    for (int option; (option = getopt_long(argc, argv, "+:he:o:I:p:qv", options, NULL)) != -1;) {
+    const char *letters = "+:he:o:I:p:qvdmr:g:" PRINT_LETTERS;
+    for (int option; (option = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         int status = take_option(run, option, argv);
         if (status != OPTIONS_GO_ON)
             return status;

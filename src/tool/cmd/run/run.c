@@ -58,7 +58,7 @@ bool run_prints_table(const struct run *run)
 struct print_request run_print_request(const struct run *run)
 {
     const char *advice = run->flame_path ? "" : " For their callers, add --flame FILE.svg.";
-    return (struct print_request){run->files, run->printing, &run->outcome,
+    return (struct print_request){run->files, run->printing, run->metrics, &run->outcome,
                                   run->report_is_temporary ? advice : NULL};
 }
 
@@ -123,14 +123,14 @@ static bool check_events(struct run *run)
 {
     bool speaks_for_job = !command_is_quiet && run->process.placement.rank == 0;
     struct checked_events checked;
-    if (!event_check(&checked, &run->settings,
+    if (!event_check(&checked, &run->settings, run->needed.partners,
                      run->strict      ? REFUSE_FAULTS
                      : speaks_for_job ? EXPLAIN_FAULTS
                                       : PASS_OVER_FAULTS))
         return false;
     run->writer.layout = (struct layout){.events = checked.set, .raw = run->settings.raw};
     run->outcome.user_only_reason = checked.user_only_reason;
-    return print_options_valid(&run->printing, &run->writer.layout);
+    return print_options_valid(&run->printing, &run->writer.layout, run->metrics);
 }
 
 /* Without -o, only rank 0's report is ever seen. */
@@ -213,6 +213,8 @@ static void present(struct run *run)
 {
     run->outcome.throttling = quota_finish();
     run->outcome.waits_remark = waits_remark();
+    if (run->metrics->definitions.count)
+        run->outcome.metrics = definitions_as_json(&run->metrics->definitions);
     if (!run->report_is_temporary || run->html_path || !format_is_for_people(run))
         machine_describe(&run->outcome);
     output_finish(run);

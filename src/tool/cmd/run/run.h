@@ -4,6 +4,7 @@
 #include "tool/base/child.h"
 #include "tool/base/message.h"
 #include "tool/cmd/report/print.h"
+#include "tool/model/needed_events.h"
 #include "tool/watch/program.h"
 #include "tool/watch/writer.h"
 
@@ -13,7 +14,10 @@ struct run {
     const char *options[SETTING_COUNT]; /* how an option that set it is spelled, for messages */
     struct settings settings;
     struct print_options printing;
-    const char *flame_path, *html_path;
+    struct metric_request *metrics;
+    struct needed_events needed;
+    const char *flame_path, *html_path, *repeats;
+    int detail; /* how often -d was given */
     uint64_t linger_ns, duration_ns;
     bool strict, follows_tree, samples_waits;
     struct process_identity *targets; /* of -p; at first, only their pids are set */

@@ -52,8 +52,8 @@ void watching_start(struct run *run)
     bool in_a_pane = stderr_is_a_screen() && !place->launched;
     if (command_is_quiet || place->rank > 0 || !(in_a_pane || run_leaves_stderr_to_people(run)))
         return;
-    live_start(run->writer.layout.events, run->outcome.start_ns, run->settings.interval_ns,
-               in_a_pane);
+    live_start(run->writer.layout.events, run->metrics, run->outcome.start_ns,
+               run->settings.interval_ns, in_a_pane);
     run->writer.show_interval = live_add;
 }
 

@@ -18,7 +18,7 @@
 
 static bool is_measured(const struct side *side, const char *name)
 {
-    struct reading reading = side_read(side, side_amount(side, name));
+    struct reading reading = side_read(side, name);
     free(reading.hole);
     return reading.total.count > 0;
 }
@@ -51,8 +51,7 @@ static bool named_are_measured(const struct side sides[SIDE_COUNT],
                 is_measured(&sides[side], name))
                 continue;
             complain("cannot compare %s, which the %s side did not count: %s", name,
-                     side_name(side),
-                     side_why_empty(&sides[side], side_amount(&sides[side], name)));
+                     side_name(side), side_why_empty(&sides[side], name));
             return false;
         }
     }
@@ -71,6 +70,9 @@ static void add_unnamed_quantities(struct judgement *judgement, const struct sid
         gate->limit = gate->gated ? gate->limit : quantities->bare_limit;
         gate->gated = true;
     }
+    FOR_EACH_COLUMN(column, &sides[NEW].columns)
+        if (column->is_asked)
+            quantities_get(quantities, column->name);
     const struct amounts *amounts = loader_amounts(sides[OLD].loader);
     for (int amount = AMOUNT_FIRST_EVENT; amount < amounts->count && terms->wants_all_events;
          amount++)
@@ -117,11 +119,13 @@ static char *doubt_about(const struct reading *own, const struct reading *other,
                        figure_time(unseen).text, figure_percent(unseen / cpu).text);
 }
 
-static enum verdict verdict_of(struct interval change, double limit)
+static enum verdict verdict_of(struct interval change, const struct quantity *quantity)
 {
-    return change.low > limit     ? VERDICT_REGRESSION
-           : change.high <= limit ? VERDICT_PASS
-                                  : VERDICT_CANNOT_TELL;
+    double least_harm = quantity->must_not_fall ? -change.high : change.low;
+    double most_harm = quantity->must_not_fall ? -change.low : change.high;
+    return least_harm > quantity->limit   ? VERDICT_REGRESSION
+           : most_harm <= quantity->limit ? VERDICT_PASS
+                                          : VERDICT_CANNOT_TELL;
 }
 
 /* How many runs of each would decide, if the means and deviations stayed as they are. */
@@ -136,10 +140,11 @@ static uint64_t runs_to_decide(const struct result *result, double confidence)
         for (int side = 0; side < SIDE_COUNT; side++) {
             double deviation = sample_deviation(&result->sides[side]);
             longer[side] = (struct measurements){runs, result->sides[side].mean,
-                                                 deviation * deviation * (double)(runs - 1)};
+                                                 deviation * deviation * (double)(runs - 1),
+                                                 result->sides[side].has_fractions};
         }
         struct interval change = relative_change(&longer[OLD], &longer[NEW], confidence);
-        if (verdict_of(change, result->quantity.limit) != VERDICT_CANNOT_TELL)
+        if (verdict_of(change, &result->quantity) != VERDICT_CANNOT_TELL)
             return runs;
     }
     return 0;
@@ -151,7 +156,7 @@ static struct result examine(const struct side sides[SIDE_COUNT], const struct q
     struct result result = {.quantity = *quantity};
     struct reading readings[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++)
-        readings[side] = side_read(&sides[side], side_amount(&sides[side], quantity->name));
+        readings[side] = side_read(&sides[side], quantity->name);
     for (int side = 0; side < SIDE_COUNT; side++) {
         result.sides[side] = readings[side].total;
         result.multiplexed |= readings[side].multiplexed;
@@ -165,18 +170,21 @@ static struct result examine(const struct side sides[SIDE_COUNT], const struct q
     free(readings[NEW].hole);
 
     result.change = relative_change(&result.sides[OLD], &result.sides[NEW], confidence);
-    if (result.doubts[OLD])
+    /* Work that went uncounted may have moved a metric either way. */
+    const struct column *column = side_column(&sides[OLD], quantity->name);
+    result.quantity.is_metric = column->binding;
+    bool is_adrift = column->binding && (result.doubts[OLD] || result.doubts[NEW]);
+    if (result.doubts[OLD] || is_adrift)
         result.change.low = -1;
-    if (result.doubts[NEW])
+    if (result.doubts[NEW] || is_adrift)
         result.change.high = INFINITY;
-    result.verdict = quantity->gated ? verdict_of(result.change, quantity->limit) : VERDICT_PASS;
+    result.verdict = quantity->gated ? verdict_of(result.change, quantity) : VERDICT_PASS;
     if (result.verdict == VERDICT_CANNOT_TELL)
         result.runs_needed = runs_to_decide(&result, confidence);
 
-    int amount = side_amount(&sides[OLD], quantity->name);
-    const struct amount *column = &loader_amounts(sides[OLD].loader)->list[amount];
     result.unit = column->unit;
-    if (column->adding == ADDS_SUM)
+    if (!column->binding && !side_column(&sides[NEW], quantity->name)->binding &&
+        loader_amounts(sides[OLD].loader)->list[column->inputs[0]].adding == ADDS_SUM)
         result.pools = pools_compare(sides, quantity->name, pool_limit, confidence);
     doubt_pools(&result.pools, readings, confidence);
     return result;
@@ -187,6 +195,7 @@ bool judge(struct judgement *judgement, struct side sides[SIDE_COUNT],
 {
     *judgement =
         (struct judgement){.labels = {terms->labels[OLD], terms->labels[NEW]},
+                           .is_alone = terms->is_alone,
                            .runs = {sides[OLD].summary.run_count, sides[NEW].summary.run_count}};
     /* A baseline from the bare shim, or from 0.1.0's pcrun, still compares with today's runs. */
     judgement->skips_remainder =

@@ -28,6 +28,7 @@ struct terms {
     double confidence; /* of the verdict */
     size_t most_pools;
     bool wants_all_events;
+    bool is_alone; /* there is one command, and both sides are its runs */
 };
 
 struct judgement {
@@ -36,7 +37,7 @@ struct judgement {
     const char *mode;
     double confidence;     /* of each interval */
     bool fell_back_to_cpu; /* the user named nothing to gate on, and instructions are lacking */
-    bool skips_remainder;
+    bool skips_remainder, is_alone;
     struct result *results;
     size_t count;
     enum verdict verdict;

@@ -103,6 +103,13 @@ static int by_difference(const void *left, const void *right)
     return a_size == b_size ? strverscmp(a->label, b->label) : ORDER_OF(b_size, a_size);
 }
 
+static int by_size(const void *left, const void *right)
+{
+    const struct pool_change *a = left, *b = right;
+    int order = ORDER_OF(b->sides[OLD].mean, a->sides[OLD].mean);
+    return order ? order : strverscmp(a->label, b->label);
+}
+
 struct pool_changes pools_compare(const struct side sides[SIDE_COUNT], const char *quantity,
                                   size_t limit, double confidence)
 {
@@ -110,7 +117,7 @@ struct pool_changes pools_compare(const struct side sides[SIDE_COUNT], const cha
     struct entry *entries = NULL;
     size_t runs[SIDE_COUNT] = {0};
     for (int side = 0; side < SIDE_COUNT; side++) {
-        int amount = side_amount(&sides[side], quantity);
+        int amount = side_column(&sides[side], quantity)->inputs[0];
         for (size_t i = 0; i < sides[side].summary.run_count; i++) {
             const struct run_summary *run = sides[side].summary.runs[i];
             if (group_sum(&run->total, amount)->rows) {
@@ -131,7 +138,8 @@ struct pool_changes pools_compare(const struct side sides[SIDE_COUNT], const cha
         }
     }
     HASH_FREE_ALL(entries);
-    qsort(pools.list, pools.count, sizeof *pools.list, by_difference);
+    qsort(pools.list, pools.count, sizeof *pools.list,
+          sides[OLD].loader == sides[NEW].loader ? by_size : by_difference);
     for (; pools.count > limit; pools.left_out++)
         free(pools.list[--pools.count].label);
     for (struct pool_change *pool = pools.list; pool < pools.list + pools.count; pool++)

@@ -13,12 +13,14 @@ static inline const char *side_name(int side)
 #define CPU_TIME "cpu-time"
 #define WALL_TIME "wall-time"
 
-/* An event, or one of the two times. */
+/* An event, a metric, or one of the two times. */
 struct quantity {
     char *name;
     bool named; /* by the user, so it must be counted */
+    bool is_metric;
     bool gated;
-    double limit; /* a fraction */
+    bool must_not_fall; /* where more is better: it fails by falling further than the limit */
+    double limit;       /* a fraction */
 };
 
 struct quantities {

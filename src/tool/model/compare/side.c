@@ -6,6 +6,7 @@
 
 #include "tool/base/message.h"
 #include "tool/model/coverage.h"
+#include "tool/model/formulas.h"
 
 bool side_load(struct side *side, const char *path)
 {
@@ -15,7 +16,6 @@ bool side_load(struct side *side, const char *path)
     if (!side->loader ||
         !summary_load(&side->summary, side->loader, (struct summary_request){.keys = KEY_POOL}))
         return false;
-    side->columns = columns_all(loader_amounts(side->loader));
     for (size_t i = 0; i < side->summary.run_count; i++) {
         const struct run_summary *run = side->summary.runs[i];
         side->remainders += run->total.remainder.rows > 0;
@@ -29,6 +29,12 @@ bool side_load(struct side *side, const char *path)
     return false;
 }
 
+bool side_bind(struct side *side, const struct metric_request *metrics)
+{
+    side->columns = columns_all(loader_amounts(side->loader));
+    return columns_add_request(&side->columns, loader_amounts(side->loader), metrics);
+}
+
 void side_release(struct side *side)
 {
     columns_release(&side->columns);
@@ -37,10 +43,10 @@ void side_release(struct side *side)
     free(side->path);
 }
 
-int side_amount(const struct side *side, const char *name)
+const struct column *side_column(const struct side *side, const char *name)
 {
     const struct column *column = columns_find(&side->columns, name, strlen(name));
-    return column && column->kind == COLUMN_IS_AMOUNT ? column->inputs[0] : NO_AMOUNT;
+    return column && (column->kind == COLUMN_IS_AMOUNT || column->binding) ? column : NULL;
 }
 
 const char *side_mode(const struct side *side)
@@ -83,45 +89,78 @@ static char *find_hole(const struct run_summary *run, int amount, bool is_whole)
     return run->missing_ranks ? must_format("%s", run->missing_ranks) : NULL;
 }
 
-static void read_run(struct reading *reading, const struct run_summary *run,
-                     const struct group *total, int amount)
+static void look_for_hole(struct reading *reading, const struct run_summary *run,
+                          const struct group *total, int amount)
 {
-    bool is_whole = has_whole_total(run, total, amount);
-    double figure = group_figure(total, amount);
     if (!reading->hole)
-        reading->hole = figure < 0 ? must_format("run %s has no count of it", run->id)
-                                   : find_hole(run, amount, is_whole && run->rank_count <= 1);
-    if (figure < 0)
-        return;
-    double unseen_ns = group_uncounted_ns(&run->total, amount) + group_unseen_ns(&run->total);
-    sample_add(&reading->total, figure);
-    sample_add(&reading->cpu_ns, group_weight(&run->total));
-    sample_add(&reading->unseen_ns, is_whole ? 0 : unseen_ns);
-    sample_add(&reading->unpooled_ns, unseen_ns);
-    reading->runs_with_remainder += group_sum(total, amount)->remainders > 0;
-    reading->multiplexed |= group_is_estimate(total, amount);
+        reading->hole =
+            find_hole(run, amount, has_whole_total(run, total, amount) && run->rank_count <= 1);
 }
 
-struct reading side_read(const struct side *side, int amount)
+/* A metric is as complete as its events are, or without any, as CPU time. */
+static int amount_behind(struct reading *reading, const struct run_summary *run,
+                         const struct group *total, const struct column *column)
 {
+    const struct binding *binding = column->binding ? binding_for(column, total) : NULL;
+    int amount = binding ? AMOUNT_CPU_NS : column->inputs[0];
+    for (size_t i = 0; binding && i < binding->event_count; i++) {
+        if (group_sum(total, binding->events[i])->rows) {
+            amount = binding->events[i];
+            look_for_hole(reading, run, total, amount);
+        }
+    }
+    return amount;
+}
+
+static void read_run(struct reading *reading, const struct run_summary *run,
+                     const struct group *total, const struct column *column)
+{
+    struct datum datum = column_read(column, &(struct line){run->amounts, 0, total, total, false});
+    if (datum.kind <= DATUM_MISSING) {
+        if (!reading->hole)
+            reading->hole = must_format("run %s has no count of it", run->id);
+        return;
+    }
+    if (datum.number < 0 && !reading->hole)
+        reading->hole = must_format("it is negative in run %s, and has no percentage", run->id);
+    int amount = amount_behind(reading, run, total, column);
+    look_for_hole(reading, run, total, amount);
+    double unseen_ns = group_uncounted_ns(&run->total, amount) + group_unseen_ns(&run->total);
+    reading->total.has_fractions = datum.kind == DATUM_REAL;
+    sample_add(&reading->total, datum.number);
+    sample_add(&reading->cpu_ns, group_weight(&run->total));
+    sample_add(&reading->unseen_ns, has_whole_total(run, total, amount) ? 0 : unseen_ns);
+    sample_add(&reading->unpooled_ns, unseen_ns);
+    reading->runs_with_remainder += group_sum(total, amount)->remainders > 0;
+    reading->multiplexed |= datum.estimate;
+}
+
+struct reading side_read(const struct side *side, const char *name)
+{
+    const struct column *column = side_column(side, name);
     struct reading reading = {0};
-    for (size_t i = 0; i < side->summary.run_count && amount != NO_AMOUNT; i++) {
+    for (size_t i = 0; i < side->summary.run_count && column; i++) {
         const struct run_summary *run = side->summary.runs[i];
         struct group total = {0};
         for (size_t pool = 0; pool < run->groups.count; pool++)
             if (!side->skips_remainder || !row_is_remainder(run->groups.list[pool]->first))
                 group_add_group(&total, run->groups.list[pool]);
-        read_run(&reading, run, &total, amount);
+        read_run(&reading, run, &total, column);
         group_release(&total);
     }
     return reading;
 }
 
-const char *side_why_empty(const struct side *side, int amount)
+const char *side_why_empty(const struct side *side, const char *name)
 {
     const struct run_summary *run = side->summary.runs[0];
-    if (amount == NO_AMOUNT)
+    const struct column *column = side_column(side, name);
+    if (!column)
         return "its reports have no such column";
+    int amount = column->binding ? column_missing_input(column, &run->total) : column->inputs[0];
+    if (amount == NO_AMOUNT)
+        return "its reports lack the events, or have them for different threads, or the formula "
+               "divides by 0";
     uint32_t reasons = gap_reasons(gaps_at(&run->gaps, amount), run->amounts, amount);
     return reasons ? note_table[__builtin_ctz(reasons)].meaning : "its cells are empty";
 }

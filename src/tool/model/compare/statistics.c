@@ -46,7 +46,9 @@ double student_critical(double confidence, double degrees)
 static double variance_of_mean(const struct measurements *sample)
 {
     double count = (double)sample->count;
-    return fmax(sample->squares / (count - 1), LEAST_VARIANCE) / count;
+    double least =
+        sample->has_fractions ? pow(1e-12 * fmax(sample->mean, 1e-12), 2) : LEAST_VARIANCE;
+    return fmax(sample->squares / (count - 1), least) / count;
 }
 
 /* For the error of new - weight * old. */
@@ -78,6 +80,14 @@ struct interval relative_change(const struct measurements *old, const struct mea
     if (a * a > a_noise)
         change.high = sum / (a * a - a_noise) - 1;
     return change;
+}
+
+struct interval mean_interval(const struct measurements *sample, double confidence)
+{
+    double count = (double)sample->count, margin = INFINITY;
+    if (sample->count > 1)
+        margin = student_critical(confidence, count - 1) * sample_deviation(sample) / sqrt(count);
+    return (struct interval){sample->mean, sample->mean - margin, sample->mean + margin};
 }
 
 struct interval absolute_change(const struct measurements *old, const struct measurements *new,

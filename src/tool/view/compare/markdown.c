@@ -67,10 +67,11 @@ static void put_pools(const struct judgement *judgement, FILE *out)
         any = true;
         put_code(result->quantity.name, false, out);
         fputc('\n', out);
-        put_heading("pool", heading_cells(judgement), POOL_CELL_COUNT, out);
+        put_heading("pool", heading_cells(judgement), judgement_cell_count(judgement, true), out);
         for (size_t pool = 0; pool < result->pools.count; pool++)
-            put_line(result->pools.list[pool].label, pool_cells(result, &result->pools.list[pool]),
-                     POOL_CELL_COUNT, out);
+            put_line(result->pools.list[pool].label,
+                     pool_cells(judgement, result, &result->pools.list[pool]),
+                     judgement_cell_count(judgement, true), out);
         if (result->pools.left_out)
             fprintf(out, "| %zu more | | | | |\n", result->pools.left_out);
     }
@@ -87,16 +88,21 @@ static void say(const char *sentence, FILE *out)
 
 void print_markdown(const struct judgement *judgement, FILE *out)
 {
-    fprintf(out, "### pcshim compare: %s\n\n", verdict_word(judgement->verdict));
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        fprintf(out, "- %s: ", side_name(side));
+    if (judgement->is_alone)
+        fputs("### pcshim compare\n\n", out);
+    else
+        fprintf(out, "### pcshim compare: %s\n\n", verdict_word(judgement->verdict));
+    for (int side = 0; side < judgement_side_count(judgement); side++) {
+        fprintf(out, "- %s: ", judgement_side_name(judgement, side));
         put_code(judgement->labels[side], false, out);
         fprintf(out, ", %zu run%s\n", judgement->runs[side], judgement->runs[side] == 1 ? "" : "s");
     }
-    put_heading("mean of a run", heading_cells(judgement), CELL_COUNT, out);
+    put_heading(judgement->is_alone ? "in a run" : "mean of a run", heading_cells(judgement),
+                judgement_cell_count(judgement, false), out);
     for (size_t i = 0; i < judgement->count; i++)
-        put_line(judgement->results[i].quantity.name, result_cells(&judgement->results[i]),
-                 CELL_COUNT, out);
+        put_line(judgement->results[i].quantity.name,
+                 result_cells(judgement, &judgement->results[i]),
+                 judgement_cell_count(judgement, false), out);
     fputc('\n', out);
     judgement_explain(judgement, say, out);
     put_pools(judgement, out);

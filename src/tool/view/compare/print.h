@@ -21,7 +21,8 @@ enum {
     CELL_LIMIT,
     CELL_VERDICT,
     CELL_COUNT,
-    POOL_CELL_COUNT = CELL_LIMIT
+    POOL_CELL_COUNT = CELL_LIMIT,
+    ALONE_CELL_COUNT = 3 /* one command has a mean, a deviation and an interval instead */
 };
 
 struct cells {
@@ -29,8 +30,26 @@ struct cells {
 };
 
 struct cells heading_cells(const struct judgement *judgement);
-struct cells result_cells(const struct result *result);
-struct cells pool_cells(const struct result *result, const struct pool_change *pool);
+struct cells result_cells(const struct judgement *judgement, const struct result *result);
+struct cells pool_cells(const struct judgement *judgement, const struct result *result,
+                        const struct pool_change *pool);
+
+/* How many of the cells its lines have. */
+static inline size_t judgement_cell_count(const struct judgement *judgement, bool of_pools)
+{
+    return judgement->is_alone ? ALONE_CELL_COUNT : of_pools ? POOL_CELL_COUNT : CELL_COUNT;
+}
+
+/* The sides that it has to name, and what to call one. */
+static inline int judgement_side_count(const struct judgement *judgement)
+{
+    return judgement->is_alone ? 1 : SIDE_COUNT;
+}
+
+static inline const char *judgement_side_name(const struct judgement *judgement, int side)
+{
+    return judgement->is_alone ? "command" : side_name(side);
+}
 
 /* One pool says no more than the total does. */
 static inline bool result_shows_pools(const struct result *result)

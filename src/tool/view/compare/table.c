@@ -25,10 +25,10 @@ static void say(const char *sentence, FILE *out)
 
 void print_table(const struct judgement *judgement, FILE *out)
 {
-    for (int side = 0; side < SIDE_COUNT; side++) {
+    for (int side = 0; side < judgement_side_count(judgement); side++) {
         char *label = text_fitted(judgement->labels[side], PAGE_WIDTH - 20);
-        fprintf(out, "%s: %s   %zu run%s\n", side_name(side), label, judgement->runs[side],
-                judgement->runs[side] == 1 ? "" : "s");
+        fprintf(out, "%s: %s   %zu run%s\n", judgement_side_name(judgement, side), label,
+                judgement->runs[side], judgement->runs[side] == 1 ? "" : "s");
         free(label);
     }
     const struct result *end = judgement->results + judgement->count;
@@ -36,14 +36,16 @@ void print_table(const struct judgement *judgement, FILE *out)
     for (const struct result *result = judgement->results; result < end; result++)
         rows += 1 + pool_lines(result);
     struct grid grid = grid_create(rows, 1 + CELL_COUNT);
-    set_line(&grid, row++, must_format("mean of a run"), heading_cells(judgement));
+    set_line(&grid, row++, must_format("%s", judgement->is_alone ? "in a run" : "mean of a run"),
+             heading_cells(judgement));
     for (const struct result *result = judgement->results; result < end; result++) {
         const struct pool_changes *pools = &result->pools;
-        set_line(&grid, row++, must_format("%s", result->quantity.name), result_cells(result));
+        set_line(&grid, row++, must_format("%s", result->quantity.name),
+                 result_cells(judgement, result));
         for (size_t i = 0; i < pool_lines(result); i++) {
             if (i < pools->count)
                 set_line(&grid, row++, must_format("  %s", pools->list[i].label),
-                         pool_cells(result, &pools->list[i]));
+                         pool_cells(judgement, result, &pools->list[i]));
             else
                 set_line(&grid, row++, must_format("  %zu more", pools->left_out),
                          (struct cells){0});
@@ -52,6 +54,7 @@ void print_table(const struct judgement *judgement, FILE *out)
     fputc('\n', out);
     grid_print(&grid, out);
     grid_destroy(&grid);
-    fprintf(out, "\nverdict: %s\n", verdict_word(judgement->verdict));
+    if (!judgement->is_alone)
+        fprintf(out, "\nverdict: %s\n", verdict_word(judgement->verdict));
     judgement_explain(judgement, say, out);
 }

@@ -36,7 +36,8 @@ static struct figure interval_text(struct interval change)
 
 static struct figure limit_text(const struct result *result)
 {
-    return figure_format("%g%%", 100 * result->quantity.limit);
+    return figure_format("%g%%",
+                         (result->quantity.must_not_fall ? -100 : 100) * result->quantity.limit);
 }
 
 static struct figure mean_text(const struct result *result, double mean, bool is_lower_bound)
@@ -44,21 +45,36 @@ static struct figure mean_text(const struct result *result, double mean, bool is
     bool is_small_count = result->unit == UNIT_COUNT && mean < 100 && mean != floor(mean);
     return figure_marked(is_small_count ? figure_format("%.1f", mean)
                                         : figure_in(result->unit, mean),
-                         is_lower_bound, result->multiplexed);
+                         is_lower_bound && !result->quantity.is_metric, result->multiplexed);
+}
+
+static struct cells cells_of_one(const struct judgement *judgement, const struct result *result,
+                                 const struct measurements *sample, bool is_lower_bound)
+{
+    struct cells cells = {{mean_text(result, sample->mean, is_lower_bound)}};
+    struct interval mean = mean_interval(sample, judgement->confidence);
+    if (sample->count < 2)
+        return cells;
+    if (sample->mean != 0)
+        cells.at[1] = figure_percent(sample_deviation(sample) / fabs(sample->mean));
+    mean.low = result->quantity.is_metric ? mean.low : fmax(mean.low, 0);
+    cells.at[2] = figure_format("%s to %s", figure_in(result->unit, mean.low).text,
+                                figure_in(result->unit, mean.high).text);
+    return cells;
 }
 
 struct cells heading_cells(const struct judgement *judgement)
 {
-    return (struct cells){{{"old"},
-                           {"new"},
-                           {"change"},
-                           figure_format("%.4g%% interval", 100 * judgement->confidence),
-                           {"limit"},
-                           {"verdict"}}};
+    struct figure interval = figure_format("%.4g%% interval", 100 * judgement->confidence);
+    if (judgement->is_alone)
+        return (struct cells){{{"mean"}, {"deviation"}, interval}};
+    return (struct cells){{{"old"}, {"new"}, {"change"}, interval, {"limit"}, {"verdict"}}};
 }
 
-struct cells result_cells(const struct result *result)
+struct cells result_cells(const struct judgement *judgement, const struct result *result)
 {
+    if (judgement->is_alone)
+        return cells_of_one(judgement, result, &result->sides[OLD], result->doubts[OLD]);
     struct cells cells = {{mean_text(result, result->sides[OLD].mean, result->doubts[OLD]),
                            mean_text(result, result->sides[NEW].mean, result->doubts[NEW]),
                            change_text(result->change.estimate), interval_text(result->change)}};
@@ -71,8 +87,11 @@ struct cells result_cells(const struct result *result)
     return cells;
 }
 
-struct cells pool_cells(const struct result *result, const struct pool_change *pool)
+struct cells pool_cells(const struct judgement *judgement, const struct result *result,
+                        const struct pool_change *pool)
 {
+    if (judgement->is_alone)
+        return cells_of_one(judgement, result, &pool->sides[OLD], pool->partial[OLD]);
     struct cells cells = {{mean_text(result, pool->sides[OLD].mean, pool->partial[OLD]),
                            mean_text(result, pool->sides[NEW].mean, pool->partial[NEW]),
                            change_text(pool->change.estimate), interval_text(pool->change)}};
@@ -87,12 +106,17 @@ static char *explain_gate(const struct result *result)
 {
     const char *name = result->quantity.name;
     struct figure limit = limit_text(result);
-    if (result->verdict == VERDICT_PASS)
-        return must_format("The change in %s is at most %s, within its limit of %s.", name,
-                           change_text(result->change.high).text, limit.text);
-    if (result->verdict == VERDICT_REGRESSION)
-        return must_format("The change in %s is at least %s, above its limit of %s.", name,
-                           change_text(result->change.low).text, limit.text);
+    bool has_passed = result->verdict == VERDICT_PASS, falls = result->quantity.must_not_fall;
+    bool tells_the_top = has_passed != falls;
+    if (result->verdict != VERDICT_CANNOT_TELL)
+        return must_format(
+            "The change in %s is at %s %s, %s its limit of %s.", name,
+            tells_the_top ? "most" : "least",
+            change_text(tells_the_top ? result->change.high : result->change.low).text,
+            has_passed ? "within"
+            : falls    ? "below"
+                       : "above",
+            limit.text);
     if (result->doubts[OLD] || result->doubts[NEW])
         return must_format("Part of %s went uncounted, so its change may lie on either side of %s.",
                            name, limit.text);
@@ -111,7 +135,8 @@ static char *explain_gate(const struct result *result)
 
 static bool same_doubt(const struct result *a, const struct result *b, int side)
 {
-    return a->doubts[side] && b->doubts[side] && strcmp(a->doubts[side], b->doubts[side]) == 0;
+    return a->doubts[side] && b->doubts[side] && strcmp(a->doubts[side], b->doubts[side]) == 0 &&
+           a->quantity.is_metric == b->quantity.is_metric;
 }
 
 /* Names all the results that share the doubt of the one at index, or NULL if it is not first. */
@@ -126,9 +151,11 @@ static char *explain_doubt(const struct judgement *judgement, size_t index, int 
             return NULL;
         must_append(&names, ", ", "%s", judgement->results[i].quantity.name);
     }
-    char *sentence = names ? must_format("The %s side has only a lower bound for %s: %s.",
-                                         side_name(side), names, result->doubts[side])
-                           : NULL;
+    const char *lack = result->quantity.is_metric ? "no sure figure" : "only a lower bound";
+    char *sentence =
+        names ? must_format("The %s%s has %s for %s: %s.", judgement_side_name(judgement, side),
+                            judgement->is_alone ? "" : " side", lack, names, result->doubts[side])
+              : NULL;
     free(names);
     return sentence;
 }
@@ -150,7 +177,7 @@ void judgement_explain(const struct judgement *judgement,
         multiplexed |= judgement->results[i].multiplexed;
     }
     for (size_t i = 0; i < judgement->count; i++)
-        for (int side = 0; side < SIDE_COUNT; side++)
+        for (int side = 0; side < judgement_side_count(judgement); side++)
             say_and_free(explain_doubt(judgement, i, side), say, out);
     if (judgement->fell_back_to_cpu)
         say("Gated on CPU time, which is noisier, because instructions were not counted.", out);

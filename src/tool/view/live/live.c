@@ -4,6 +4,7 @@
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
 #include "tool/base/outbox.h"
+#include "tool/model/formulas.h"
 #include "tool/read/deltas.h"
 #include "tool/view/live/pane.h"
 #include "tool/view/table/sheet.h"
@@ -20,6 +21,7 @@ enum {
 static struct {
     const struct event_set *events;
     struct amounts amounts;
+    struct columns all;
     int event_amounts[EVENTS_MAX];
     bool in_a_pane;
     uint64_t period_ns, started_ns, shown_until_ns, due_ns;
@@ -32,7 +34,7 @@ struct frame_of_threads {
     double watts;
     struct groups threads; /* busiest first */
     struct line total;
-    struct columns columns; /* tid, CPU, and the events that were counted */
+    struct columns columns; /* tid, CPU, the metrics asked for, and the events that were counted */
 };
 
 enum { TID, CPU, FIRST_EVENT };
@@ -44,6 +46,9 @@ static struct columns columns_of(const struct columns *all, const struct line *t
     APPEND_TO(columns.list, columns.count) = *columns_named(all, "cores");
     columns.list[CPU].title = "CPU";
     columns.list[CPU].unit = UNIT_SHARE;
+    FOR_EACH_COLUMN(column, all)
+        if (column->binding && column->is_asked && column_read(column, total).kind > DATUM_MISSING)
+            APPEND_TO(columns.list, columns.count) = *column;
     FOR_EACH_COLUMN(column, all)
         if (column->kind == COLUMN_IS_AMOUNT && total->amounts->list[column->inputs[0]].is_event &&
             column_missing_input(column, total->group) == NO_AMOUNT)
@@ -174,25 +179,25 @@ static void take_frame(uint64_t end_ns, double watts)
     for (size_t index = 0; index < frame.threads.count; index++)
         group_add_group(&total, frame.threads.list[index]);
     if (total.rows) {
-        struct columns all = columns_all(frame.total.amounts);
-        frame.columns = columns_of(&all, &frame.total);
+        frame.columns = columns_of(&live.all, &frame.total);
         if (outbox_is_clear())
             show(&frame);
         live.shown_until_ns = end_ns;
         columns_release(&frame.columns);
-        columns_release(&all);
     }
     group_release(&total);
     grouping_destroy(threads);
 }
 
-void live_start(const struct event_set *events, uint64_t started_ns, uint64_t interval_ns,
-                bool in_a_pane)
+void live_start(const struct event_set *events, const struct metric_request *metrics,
+                uint64_t started_ns, uint64_t interval_ns, bool in_a_pane)
 {
     live.events = events;
     amounts_init(&live.amounts);
     for (int i = 0; i < events->count; i++)
         live.event_amounts[i] = amounts_add(&live.amounts, events->events[i].name, IN_INTERVALS);
+    live.all = columns_all(&live.amounts);
+    columns_add_request(&live.all, &live.amounts, metrics);
     live.in_a_pane = in_a_pane;
     live.period_ns = (SHORTEST_FRAME_NS + interval_ns - 1) / interval_ns * interval_ns;
     live.started_ns = live.shown_until_ns = started_ns;

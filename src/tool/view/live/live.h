@@ -2,10 +2,11 @@
 #pragma once
 
 #include "format/row.h"
+#include "tool/metrics/request.h"
 
 /* The other calls do nothing without this one. Without a pane, it writes a line for each frame. */
-void live_start(const struct event_set *events, uint64_t started_ns, uint64_t interval_ns,
-                bool in_a_pane);
+void live_start(const struct event_set *events, const struct metric_request *metrics,
+                uint64_t started_ns, uint64_t interval_ns, bool in_a_pane);
 
 /* Each interval row, as the watcher writes it. Only after live_start. */
 void live_add(const struct row *interval);

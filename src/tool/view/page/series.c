@@ -238,21 +238,46 @@ static double sum_at(const struct stack *stack, int bin)
     return sum;
 }
 
-static json_t *describe_ratio(const struct series *series, const struct column *ratio)
+/* All threads in one bin, as the row of a second at the same rates. */
+static void add_bin(const struct series *series, int bin, struct group *group)
 {
-    const int *inputs = column_inputs(ratio, &series->run->total);
-    const struct stack *above = series->stacks[inputs[0]];
-    const struct stack *below = series->stacks[inputs[1]];
-    if (!above || !below)
-        return NULL;
-    json_t *layer = json_array();
-    for (int bin = 0; bin < BINS; bin++) {
-        double divisor = sum_at(below, bin) / ratio->scale;
-        bool known =
-            divisor > 0 && above->measured[bin] && !above->missing[bin] && !below->missing[bin];
-        json_array_append_new(layer, known ? number_of(sum_at(above, bin) / divisor) : json_null());
+    struct loaded_count counts[AMOUNTS_MAX];
+    struct loaded_row row = *series->run->total.first;
+    for (int amount = 0; amount < series->amounts->count; amount++) {
+        const struct stack *stack = series->stacks[amount];
+        bool is_known = stack && stack->measured[bin] && !stack->missing[bin];
+        counts[amount] = (struct loaded_count){
+            is_known ? (uint64_t)llround(sum_at(stack, bin) * 1e9 / series->bin_ns) : 0, is_known,
+            true};
     }
-    return json_pack("{s[o] s[] si}", "layers", layer, "holes", "reasons", 0);
+    counts[AMOUNT_WALL_NS] = (struct loaded_count){NS_PER_S, true, true};
+    row.scope = SCOPE_INTERVAL;
+    row.notes = series->run->total.notes;
+    row.counts = counts;
+    row.amount_count = series->amounts->count;
+    group_add_row(group, &row);
+}
+
+/* NULL if it is empty throughout. */
+static json_t *describe_metric(const struct series *series, const struct column *metric)
+{
+    json_t *layer = json_array();
+    bool has_any = false;
+    for (int bin = 0; bin < BINS; bin++) {
+        struct group group = {0};
+        add_bin(series, bin, &group);
+        struct datum datum =
+            column_read(metric, &(struct line){series->amounts, 0, &group, &group, false});
+        has_any |= datum.kind > DATUM_MISSING;
+        /* The charts have no room below 0. */
+        bool can_be_drawn = datum.kind > DATUM_MISSING && datum.number >= 0;
+        json_array_append_new(layer, can_be_drawn ? number_of(datum.number) : json_null());
+        group_release(&group);
+    }
+    json_t *curve =
+        has_any ? json_pack("{s[O] s[] si}", "layers", layer, "holes", "reasons", 0) : NULL;
+    json_decref(layer);
+    return curve;
 }
 
 static void add_memory_curve(const struct series *series, json_t *curves)
@@ -295,14 +320,14 @@ json_t *series_of_intervals(struct series *series, const struct columns *columns
     FOR_EACH_COLUMN(column, columns) {
         bool has_stack = column->kind == COLUMN_IS_AMOUNT && series->stacks[column->inputs[0]];
         json_t *curve = has_stack         ? describe_stack(series, column->inputs[0])
-                        : !column->derive ? describe_ratio(series, column)
+                        : column->binding ? describe_metric(series, column)
                                           : NULL;
         if (!curve)
             continue;
-        json_object_update_new(curve,
-                               json_pack("{so sb ss sb}", "title", shown_text(column->title),
-                                         "isLevel", !has_stack, "unit", unit_name(column->unit),
-                                         "isEstimate", column_read(column, &total).estimate));
+        json_object_update_new(curve, json_pack("{so sb ss sb}", "title", shown_text(column->title),
+                                                "isLevel", !has_stack && column->unit != UNIT_COUNT,
+                                                "unit", unit_name(column->unit), "isEstimate",
+                                                column_read(column, &total).estimate));
         json_array_append_new(curves, curve);
     }
     add_memory_curve(series, curves);

@@ -16,6 +16,7 @@ struct machine {
 struct timeline {
     FILE *out;
     const struct amounts *amounts;
+    const struct columns *columns;
     struct tracks tracks;
     struct machine *machines;
     bool has_events, names_hosts, names_runs;
@@ -94,6 +95,24 @@ static json_t *notes_of(const struct loaded_row *row)
     return json_string(notes.data);
 }
 
+/* Those that this row alone gives a value. A counter that has ended goes to 0. */
+static void set_metrics(const struct timeline *timeline, json_t *args, const struct loaded_row *row,
+                        bool has_ended)
+{
+    struct group group = {0};
+    FOR_EACH_COLUMN(column, timeline->columns) {
+        if (!column->binding)
+            continue;
+        if (!group.rows)
+            group_add_row(&group, row);
+        struct datum datum = column_read(
+            column, &(struct line){timeline->amounts, KEY_THREAD, &group, &group, false});
+        if (datum.kind > DATUM_MISSING)
+            set_arg(args, column->name, "", json_real(has_ended ? 0 : datum.number));
+    }
+    group_release(&group);
+}
+
 /* The row's cells under their columns' names. Perfetto drops nulls, so an empty cell is text. */
 static json_t *args_of(const struct timeline *timeline, const struct loaded_row *row)
 {
@@ -112,6 +131,7 @@ static json_t *args_of(const struct timeline *timeline, const struct loaded_row 
             set_arg(args, timeline->amounts->list[amount].name, "",
                     count.measured ? json_count(count.value) : json_string("not measured"));
     }
+    set_metrics(timeline, args, row, false);
     if (row->notes)
         set_arg(args, "note", "", notes_of(row));
     return args;
@@ -173,6 +193,7 @@ static void write_rates(struct timeline *timeline, const struct track *track,
             set_arg(rates, amount == AMOUNT_CPU_NS ? "CPU" : column->name, is_time ? " %" : "/s",
                     json_real(has_ended ? 0 : rate));
     }
+    set_metrics(timeline, rates, row, has_ended);
     char *name = must_format("%s [%" PRIu64 "]", track->name, row->number[COLUMN_TID]);
     open_event(timeline, 'C', track->image->pid, track->tid);
     put_moment(timeline, has_ended ? MIN_OF(row_end_ns(row), track->end_ns) : row->start_ns);
@@ -271,8 +292,10 @@ static bool write_events(struct timeline *timeline, const struct report *report)
 static bool print_timeline(const struct report *report, FILE *out)
 {
     const struct summary *summary = &report->summary;
-    struct timeline timeline = {
-        .out = out, .amounts = report->amounts, .names_runs = summary->run_count > 1};
+    struct timeline timeline = {.out = out,
+                                .amounts = report->amounts,
+                                .columns = &report->choice.all,
+                                .names_runs = summary->run_count > 1};
     if (report->keys || report->choice.chosen.count || report->choice.sort)
         complain("warning: a trace always shows each thread in full, so --by, --columns and --sort "
                  "have no effect");
