@@ -80,4 +80,4 @@ $(BUILD)/pcshim: $(call objects_of,$(TOOL_SOURCES) $(COMMON_SOURCES))
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/obj $(BUILD)/unit -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/unit $(BUILD)/fuzz/obj -name '*.d' 2>/dev/null)

@@ -71,7 +71,7 @@ bool libpfm_is_architectural(const struct libpfm_pmu *pmu);
 bool libpfm_knows_cpu(void);
 
 /* What serves for a vendor's name that libpfm4 lacks. */
-#define PERFS_ENCODING "the cpu/.../ form that 'perf list --details' prints"
+#define PERFS_ENCODING "the cpu/.../ form that 'perf list --details' prints, or --tables DIR"
 
 /* mask is NULL for the event itself. */
 typedef void libpfm_visitor(const struct libpfm_event *event, const struct libpfm_attribute *mask,

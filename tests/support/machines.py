@@ -75,6 +75,7 @@ CPUS = {
     "zen1": ("amd", 0x17, 0x01), "zen2": ("amd", 0x17, 0x31), "zen3": ("amd", 0x19, 0x01),
     "zen4": ("amd", 0x19, 0x61), "zen5": ("amd", 0x1a, 0x02),
     "neoverse-n1": ("neoverse", None, 0xd0c), "neoverse-v2": ("neoverse", None, 0xd4f),
+    "neoverse-v1": ("neoverse", None, 0xd40), "neoverse-n2": ("neoverse", None, 0xd49),
 }
 TRACEPOINTS = {"sched/sched_switch": 316, "sched/sched_wakeup": 318,
                "syscalls/sys_enter_write": 701, "probe_app/work": 1500}

@@ -5,8 +5,8 @@
 
 #include "events/generic.h"
 #include "events/libpfm.h"
+#include "events/metrics.h"
 #include "events/portable.h"
-#include "events/ratios.h"
 #include "format/columns.h"
 #include "unit.h"
 
@@ -115,23 +115,26 @@ START_TEST(no_event_takes_a_column_of_the_report)
 }
 END_TEST
 
-START_TEST(ratios_and_sets_use_the_names_of_columns)
+START_TEST(metrics_and_sets_use_the_names_of_columns)
 {
-    for (size_t i = 0; i < ratio_count; i++) {
-        const char *sides[] = {ratio_table[i].numerator, ratio_table[i].denominator};
-        for (size_t side = 0; side < 2; side++)
-            ck_assert_msg(parse(sides[side]) == 0 && column_index(sides[side]) == 0, "%s",
-                          sides[side]);
+    for (size_t i = 0; i < metric_count; i++) {
+        const char *formula = metric_table[i].formula;
+        ck_assert_uint_lt(strnlen(formula, sizeof metric_table->formula),
+                          sizeof metric_table->formula);
+        for (struct span name; metric_next_name(&formula, &name);) {
+            char event[32];
+            snprintf(event, sizeof event, "%.*s", SPAN_ARGUMENTS(name));
+            if (metric_named(name))
+                ck_assert_msg(metric_named(name) < &metric_table[i], "%s stands below", event);
+            else if (!metric_name_is_time(name))
+                ck_assert_msg(parse(event) == 0 && column_index(event) == 0, "%s", event);
+        }
     }
-    for (size_t i = 0; i < named_set_count; i++) {
-        ck_assert_int_eq(parse(named_set_table[i].name), 0);
-        int ratios = 0;
-        for (const struct ratio *ratio = ratio_table; ratio < ratio_table + ratio_count; ratio++)
-            ratios += column_index(ratio->numerator) >= 0 && column_index(ratio->denominator) >= 0;
-        ck_assert_msg(ratios > 0 || set.events[0].from_twin, "%s", named_set_table[i].name);
-    }
-    ck_assert(ratio_joins(ratio_table, "instructions:u", "cycles:u"));
-    ck_assert(!ratio_joins(ratio_table, "instructions:u", "cycles"));
+    for (size_t i = 0; i < named_set_count; i++)
+        ck_assert_msg(parse(named_set_table[i].name) == 0 && set.count > 1, "%s",
+                      named_set_table[i].name);
+    ck_assert_str_eq(modifiers_after(span_of("cycles"), "cycles:u"), ":u");
+    ck_assert_ptr_null(modifiers_after(span_of("cycles"), "cycles#2"));
 }
 END_TEST
 
@@ -186,5 +189,6 @@ END_TEST
 
 UNIT_MAIN("events", well_formed_lists_keep_their_events_and_groups,
           any_text_gives_events_or_an_error, no_event_takes_a_column_of_the_report,
-          ratios_and_sets_use_the_names_of_columns, a_plan_restores_the_set_unless_anything_differs,
-          scales_keep_their_precision, ranges_are_read_in_turn)
+          metrics_and_sets_use_the_names_of_columns,
+          a_plan_restores_the_set_unless_anything_differs, scales_keep_their_precision,
+          ranges_are_read_in_turn)

@@ -154,35 +154,30 @@ static int turn_of_metric(const struct column *metric)
     return !metric->is_asked && metric->binding->form == METRIC_CLOCK ? LAST_TURN : 0;
 }
 
-/* Whether a metric that is shown says what matters about the event. */
-static bool is_spoken_for(const struct columns *all, const struct column *event,
-                          const struct line *total, bool ratios_count)
+/* An event gives way to a metric that says what matters about it, so that one block holds all.
+ * The many parts of top-down and its like would only be in the way, and so would a default event
+ * beside its ratio. */
+static int turn_beside(const struct column *metric, const struct column *event, bool are_default)
 {
-    FOR_EACH_COLUMN(metric, all) {
-        if (!metric->binding || !is_measured(metric, total) || turn_of_metric(metric))
-            continue;
-        bool is_made_of_many = metric->binding->event_count > 2;
-        if ((ratios_count || is_made_of_many) && metric_uses(metric, event->inputs[0]))
-            return true;
-    }
-    return false;
+    struct generic_code code;
+    if (column_is_event_ratio(metric))
+        return are_default ? LAST_TURN + 1 : 0;
+    if (metric->binding->event_count > 2 && !generic_find_column(event->name, &code))
+        return LAST_TURN + 1;
+    return metric->is_asked ? LAST_TURN : 0;
 }
 
-/* Of the default events, those that a ratio speaks for give way, so that one block holds all. */
 static int turn_of_event(const struct columns *all, const struct column *event,
                          const struct line *total, bool are_default)
 {
-    struct generic_code code;
-    if (!are_default)
-        return !generic_find_column(event->name, &code) && is_spoken_for(all, event, total, false)
-                   ? LAST_TURN + 1
-                   : 0;
-    if (strcmp(event->name, "instructions") == 0)
+    if (are_default && strcmp(event->name, "instructions") == 0)
         return 0;
-    if (event->inputs[0] != amounts_find(total->amounts, "page-faults") &&
-        is_spoken_for(all, event, total, true))
-        return LAST_TURN + 1;
-    return group_sum(total->group, amounts_find(total->amounts, "instructions"))->rows > 0;
+    bool has_hardware = group_sum(total->group, amounts_find(total->amounts, "instructions"))->rows;
+    int turn = are_default && has_hardware;
+    FOR_EACH_COLUMN(metric, all)
+        if (metric_uses(metric, event->inputs[0]) && is_measured(metric, total))
+            turn = MAX_OF(turn, turn_beside(metric, event, are_default));
+    return turn;
 }
 
 /* Metrics come first, but a ratio of two events after its numerator. */

@@ -59,6 +59,8 @@ bool advise_on_refused_option(char **argv)
                        "pcshim report r.csv --from 2s"},
         {"-i,--no-inherit", "to leave out other programs, run: pcrun --only PROGRAM"},
         {"-G,--cgroup", "for a cgroup's processes, run: pcrun -p \"$(cat CGROUP/cgroup.procs)\""},
+        {"--repeat",
+         "for the mean and the deviation of several runs, run: pcshim compare --runs N 'COMMAND'"},
         {"-O", "for CSV, run: pcrun --format csv, or pcrun -o FILE.csv"},
         {"-F,--freq,--call-graph", "to sample, run: pcrun --sample 999hz --flame FILE.svg"},
     };
