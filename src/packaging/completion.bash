@@ -47,6 +47,7 @@ _pcshim() {
     fi
     case ${COMP_WORDS[COMP_CWORD - 1]} in
     -e | --events | --attr) _pcshim_offer "$(pcshim list 2>/dev/null | sed -nE 's/^  ([A-Za-z@][^ ]*) .*/\1/p')" ;;
+    -M | --metrics) _pcshim_offer "topdown flops $(pcshim list metric 2>/dev/null | sed -nE 's/^  ([^ ]+) .*/\1/p')" ;;
     --by) _pcshim_offer 'thread name pool process program rank host run region wait' ;;
     --regions) _pcshim_offer 'omp mpi papi likwid' ;;
     --format)

@@ -21,6 +21,7 @@ for line in ${(f)"$(pcshim $command --help 2>/dev/null)"}; do
     [[ $line =~ '^ +((-.), )?(--[a-z-]+)( [A-Z][^ ]*)? *(.*)' ]] || continue
     case $match[3] in
     --events | --attr) action=':event:_sequence compadd - $(pcshim list | sed -nE "s/^  ([A-Za-z@][^ ]*) .*/\1/p")' ;;
+    --metrics) action=':metric:_sequence compadd - topdown flops $(pcshim list metric | sed -nE "s/^  ([^ ]+) .*/\1/p")' ;;
     --by) action=':key:_sequence compadd - thread name pool process program rank host run region wait' ;;
     --regions) action=':kind:_sequence compadd - omp mpi papi likwid' ;;
     --format) action=":format:($formats)" ;;

@@ -49,7 +49,7 @@ bool advise_on_refused_option(char **argv)
 {
     static const char *const advice[][2] = {
         {"-a,--all-cpus,-A,--no-aggr,--per-core,--per-socket",
-         "pcrun counts threads, not CPUs. For every process that you may see, run: pcrun -p 1 "
+         "pcrun counts threads, not CPUs. For the threads of every process, run: sudo pcrun -p 1 "
          "--tree "
          "--for 5s"},
         {"-C,-c,--cpu", "pcrun neither pins threads nor counts CPUs. To pin, run: pcrun -- taskset "
