@@ -88,7 +88,7 @@ def test_the_answer_and_the_pools(here, browser):
     assert (tiles["CPU time"], tiles["cores in use"], tiles["IPC"]) == ("10.00 s", "1.00", "2.30")
     workers, main = table(browser, "pools")
     assert [workers[name] for name in ("pool", "threads", "CPU time", "share", "max/mean", "IPC")] \
-        == ["worker-*", "3", "9.00 s", "90.0%", "2.0×", "2.50"]
+        == ["worker-*", "3", "9.00 s", "90.0%", "2.00×", "2.50"]
     assert (main["IPC"], main["max/mean"]) == ("0.50", "")
     assert table(browser, "pools", "tfoot")[0]["instructions"] == "23,000"
     long, short = (bar.size["width"] for bar in browser.find_all("#pools td:not(.balance) .fill"))
@@ -192,10 +192,10 @@ def test_ranks_name_the_slow_one_and_the_missing(here, browser):
     assert slow[0] > slow[2] and usual[0] < usual[2] and missing[3] == 0
     choose(browser, "#ranks", "time in step/solve")
     assert tip_at(browser, "ranks", 6.5 / 8, 100) == \
-        ("rank 6 on node1", {"step/solve": "6.00 s", "of the median": "3.0×"})
+        ("rank 6 on node1", {"step/solve": "6.00 s", "of the median": "3.00×"})
     solve = table(browser, "regions")[1]
     assert [solve[name] for name in ("region", "wall time", "calls", "max/mean", "slowest")] == \
-        ["step/solve", "18.00 s", "28", "2.3×", "rank 6"]
+        ["step/solve", "18.00 s", "28", "2.33×", "rank 6"]
 
 
 def test_intervals_and_energy_over_time(here, browser):

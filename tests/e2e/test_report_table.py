@@ -43,7 +43,7 @@ def test_pools_fold_and_ratios_come_from_sums(here):
     assert cells(output, "pool-1-thread-*") == {
         "n": "3", "CPU time": "6.00 s", "share": "75.0%", "busy": "20.0%",
         "instructions": "14.00 G", "IPC": "2.33",
-        "cache miss": "20.0%", "page-faults": "6,000", "max/mean": "1.5x"}
+        "cache miss": "20.0%", "page-faults": "6,000", "max/mean": "1.50x"}
     assert cells(output, "C1 CompilerThre")["n"] == cells(output, "C2 CompilerThre")["n"] == "1"
     assert cells(output, "total")["CPU time"] == "8.00 s"
 
@@ -184,7 +184,7 @@ def test_regions_form_a_tree_with_their_imbalance(here):
         output = table(here, [thread()], *options)
         up, down = cells(output, "up"), cells(output, "down")
         assert [up[name] for name in ("n", "calls", "time", "min", "max", "max/mean", "slowest")] \
-            == ["2", "10", "4.00 s", "1.00 s", "3.00 s", "1.5x", "tid 1"]
+            == ["2", "10", "4.00 s", "1.00 s", "3.00 s", "1.50x", "tid 1"]
         assert (down["n"], down["max"], down["slowest"]) == ("2", "3.00 s", "tid 2")
         assert re.search(r"\n  up .*\n    barrier ", output)
 
@@ -200,7 +200,7 @@ def test_imbalance_between_ranks_is_apart_from_that_between_threads(here):
     save(here / "r.regions.csv", [region("solve", seconds * S, tid, rank=rank, ranks=2)
                                   for rank in (0, 1) for tid, seconds in ((1, 3), (2, 1))])
     line = cells(table(here, None, "--by", "region"), "solve")
-    assert (line["max/mean"], line["of ranks"]) == ("1.5x", "1.0x")
+    assert (line["max/mean"], line["of ranks"]) == ("1.50x", "1.00x")
 
 
 def test_energy_counts_once_for_each_host_and_domains_are_not_added(here):

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
 struct figure figure_format(const char *format, ...)
@@ -84,8 +85,18 @@ struct figure figure_percent(double fraction)
     return figure_format("%.1f%%", 100 * fraction);
 }
 
-struct figure figure_in(enum unit unit, double value)
+/* At least two significant digits, however small it is. */
+static struct figure figure_ratio(double ratio)
 {
+    if (ratio > 0 && ratio < 0.0995)
+        return figure_format("%#.2g", ratio);
+    return ratio < 999.995 ? figure_format("%.2f", ratio) : figure_count(ratio);
+}
+
+static struct figure magnitude_in(enum unit unit, double value)
+{
+    if (value >= 1e24) /* past the last prefix */
+        return figure_format("%.2e", value);
     switch (unit) {
     case UNIT_NS:
         return figure_time(value);
@@ -96,14 +107,23 @@ struct figure figure_in(enum unit unit, double value)
     case UNIT_PERCENT:
         return figure_percent(value / 100);
     case UNIT_RATIO:
-        return figure_format("%.2f", value);
+        return figure_ratio(value);
     case UNIT_FACTOR:
-        return figure_format("%.1fx", value);
+        return figure_format("%.2fx", value);
     case UNIT_ID:
         return figure_format("%.0f", value);
     default:
         return figure_count(value);
     }
+}
+
+struct figure figure_in(enum unit unit, double value)
+{
+    if (!isfinite(value))
+        return figure_format("-");
+    struct figure magnitude = magnitude_in(unit, fabs(value));
+    bool shows_as_zero = !strpbrk(magnitude.text, "123456789");
+    return value < 0 && !shows_as_zero ? figure_format("-%s", magnitude.text) : magnitude;
 }
 
 struct figure figure_marked(struct figure figure, bool partial, bool estimate)

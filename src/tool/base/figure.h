@@ -14,7 +14,7 @@ struct figure figure_percent(double fraction);        /* 65.4% */
 struct figure figure_exact(unsigned __int128 count);  /* 1234567 */
 struct figure figure_commas(unsigned __int128 count); /* 1,234,567 */
 struct figure figure_ending(int wait_status); /* exit 0   killed by SIGKILL   and nothing for -1 */
-struct figure figure_in(enum unit unit, double value);
+struct figure figure_in(enum unit unit, double value); /* of any sign and size */
 struct figure figure_marked(struct figure figure, bool partial, bool estimate);  /* >=~12 */
 struct figure figure_counted(uint64_t count, const char *one, const char *many); /* 2 threads */
 struct figure figure_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

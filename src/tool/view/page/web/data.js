@@ -167,11 +167,23 @@ function percentText(fraction) {
   return `${(100 * fraction).toFixed(1)}%`;
 }
 
+/** @param {number} ratio */
+function ratioText(ratio) {
+  if (ratio > 0 && ratio < 0.0995) return ratio < 1e-4 ? ratio.toExponential(1) : ratio.toPrecision(2);
+  return ratio < 999.995 ? ratio.toFixed(2) : countText(ratio);
+}
+
 /**
  * @param {number} value
  * @param {Unit} unit
+ * @returns {string}
  */
 function figureText(value, unit) {
+  if (value < 0) {
+    const magnitude = figureText(-value, unit);
+    return /[1-9]/.test(magnitude) ? `-${magnitude}` : magnitude;
+  }
+  if (value >= 1e24) return value.toExponential(2);
   switch (unit) {
     case "text":
     case "id":
@@ -187,7 +199,7 @@ function figureText(value, unit) {
     case "percent":
       return percentText(value);
     case "ratio":
-      return value.toFixed(2);
+      return ratioText(value);
     case "joules":
       return `${value < 1000 ? value.toFixed(2) : withCommas(value)} J`;
     case "watts":
@@ -242,5 +254,5 @@ function counted(count, one, many = `${one}s`) {
 
 /** @param {number} factor */
 function factorText(factor) {
-  return `${factor.toFixed(factor < 1 ? 2 : 1)}×`;
+  return `${factor.toFixed(2)}×`;
 }
