@@ -126,6 +126,7 @@ enum owner {
     AMOUNT(SAMPLES, "samples", IN_SAMPLED, UNIT_COUNT, ADDS_SUM)                        \
     LABEL(HOLDER, "holder", IN_WAITS, UNIT_TEXT, OF_WAIT)                               \
     LABEL(HELD_SAMPLES, "held_samples", IN_WAITS, UNIT_ID, OF_WAIT)                     \
+    LABEL(JOB, "job", IN_ALL, UNIT_TEXT, OF_RUN)                                        \
     LABEL(NOTE, "note", IN_ALL, UNIT_TEXT, OF_ROW)
 
 enum fixed_column {

@@ -93,6 +93,8 @@ static void put_who(struct text *out, const struct row *row, enum fixed_column c
         return text_put(out, scope_table[row->scope].name);
     case COLUMN_RUN:
         return put_name(out, process->run);
+    case COLUMN_JOB:
+        return cell_put_text(out, process->placement.job);
     case COLUMN_HOST:
         return put_name(out, process->host);
     case COLUMN_RANK:
@@ -257,7 +259,7 @@ void row_write(struct text *out, const struct row *row, const struct layout *lay
             continue;
         if (column != COLUMN_SCOPE)
             text_put_char(out, ',');
-        if (column <= COLUMN_ENTRY)
+        if (column <= COLUMN_ENTRY || column == COLUMN_JOB)
             put_who(out, row, column);
         else if (column >= COLUMN_TITLE && column <= COLUMN_RSS_BYTES)
             put_circumstance(out, row, column);

@@ -28,7 +28,13 @@
     X(MPI_LOCALNRANKS)      \
     X(PMIX_NAMESPACE)       \
     X(SLURM_JOB_ID)         \
-    X(SLURM_STEP_ID)
+    X(SLURM_STEP_ID)        \
+    X(PCSHIM_JOB)           \
+    X(PBS_JOBID)            \
+    X(LSB_JOBID)            \
+    X(SGE_TASK_ID)          \
+    X(FLUX_ENCLOSING_ID)    \
+    X(FLUX_JOB_ID)
 
 enum variable {
 #define X(name) name,
@@ -46,8 +52,8 @@ static const char names[VARIABLE_COUNT][21] = {
 
 #define BIT_OF(letter) (1U << ((letter) - 'A'))
 #define INITIALS                                                                         \
-    (BIT_OF('F') | BIT_OF('M') | BIT_OF('O') | BIT_OF('P') | BIT_OF('R') | BIT_OF('S') | \
-     BIT_OF('W'))
+    (BIT_OF('F') | BIT_OF('L') | BIT_OF('M') | BIT_OF('O') | BIT_OF('P') | BIT_OF('R') | \
+     BIT_OF('S') | BIT_OF('W'))
 
 /* From here up, Slurm numbers the steps that are none: a batch script, salloc's shell. */
 #define SLURM_SPECIAL_STEPS UINT64_C(0xfffffff0)
@@ -140,23 +146,6 @@ static const char *size_beside(const struct variables *set, enum variable source
     }
 }
 
-struct placement launcher_placement(void)
-{
-    struct variables set;
-    collect(&set);
-    uint64_t rank, own_rank;
-    enum variable source = find_rank(&set, PCSHIM_RANK, &rank);
-    const char *chosen = set.of[PCSHIM_RANK];
-    if (source == NO_RANK || (chosen && word_is(chosen, strlen(chosen), "none")))
-        return (struct placement){.in_job = source != NO_RANK || set.of[SLURM_JOB_ID], .ranks = 1};
-    const char *size = set.of[PCSHIM_RANKS];
-    if (!size)
-        size = size_beside(&set, find_rank(&set, OMPI_COMM_WORLD_RANK, &own_rank));
-    uint64_t ranks = number_or_zero(size);
-    return (struct placement){
-        .launched = true, .in_job = true, .rank = rank, .ranks = MAX_OF(ranks, rank + 1)};
-}
-
 /* Ends an id with eight digits for what is too long or too odd to spell out (FNV-1a). */
 static void put_digest(struct text *id, const char *first, size_t length, const char *second)
 {
@@ -166,6 +155,85 @@ static void put_digest(struct text *id, const char *first, size_t length, const 
     for (; second && *second; second++)
         hash = (hash ^ (unsigned char)*second) * 16777619U;
     text_format(id, "-%08x", hash);
+}
+
+/* As squeue and sacct spell it. */
+static void put_slurm_job(struct text *id, const struct variables *set)
+{
+    const char *array = env_get("SLURM_ARRAY_JOB_ID"), *task = env_get("SLURM_ARRAY_TASK_ID");
+    if (array && task)
+        text_format(id, "%s_%s", array, task);
+    else
+        text_put(id, set->of[SLURM_JOB_ID]);
+}
+
+/* "812[3].server", without the server. */
+static void put_pbs_job(struct text *id, const char *job)
+{
+    for (; *job && *job != '.'; job++)
+        text_put_char(id, *job);
+}
+
+/* Outside an array, LSF's task is 0 and Grid Engine's is "undefined". */
+static void put_job_with_task(struct text *id, const char *job, const char *task,
+                              const char *task_format)
+{
+    text_put(id, job);
+    if (number_or_zero(task))
+        text_format(id, task_format, task);
+}
+
+/* Each task of an array is a job. Flux comes last, as it also
+ * runs inside the others' jobs. To Flux each launch is a job, and the batch job encloses it. */
+static void put_job(struct text *id, const struct variables *set)
+{
+    if (set->of[PCSHIM_JOB])
+        text_put(id, set->of[PCSHIM_JOB]);
+    else if (set->of[SLURM_JOB_ID])
+        put_slurm_job(id, set);
+    else if (set->of[PBS_JOBID])
+        put_pbs_job(id, set->of[PBS_JOBID]);
+    else if (set->of[LSB_JOBID])
+        put_job_with_task(id, set->of[LSB_JOBID], env_get("LSB_JOBINDEX"), "[%s]");
+    else if (set->of[SGE_TASK_ID] && env_get("JOB_ID"))
+        put_job_with_task(id, env_get("JOB_ID"), set->of[SGE_TASK_ID], ".%s");
+    else if (set->of[FLUX_ENCLOSING_ID])
+        text_put(id, set->of[FLUX_ENCLOSING_ID]);
+    else
+        text_put(id, set->of[FLUX_JOB_ID] ? set->of[FLUX_JOB_ID] : NO_JOB);
+}
+
+/* Long ids that begin alike must stay apart. */
+static void set_job(struct placement *placement, const struct variables *set)
+{
+    char storage[256];
+    struct text whole = TEXT_OVER(storage), job = TEXT_OVER(placement->job);
+    put_job(&whole, set);
+    text_put(&job, whole.data);
+    if (job.overflowed) {
+        text_cut(&job, JOB_ID_SIZE - sizeof "-01234567");
+        put_digest(&job, whole.data, SIZE_MAX, NULL);
+    }
+}
+
+struct placement launcher_placement(void)
+{
+    struct variables set;
+    collect(&set);
+    uint64_t rank, own_rank;
+    enum variable source = find_rank(&set, PCSHIM_RANK, &rank);
+    const char *chosen = set.of[PCSHIM_RANK];
+    struct placement placement = {.in_job = source != NO_RANK || set.of[SLURM_JOB_ID], .ranks = 1};
+    set_job(&placement, &set);
+    if (source == NO_RANK || (chosen && word_is(chosen, strlen(chosen), "none")))
+        return placement;
+    const char *size = set.of[PCSHIM_RANKS];
+    if (!size)
+        size = size_beside(&set, find_rank(&set, OMPI_COMM_WORLD_RANK, &own_rank));
+    placement.launched = true;
+    placement.rank = rank;
+    placement.ranks = MAX_OF(number_or_zero(size), rank + 1);
+    return placement;
 }
 
 static bool is_same(const char *one, const char *other)
@@ -180,14 +248,13 @@ static bool put_named(struct text *id, const char *kind, const char *name)
     return name;
 }
 
-/* As squeue and sacct spell it. A requeued job keeps its number. */
+/* A requeued job keeps its number. */
 static bool put_slurm(struct text *id, const struct variables *set)
 {
-    const char *array = env_get("SLURM_ARRAY_JOB_ID"), *task = env_get("SLURM_ARRAY_TASK_ID");
-    if (!put_named(id, "slurm", array && task ? array : set->of[SLURM_JOB_ID]))
+    if (!set->of[SLURM_JOB_ID])
         return false;
-    if (array && task)
-        text_format(id, "_%s", task);
+    text_put(id, "slurm-");
+    put_slurm_job(id, set);
     if (set->of[SLURM_STEP_ID] && number_or_zero(set->of[SLURM_STEP_ID]) < SLURM_SPECIAL_STEPS)
         text_format(id, ".%s", set->of[SLURM_STEP_ID]);
     uint64_t restarts = number_or_zero(env_get("SLURM_RESTART_COUNT"));
@@ -221,7 +288,7 @@ static bool put_hydra(struct text *id, const struct variables *set)
     if (!hydra_find_launch(&address, &started))
         return put_named(id, "hydra", env_get("I_MPI_HYDRA_UUID"));
     put_named(id, "hydra", address.data);
-    const char *job = set->of[SLURM_JOB_ID] ? set->of[SLURM_JOB_ID] : env_get("PBS_JOBID");
+    const char *job = set->of[SLURM_JOB_ID] ? set->of[SLURM_JOB_ID] : set->of[PBS_JOBID];
     if (is_same(set->of[PMI_SIZE], set->of[MPI_LOCALNRANKS]))
         text_format(id, "-%lx", started);
     else if (job)
@@ -232,7 +299,7 @@ static bool put_hydra(struct text *id, const struct variables *set)
 /* A job's id is unique only within its instance, and instances nest, or run in Slurm's jobs. */
 static bool put_flux(struct text *id, const struct variables *set)
 {
-    if (!set->of[FLUX_TASK_RANK] || !put_named(id, "flux", env_get("FLUX_JOB_ID")))
+    if (!set->of[FLUX_TASK_RANK] || !put_named(id, "flux", set->of[FLUX_JOB_ID]))
         return false;
     const char *path = env_get("FLUX_JOB_ID_PATH");
     if (path || set->of[SLURM_JOB_ID])

@@ -3,10 +3,14 @@
 
 #include "sys/text.h"
 
+/* Short, since the shim's state has to fit one page. It also leaves the struct no padding. */
+enum { JOB_ID_SIZE = 22 };
+#define NO_JOB "none"
+
 struct placement {
     bool launched;
-    bool in_job; /* launched, or in a batch script: launcher_run_id may have an answer */
-    ZEROED_PADDING(6);
+    bool in_job;           /* launched, or in a batch script: launcher_run_id may have an answer */
+    char job[JOB_ID_SIZE]; /* as the batch system lists it, or NO_JOB; empty if unknown */
     uint64_t rank;
     uint64_t ranks; /* where the launcher does not tell, a lower bound */
 };

@@ -2,7 +2,7 @@
 import pytest
 
 from support.browser import browser  # noqa: F401
-from support.reports import MS, S, as_json, interval, region, remainder, save, thread, unwrapped
+from support.reports import MS, S, as_json, interval, region, remainder, save_all, thread, unwrapped
 
 pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
@@ -27,12 +27,6 @@ CASES = {
     "uneven-region": ([*workers(900, 900), region("solve", S, 1), region("solve", 3 * S, 2)],
                       "Time is uneven in solve: tid 2 took 3.00 s, 1.50x the mean."),
 }
-
-
-def save_all(place, rows):
-    for name, scopes in ("r", ["thread", "unattributed"]), ("r.regions", ["region"]), ("r.intervals", ["interval"]):
-        if own := [row for row in rows if row["scope"] in scopes]:
-            save(place / f"{name}.csv", own)
 
 
 @pytest.mark.parametrize("kind", CASES)

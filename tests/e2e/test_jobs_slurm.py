@@ -8,6 +8,7 @@ import pytest
 from support.cluster import Cluster, by_run, check_job, mpi_subject, wait_until
 from support.needs import need_counters
 from support.product import Workplace
+from support.reports import merged
 from support.samples import folded
 from support.series import MS, check_sums, rows_so_far
 
@@ -83,7 +84,8 @@ def test_srun_starts_mpi_ranks(slurm, here, flavour, protocol):
 def test_two_mpiruns_in_one_batch_job_are_two_runs(slurm, here, flavour):
     mpirun, app = mpi_subject(here.product, flavour)
     launch = f"{mpirun} -n 2 {here.product.pcrun} -o out/ {app}"
-    batch(slurm, here, f"{launch} >first; {launch} >second", "-n2")
+    job = batch(slurm, here, f"{launch} >first; {launch} >second", "-n2")
+    assert [line["job"] for line in merged(here, "--by=job", "out/")] == [job]
     runs = sorted(by_run(here.rows("out/*.csv")).values(), key=lambda rows: rows[0]["start"])
     assert len(runs) == 2
     for rows, output in zip(runs, ["first", "second"]):
@@ -99,6 +101,8 @@ def test_the_tasks_and_steps_of_an_array_stay_apart(slurm, here):
     expected = {f"slurm-{job}_{task}": [("0", "1")] for task in (1, 2, 3)}
     expected |= {f"{run}.{number}": [("0", "2"), ("1", "2")] for run in expected for number in (0, 1)}
     assert places == expected
+    assert [(line["job"], line["runs"]) for line in merged(here, "--by=job", "--columns=runs", "out/")] \
+        == [(f"{job}_{task}", "3") for task in (1, 2, 3)]
 
 
 def test_a_plain_batch_script_is_no_rank(slurm, here):

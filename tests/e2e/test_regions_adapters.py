@@ -1,13 +1,12 @@
 """--regions, on programs that know nothing of pcshim."""
-import glob
 import shutil
 import subprocess
 
 import pytest
 
-from support.needs import lacks_package, need_file, need_program
+from support.needs import need_file, need_program
 from support.product import total
-from support.regions import by_path, faults
+from support.regions import by_path, faults, openmp
 
 UNIT_NS = 40e6
 PLUGIN = ("-shared", "-fPIC")
@@ -19,12 +18,6 @@ LAUNCHERS = {"openmpi": ["--allow-run-as-root", "--oversubscribe", "--mca", "btl
 def count(place, kinds, *command, **options):
     result = place.pcrun("--regions", kinds, "-e", "page-faults", "-o", "r.csv", *command, **options)
     return place.rows("r*.regions.csv"), result
-
-
-def openmp(place, compiler, source, *flags):
-    if compiler == "clang" and not glob.glob("/usr/lib/llvm-*/lib/libomp.so"):
-        lacks_package("libomp-dev")
-    return place.product.subject(source, "-fopenmp", *flags, compiler=need_program(compiler))
 
 
 def of_function(rows, function, column, waits=False):

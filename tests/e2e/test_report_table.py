@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from support.reports import MS, S, energy, region, save, thread, unattributed, unwrapped
+from support.reports import MS, S, cells, energy, region, save, thread, unattributed, unwrapped
 
 pytestmark = [pytest.mark.no_counters, pytest.mark.sanitized]
 
@@ -18,20 +18,6 @@ def table(here, rows, *options):
     output = here.pcshim("report", *options, ".").stdout
     assert max(map(len, output.splitlines())) <= 100, output
     return output
-
-
-def cells(output, label):
-    """A line's cells by heading, over all blocks. Cells are set right, under their heading's end."""
-    found = {}
-    for block in output.split("\n\n")[1:]:
-        heading, *lines = block.splitlines()
-        for line in lines:
-            parts = {m.end(): m.group() for m in re.finditer(r"\S+( \S+)*", line)}
-            if next(iter(parts.values())) == label:
-                found.update({m.group(): parts.get(m.end(), "")
-                              for m in list(re.finditer(r"\S+( \S+)*", heading))[1:]})
-    assert found, f"no line {label}:\n{output}"
-    return found
 
 
 def test_pools_fold_and_ratios_come_from_sums(here):

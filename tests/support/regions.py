@@ -1,5 +1,15 @@
-"""Reading the rows of NAME.regions.csv."""
+"""Programs with regions, and the rows of NAME.regions.csv."""
+import glob
+
 import pytest
+
+from support.needs import lacks_package, need_program
+
+
+def openmp(place, compiler, source, *flags):
+    if compiler == "clang" and not glob.glob("/usr/lib/llvm-*/lib/libomp.so"):
+        lacks_package("libomp-dev")
+    return place.product.subject(source, "-fopenmp", *flags, compiler=need_program(compiler))
 
 
 def by_path(rows):

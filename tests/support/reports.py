@@ -3,6 +3,7 @@ import csv
 import io
 import itertools
 import json
+import re
 from datetime import datetime, timedelta, timezone
 
 MS = 10**6
@@ -21,7 +22,7 @@ COLUMNS = {
     "energy": [name for name in WHO if name not in ("thread_id", "tid", "name", "entry")]
     + ["tick", "socket", "domain", "source", "start", "wall_ns", "energy_uj", "note"],
 }
-OPTIONAL = ["title", "routine", "last_cpu", "allowed_cpus", "peak_rss_bytes", "rss_bytes"]
+OPTIONAL = ["title", "routine", "last_cpu", "allowed_cpus", "peak_rss_bytes", "rss_bytes", "job"]
 EPOCH = datetime(2026, 1, 31, 9, 15, tzinfo=timezone.utc)
 _tids = itertools.count(10000)
 
@@ -97,6 +98,13 @@ def save(path, rows):
     path.write_bytes(as_text(table_of(rows)).encode())
 
 
+def save_all(place, rows):
+    """As r.csv and the files beside it."""
+    for name, scopes in ("r", ["thread", "unattributed"]), ("r.regions", ["region"]), ("r.intervals", ["interval"]):
+        if own := [row for row in rows if row["scope"] in scopes]:
+            save(place / f"{name}.csv", own)
+
+
 def save_outcome(path, **cells):
     """NAME.run.json, for the rows above."""
     path.write_text(json.dumps({"run": "one", "command": "./app -x", "exit_status": 0, "start": stamp(0),
@@ -109,6 +117,20 @@ def as_json(place, *arguments):
 
 def unwrapped(text):
     return " ".join(text.split())
+
+
+def cells(output, label):
+    """A line's cells by heading, over all blocks. Cells are set right, under their heading's end."""
+    found = {}
+    for block in output.split("\n\n")[1:]:
+        heading, *lines = block.splitlines()
+        for line in lines:
+            parts = {m.end(): m.group() for m in re.finditer(r"\S+( \S+)*", line)}
+            if next(iter(parts.values())) == label:
+                found.update({m.group(): parts.get(m.end(), "")
+                              for m in list(re.finditer(r"\S+( \S+)*", heading))[1:]})
+    assert found, f"no line {label}:\n{output}"
+    return found
 
 
 def merged(place, *arguments, **options):

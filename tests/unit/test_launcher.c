@@ -97,6 +97,33 @@ START_TEST(ranks_share_an_id_that_another_launch_lacks)
 }
 END_TEST
 
+START_TEST(a_script_and_its_launches_share_their_job)
+{
+    static const char *const cases[][2] = {
+        {OMPI "a OMPI_COMM_WORLD_RANK=0 JOB_ID=3", "none"},
+        {"SLURM_JOB_ID=7", "7"},
+        {STEP OMPI "a OMPI_COMM_WORLD_RANK=3 SLURM_RESTART_COUNT=1", "7"},
+        {STEP "SLURM_ARRAY_JOB_ID=5 SLURM_ARRAY_TASK_ID=0", "5_0"},
+        {"PBS_JOBID=812[3].server.example PALS_RANKID=2 PALS_APID=ab-12", "812[3]"},
+        {"LSB_JOBID=812 LSB_JOBINDEX=0", "812"},
+        {"LSB_JOBID=812 LSB_JOBINDEX=3", "812[3]"},
+        {"JOB_ID=812 SGE_TASK_ID=undefined", "812"},
+        {"JOB_ID=812 SGE_TASK_ID=3", "812.3"},
+        {"FLUX_ENCLOSING_ID=f8", "f8"},
+        {FLUX "FLUX_TASK_RANK=1 FLUX_ENCLOSING_ID=f8", "f8"},
+        {FLUX "FLUX_TASK_RANK=1", "f2"},
+        {STEP "PCSHIM_JOB=mine", "mine"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct answer answer = ask(cases[i][0]);
+        ck_assert_str_eq(answer.placement.job, cases[i][1]);
+    }
+    struct answer one = ask("PCSHIM_JOB=an-id-that-is-too-long-1");
+    struct answer other = ask("PCSHIM_JOB=an-id-that-is-too-long-2");
+    ck_assert_str_ne(one.placement.job, other.placement.job);
+}
+END_TEST
+
 START_TEST(any_mixture_of_variables_gives_a_rank_below_the_size)
 {
     static const char *const names[] = {
@@ -119,4 +146,5 @@ START_TEST(any_mixture_of_variables_gives_a_rank_below_the_size)
 END_TEST
 
 UNIT_MAIN("launcher", each_launcher_gives_its_place, ranks_share_an_id_that_another_launch_lacks,
+          a_script_and_its_launches_share_their_job,
           any_mixture_of_variables_gives_a_rank_below_the_size)

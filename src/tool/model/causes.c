@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "tool/base/figure.h"
+#include "tool/model/spread.h"
 #include "tool/model/waits.h"
 
 #define LEAST_SHARE_OF_LIFE 0.2
-#define LEAST_SHARE_OF_THE_RUN 0.05
 #define LEAST_THROTTLED_SHARE 0.05
 
 enum { LEAST_SAMPLES = 10, MOST_WAITS = 3, MOST_CROWDS = 2, LEAST_THROTTLED_PERIODS = 2 };

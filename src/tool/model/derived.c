@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "tool/model/coverage.h"
+#include "tool/model/efficiency.h"
+#include "tool/model/speedup.h"
 #include "tool/model/spread.h"
 #include "tool/model/waits.h"
 
@@ -33,6 +35,16 @@ DERIVE(threads)
 DERIVE(processes)
 {
     return whole(line->group->processes);
+}
+
+DERIVE(runs)
+{
+    return line->group->runs ? whole(line->group->runs) : blank;
+}
+
+DERIVE(rank_count)
+{
+    return line->group->ranks && !line->is_sum ? whole(line->group->ranks) : blank;
 }
 
 DERIVE(share)
@@ -139,13 +151,47 @@ DERIVE(rank_imbalance)
     return spread.mean > 0 ? real(spread.max / spread.mean) : blank;
 }
 
-DERIVE(busiest)
+static struct datum heaviest_if_uneven(const struct group *group)
 {
     static struct figure name;
-    if (!peers_of(line) || !is_uneven(group_imbalance(line->group)))
+    if (!is_uneven(group_imbalance(group)))
         return blank;
-    name = group_heaviest(line->group);
+    name = group_heaviest(group);
     return (struct datum){.kind = DATUM_TEXT, .text = name.text};
+}
+
+DERIVE(busiest)
+{
+    return line->is_sum ? blank : heaviest_if_uneven(line->group);
+}
+
+/* A line of waiting names the one that is waited for, unless that one waits longest itself. */
+DERIVE(slowest)
+{
+    const struct group *region = line->group, *work = region->work;
+    if (line->is_sum || !region_is_waiting(region->first))
+        return busiest(column, line);
+    if (!work || (double)group_sum(region, AMOUNT_WALL_NS)->max < LEAST_DIFFERENCE_NS ||
+        (work->heaviest.rank == region->heaviest.rank &&
+         work->heaviest.tid == region->heaviest.tid))
+        return blank;
+    return heaviest_if_uneven(work);
+}
+
+DERIVE(in_mpi)
+{
+    return line->group->rank_time ? real(line->group->rank_time->mpi_share) : blank;
+}
+
+DERIVE(parallel_efficiency)
+{
+    const struct efficiency *efficiency = line->group->efficiency;
+    return efficiency && !line->is_sum ? real(efficiency->factors[FACTOR_PARALLEL]) : blank;
+}
+
+DERIVE(speedup)
+{
+    return line->group->baseline && !line->is_sum ? real(group_speedup(line->group)) : blank;
 }
 
 DERIVE(of_life)
@@ -183,6 +229,13 @@ static bool hosts_are_news(const struct line *total)
     return total->group->hosts_differ && !(total->keys & KEY_HOST);
 }
 
+static bool runs_have_jobs(const struct line *total)
+{
+    const struct group *runs = total->group;
+    const char *job = runs->first ? runs->first->text[COLUMN_JOB] : "";
+    return total->keys == KEY_RUN && (runs->jobs_differ || (*job && strcmp(job, NO_JOB) != 0));
+}
+
 static bool lacks_waits(const struct line *total)
 {
     return amounts_find(total->amounts, "runqueue-wait") == NO_AMOUNT;
@@ -203,6 +256,10 @@ enum {
 // clang-format off
 const struct column column_entries[] = {
     {.name = "host", .on = ON_THREADS | ON_PROCESSES | ON_RANKS, .is_useful = hosts_are_news},
+    {.name = "job", .on = ON_HOSTS, .spare_on = ON_HOSTS, .turn = 1, .is_useful = runs_have_jobs},
+    {.name = "runs", .unit = UNIT_COUNT, .derive = runs, .on = ON_HOSTS | ON_PROGRAMS},
+    {.name = "rank_count", .title = "ranks", .unit = UNIT_COUNT, .derive = rank_count,
+     .scopes = IN_MAIN, .on = ON_HOSTS},
     {.name = "processes", .unit = UNIT_COUNT, .derive = processes,
      .on = ON_PROGRAMS | ON_HOSTS, .spare_on = ON_HOSTS, .turn = 4},
     {.name = "threads", .brief = "n", .unit = UNIT_COUNT, .derive = threads,
@@ -210,12 +267,18 @@ const struct column column_entries[] = {
     {.name = "calls", .on = ON_REGIONS},
     {.name = "wall_ns", .title = "wall time", .brief = "time",
      .on = ON_ALL & ~(ON_PEERS | ON_PROGRAMS), .spare_on = ON_THREADS | ON_PROCESSES, .turn = 1},
+    {.name = "speedup", .title = "speed-up", .unit = UNIT_FACTOR, .derive = speedup, .scopes = IN_MAIN,
+     .on = ON_HOSTS, .help = "The wall time of the run with the fewest ranks and threads, over this one's"},
+    {.name = "parallel_efficiency", .title = "efficiency", .unit = UNIT_SHARE, .derive = parallel_efficiency,
+     .scopes = IN_MAIN, .on = ON_HOSTS, .help = "Useful time, over threads times wall time"},
+    {.name = "in_mpi", .title = "in MPI", .unit = UNIT_SHARE, .derive = in_mpi, .scopes = IN_MAIN,
+     .on = ON_RANKS, .help = "Its part of the time from MPI_Init to MPI_Finalize"},
     {.name = "cpu_ns", .title = "CPU time", .on = ON_CPU_TIME,
      .help = "Time on a CPU, in user and kernel mode"},
     {.name = "user_ns", .title = "user time"},
     {.name = "system_ns", .title = "system time"},
     {.name = "share", .unit = UNIT_SHARE, .derive = share, .input_names = {"cpu_ns"},
-     .on = ON_CPU_TIME, .spare_on = ON_RANKS, .turn = 2},
+     .on = ON_CPU_TIME, .spare_on = ON_RANKS | ON_HOSTS, .turn = 2},
     {.name = "cores", .unit = UNIT_RATIO, .derive = cores, .input_names = {"cpu_ns"}},
     {.name = "busy", .unit = UNIT_SHARE, .derive = busy, .input_names = {"cpu_ns"},
      .on = ON_THREADS | ON_PEERS | ON_LIVES, .spare_on = ON_THREADS, .turn = 3,
@@ -234,7 +297,7 @@ const struct column column_entries[] = {
     {.name = "busiest", .unit = UNIT_TEXT, .derive = busiest, .on = ON_NAMES},
     {.name = "rank_imbalance", .title = "of ranks", .unit = UNIT_FACTOR, .derive = rank_imbalance,
      .input_names = {"calls"}, .on = ON_REGIONS, .help = "The same, for each rank's sum"},
-    {.name = "slowest", .unit = UNIT_TEXT, .derive = busiest, .on = ON_REGIONS},
+    {.name = "slowest", .unit = UNIT_TEXT, .derive = slowest, .on = ON_REGIONS},
     {.name = "running", .unit = UNIT_SHARE, .derive = first_input_in_life,
      .input_names = {"cpu_ns", "runqueue-wait"}, .is_ratio = true, .on = ON_CPU_TIME},
     {.name = "waiting", .unit = UNIT_SHARE, .derive = first_input_in_life,

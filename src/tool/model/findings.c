@@ -8,13 +8,12 @@
 #include "tool/base/message.h"
 #include "tool/model/causes.h"
 #include "tool/model/coverage.h"
+#include "tool/model/losses.h"
 #include "tool/model/spread.h"
 #include "tool/read/pool.h"
 
 /* A pool or region with less of the time than this is not worth a sentence. */
 #define NOTABLE_SHARE 0.1
-/* Among thousands of brief threads, or a few idle ones, one is always far above the mean. */
-#define LEAST_SHARE_OF_THE_RUN 0.05
 
 enum { OUTLIERS_NAMED = 5, MOST_OF_A_KIND = 2, COMMAND_WIDTH = 70 };
 
@@ -87,6 +86,14 @@ static void find_last_seen_threads(struct findings *findings, const struct run_s
 static void find_unseen_work(struct findings *findings, const struct run_summary *run)
 {
     const struct group *total = &run->total;
+    if (run->may_hold_other_runs) {
+        findings_add(
+            findings, "nested-runs", true,
+            "%s of CPU time has no row but the remainder's. It may be that of the runs that "
+            "began inside this one, so the job's line leaves it out.",
+            figure_time((double)total->remainder.cpu_ns).text);
+        return;
+    }
     int status = run->outcome ? run->outcome->wait_status : 0;
     bool was_killed = died_unreported(status) && !run->outside_ns;
     if (!is_much_cpu_time(group_unseen_ns(total), (double)run->cpu_ns) &&
@@ -147,7 +154,7 @@ static void name_the_busiest(struct findings *findings, struct groups peers)
 }
 
 static void compare_peers(struct findings *findings, struct groups peers, unsigned keys,
-                          const struct group *total)
+                          const struct group *total, bool by_cpu_time)
 {
     if (peers.count < 2)
         return;
@@ -155,8 +162,9 @@ static void compare_peers(struct findings *findings, struct groups peers, unsign
     bool name_hosts = total->hosts_differ && !(keys & KEY_HOST),
          are_places = keys & (KEY_RANK | KEY_HOST);
     const struct group *known =
-        name_outliers(findings, peers, AMOUNT_CPU_NS, "CPU time", name_hosts, NULL);
-    if (!known && are_places)
+        by_cpu_time ? name_outliers(findings, peers, AMOUNT_CPU_NS, "CPU time", name_hosts, NULL)
+                    : NULL;
+    if (by_cpu_time && !known && are_places)
         name_the_busiest(findings, peers);
     if (are_places)
         name_outliers(findings, peers, AMOUNT_WALL_NS, "wall time", name_hosts, known);
@@ -168,8 +176,8 @@ static void compare_peers(struct findings *findings, struct groups peers, unsign
 static void find_outliers(struct findings *findings, const struct run_summary *run)
 {
     if (run->keys != KEY_RANK && keys_make_peers(run->keys))
-        compare_peers(findings, run->groups, run->keys, &run->total);
-    compare_peers(findings, run->ranks, KEY_RANK, &run->total);
+        compare_peers(findings, run->groups, run->keys, &run->total, true);
+    compare_peers(findings, run->ranks, KEY_RANK, &run->total, !run_knows_work_of_ranks(run));
 }
 
 static bool is_notable(const struct run_summary *run, const struct group *group)
@@ -205,7 +213,8 @@ static bool is_of_processes(const struct group *group)
 
 bool run_suffers_from(const struct run_summary *run, const struct group *group)
 {
-    return has_a_long_thread(run, group) && (!is_of_processes(group) || group->ranks_differ);
+    return has_a_long_thread(run, group) && !region_is_waiting(group->first) &&
+           (!is_of_processes(group) || group->ranks_differ);
 }
 
 static const char *without_folder(const char *command)
@@ -242,7 +251,9 @@ static void find_uneven_regions(struct findings *findings, const struct run_summ
     size_t limit = findings->count + MOST_OF_A_KIND;
     for (size_t index = 0; index < run->regions.count && findings->count < limit; index++) {
         const struct group *region = run->regions.list[index];
-        if (!is_notable(run, region))
+        bool is_told_of =
+            region_role_of(region->first) == ROLE_MPI_WORK && run_knows_work_of_ranks(run);
+        if (!is_notable(run, region) || region_is_waiting(region->first) || is_told_of)
             continue;
         char *what = must_format("the time in %s", region->label);
         if (!name_outliers(findings, region->by_rank, AMOUNT_WALL_NS, what, run->total.hosts_differ,
@@ -267,6 +278,7 @@ struct findings findings_of(const struct run_summary *run)
     find_last_seen_threads(&findings, run);
     find_unseen_work(&findings, run);
     find_causes(&findings, run);
+    find_losses(&findings, run);
     find_outliers(&findings, run);
     find_uneven_pools(&findings, run);
     find_uneven_regions(&findings, run);
@@ -276,7 +288,7 @@ struct findings findings_of(const struct run_summary *run)
 struct findings findings_among(struct groups peers, unsigned keys, const struct group *total)
 {
     struct findings findings = {0};
-    compare_peers(&findings, peers, keys, total);
+    compare_peers(&findings, peers, keys, total, true);
     return findings;
 }
 

@@ -66,6 +66,7 @@ static void add_identity(struct group *group, const struct loaded_row *row)
     group->pids_differ |= row->number[COLUMN_PID] != group->first->number[COLUMN_PID];
     group->names_differ = group->names_differ || strcmp(first[COLUMN_NAME], text[COLUMN_NAME]) != 0;
     group->hosts_differ = group->hosts_differ || strcmp(first[COLUMN_HOST], text[COLUMN_HOST]) != 0;
+    group->jobs_differ = group->jobs_differ || strcmp(first[COLUMN_JOB], text[COLUMN_JOB]) != 0;
     if (*text[COLUMN_MODE] && strcmp(first[COLUMN_MODE], text[COLUMN_MODE]) != 0) {
         if (*first[COLUMN_MODE])
             group->modes_differ = true;
@@ -194,6 +195,7 @@ void group_add_group(struct group *group, const struct group *other)
     group->notes |= other->notes;
     group->names_differ |= other->names_differ;
     group->hosts_differ |= other->hosts_differ;
+    group->jobs_differ |= other->jobs_differ;
     group->ranks_differ |= other->ranks_differ;
     group->pids_differ |= other->pids_differ;
     group->modes_differ |= other->modes_differ;

@@ -11,16 +11,17 @@
 
 /* Bits. With none, all rows fall into one group. */
 enum group_key {
-    KEY_RUN = 1 << 0,
-    KEY_HOST = 1 << 1,
-    KEY_RANK = 1 << 2,
-    KEY_PROGRAM = 1 << 3,
-    KEY_PROCESS = 1 << 4,
-    KEY_POOL = 1 << 5, /* program, pool_name() and entry: the lines of the default table */
-    KEY_NAME = 1 << 6,
-    KEY_THREAD = 1 << 7,
-    KEY_REGION = 1 << 8, /* with its parent */
-    KEY_WAIT = 1 << 9,   /* with its object and site */
+    KEY_JOB = 1 << 0,
+    KEY_RUN = 1 << 1,
+    KEY_HOST = 1 << 2,
+    KEY_RANK = 1 << 3,
+    KEY_PROGRAM = 1 << 4,
+    KEY_PROCESS = 1 << 5,
+    KEY_POOL = 1 << 6, /* program, pool_name() and entry: the lines of the default table */
+    KEY_NAME = 1 << 7,
+    KEY_THREAD = 1 << 8,
+    KEY_REGION = 1 << 9, /* with its parent */
+    KEY_WAIT = 1 << 10,  /* with its object and site */
 };
 
 /* The kinds of row that these keys sort. */
@@ -40,6 +41,14 @@ char *group_keys_name(unsigned keys);
 static inline bool keys_keep_threads(unsigned keys)
 {
     return (keys & KEY_THREAD) && !(keys & (KEY_REGION | KEY_WAIT));
+}
+
+/* Whether a group by these keys adds up the runs of a batch job. What belongs to one run, such as a
+ * rank, keeps them apart. */
+static inline bool keys_join_runs(unsigned keys)
+{
+    return (keys & KEY_JOB) &&
+           !(keys & ~(unsigned)(KEY_JOB | KEY_HOST | KEY_PROGRAM | KEY_POOL | KEY_NAME));
 }
 
 /* The cycles of a big job do not fit in 64 bits. */
@@ -76,7 +85,8 @@ struct group {
     uint64_t start_ns, end_ns; /* 0 if no row has a start */
     uint32_t notes;
     double counted_pct; /* the lowest, or negative */
-    bool names_differ, hosts_differ, ranks_differ, pids_differ, modes_differ, from_intervals;
+    bool names_differ, hosts_differ, jobs_differ, ranks_differ, pids_differ, modes_differ;
+    bool from_intervals;
     struct {
         uint64_t rows, cpu_ns, user_ns, system_ns;
     } remainder;
@@ -91,9 +101,16 @@ struct group {
     /* Set by summary_load. */
     bool is_launcher;      /* mpirun itself, which is no rank */
     bool lacks_rows;       /* it stands for a whole run, some of whose work is in no row at all */
+    uint64_t runs;         /* where the keys join them; else 0 */
+    uint64_t ranks;        /* of a whole run that is compared with others; else 0 */
     struct groups by_rank; /* a region's parts */
-    struct group *waiters; /* of a wait: the threads whose lives it is a part of, or NULL */
-    double *waited_ns;     /* of such threads, by kind; else NULL */
+    const struct group
+        *work; /* of a region of waiting: the region whose end it waits for, or NULL */
+    const struct rank_time *rank_time;   /* of a rank with MPI regions; else NULL */
+    const struct efficiency *efficiency; /* of a whole run that has one; else NULL */
+    const struct group *baseline; /* of a whole run: the one that its speed-up is over, or NULL */
+    struct group *waiters;        /* of a wait: the threads whose lives it is a part of, or NULL */
+    double *waited_ns;            /* of such threads, by kind; else NULL */
 
     int sum_count;
     struct sum *sums;

@@ -6,8 +6,8 @@
 #include "tool/profile/symbols.h"
 #include "tool/read/pool.h"
 
-static const char *const key_names[] = {"run",  "host", "rank",   "program", "process",
-                                        "pool", "name", "thread", "region",  "wait"};
+static const char *const key_names[] = {"job",  "run",  "host",   "rank",   "program", "process",
+                                        "pool", "name", "thread", "region", "wait"};
 
 struct entry {
     struct group group; /* first, so that a group leads to its entry */
@@ -50,7 +50,7 @@ bool group_keys_parse(const char *list, unsigned *keys)
     }
     if (!*keys)
         complain("--by does not know '%.*s'; its keys are thread, name, pool, process, program, "
-                 "rank, host, run, region and wait",
+                 "rank, host, run, job, region and wait",
                  (int)length, item);
     bool has_both = (*keys & KEY_REGION) && (*keys & KEY_WAIT);
     if (has_both)
@@ -98,6 +98,8 @@ static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_
 {
     key->length = 0;
     key_add(key, keys & KEY_RUN ? row->text[COLUMN_RUN] : "");
+    if (keys & KEY_JOB)
+        key_add(key, row->text[COLUMN_JOB]);
     if (keys & KEY_HOST)
         key_add(key, row->text[COLUMN_HOST]);
     if (keys & KEY_RANK)
@@ -207,6 +209,8 @@ static char *key_label(const struct entry *entry, unsigned keys, enum group_key 
     char role[POOL_NAME_SIZE];
     uint64_t pid = row->number[COLUMN_PID], tid = row->number[COLUMN_TID];
     switch (key) {
+    case KEY_JOB:
+        return must_format("%s", *text[COLUMN_JOB] ? text[COLUMN_JOB] : "(unknown)");
     case KEY_RUN:
     case KEY_HOST:
         return must_format("%s", text[key == KEY_RUN ? COLUMN_RUN : COLUMN_HOST]);

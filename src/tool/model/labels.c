@@ -24,6 +24,8 @@ bool label_is_settled(enum fixed_column label, unsigned keys)
     enum owner owner = column_table[label].owner;
     if (label == COLUMN_SCOPE)
         return keys_keep_threads(keys);
+    if (label == COLUMN_RUN)
+        return !keys_join_runs(keys);
     return owner == OF_RUN || owner == OF_ROW || (keys & settling_keys[owner]);
 }
 
@@ -71,6 +73,8 @@ static const char *text_of(enum fixed_column label, const struct line *line)
         return scope_table[group->first->scope].name;
     case COLUMN_HOST:
         return group->hosts_differ ? "(several)" : text[label];
+    case COLUMN_JOB:
+        return group->jobs_differ ? "(several)" : *text[label] ? text[label] : NULL;
     case COLUMN_PROGRAM:
         return program_of(line);
     case COLUMN_NAME:

@@ -7,6 +7,9 @@
 /* Less time than this is noise, however large a share it is. */
 #define LEAST_DIFFERENCE_NS 5e6
 
+/* Among thousands of brief threads, or a few idle ones, one is always far above the mean. */
+#define LEAST_SHARE_OF_THE_RUN 0.05
+
 struct outlier {
     const struct group *group;
     double value;

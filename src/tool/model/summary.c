@@ -4,6 +4,9 @@
 
 #include "tool/base/lookup.h"
 #include "tool/model/coverage.h"
+#include "tool/model/efficiency.h"
+#include "tool/model/jobs.h"
+#include "tool/model/speedup.h"
 #include "tool/model/waits.h"
 #include "tool/read/load.h"
 
@@ -23,7 +26,9 @@ struct run_entry {
     } groupings[GROUPINGS_MAX];
     size_t grouping_count;
     struct group *total; /* as a list */
-    char *command;       /* of the process that started first */
+    struct team *teams;
+    uint64_t ranks_of_regions;
+    char *command; /* of the process that started first */
     uint64_t command_start_ns;
     bool has_true_rank_0, has_launcher_program;
 };
@@ -68,7 +73,7 @@ static struct run_entry *run_named(struct builder *builder, const char *id)
         grouping_by(entry, KEY_PROCESS);
         grouping_by(entry, KEY_HOST);
     }
-    if ((parts & WITH_REGIONS) || (keys & KEY_REGION)) {
+    if (parts & WITH_REGIONS) {
         grouping_by(entry, KEY_REGION);
         grouping_by(entry, KEY_REGION | KEY_RANK);
     }
@@ -77,8 +82,8 @@ static struct run_entry *run_named(struct builder *builder, const char *id)
 
 static void note_command(struct run_entry *entry, const struct loaded_row *row)
 {
-    bool is_earlier =
-        row->scope < SCOPE_REGION && row->start_ns && row->start_ns < entry->command_start_ns;
+    bool is_earlier = row->scope < SCOPE_REGION && row->start_ns &&
+                      (!entry->command_start_ns || row->start_ns < entry->command_start_ns);
     if (entry->command && !is_earlier)
         return;
     free(entry->command);
@@ -108,6 +113,7 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
     if (row->scope == SCOPE_THREAD || !(row->notes & NOTE_NO_THREAD))
         gaps_add_row(&run->gaps, row);
     crowds_add(&run->crowds, row);
+    teams_add_thread(entry->teams, row);
     if (row_is_from_outside(row))
         run->outside_ns += row_amount(row, AMOUNT_CPU_NS).value;
     if (row->scope == SCOPE_UNATTRIBUTED)
@@ -115,19 +121,29 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
                              strcmp(row->text[COLUMN_ENTRY], LEFT_RUNNING_ENTRY) == 0;
 }
 
-static void add_row(const struct loaded_row *row, void *builder)
+static void note_region(struct run_entry *entry, const struct loaded_row *row)
 {
+    gaps_add_row(&entry->run.region_gaps, row);
+    teams_add_region(&entry->teams, row);
+    entry->ranks_of_regions = MAX_OF(entry->ranks_of_regions, row->number[COLUMN_RANKS]);
+}
+
+static void add_row(const struct loaded_row *row, void *context)
+{
+    struct builder *builder = context;
     struct run_entry *entry = run_named(builder, row->text[COLUMN_RUN]);
     note_command(entry, row);
     if (row->scope == SCOPE_ENERGY)
         energy_add(&entry->run.energy, row);
     else if (row->scope == SCOPE_REGION)
-        gaps_add_row(&entry->run.region_gaps, row);
+        note_region(entry, row);
     else if (row->scope != SCOPE_WAIT)
         note_thread(entry, row);
     for (size_t index = 0; index < entry->grouping_count; index++)
         if (keys_scopes(entry->groupings[index].keys) & 1U << row->scope)
             grouping_add(entry->groupings[index].grouping, row);
+    if (builder->summary->jobs && keys_scopes(KEY_JOB) & 1U << row->scope)
+        jobs_add_row(builder->summary->jobs, row);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -171,6 +187,38 @@ static void settle_groups(struct run_entry *entry, unsigned keys)
         if (!row_is_rankless(parts.list[index]->first))
             APPEND_TO(region->by_rank.list, region->by_rank.count) = parts.list[index];
     }
+}
+
+/* The region whose end a waiting one waits for, or NULL. */
+static const struct group *work_before(struct groups regions, const struct group *waiting)
+{
+    enum region_role role = region_role_of(waiting->first);
+    if (role != ROLE_OMP_WAIT && role != ROLE_MPI_CALL)
+        return NULL;
+    struct loaded_row row = *waiting->first;
+    const char *name = row.text[COLUMN_REGION];
+    char *work = role == ROLE_MPI_CALL
+                     ? must_format(MPI_WORK_REGION)
+                     : must_format("%.*s", (int)(strlen(name) - strlen(WAIT_ENDING)), name);
+    row.text[COLUMN_REGION] = work;
+    const struct group *found = grouping_find(regions.grouping, &row);
+    free(work);
+    return found;
+}
+
+static void settle_efficiency(struct run_entry *entry)
+{
+    struct run_summary *run = &entry->run;
+    for (size_t index = 0; index < run->regions.count; index++)
+        run->regions.list[index]->work = work_before(run->regions, run->regions.list[index]);
+    run->total.efficiency = run->efficiency =
+        efficiency_create(entry->teams, entry->ranks_of_regions);
+    for (size_t index = 0; run->efficiency && index < run->ranks.count; index++) {
+        struct group *rank = run->ranks.list[index];
+        rank->rank_time = efficiency_of_rank(run->efficiency, rank->first->number[COLUMN_RANK]);
+    }
+    if (run->keys == KEY_RUN && run->groups.count)
+        run->groups.list[0]->efficiency = run->efficiency;
 }
 
 static void settle_waits(struct run_entry *entry, unsigned keys)
@@ -267,6 +315,7 @@ static void settle_run(struct run_entry *entry, const struct builder *builder)
     if (run->is_window || !loader_has(loader, IN_MAIN)) /* no final rows were expected */
         run->killed_threads = 0;
     settle_lacks(run, own != NULL);
+    settle_efficiency(entry);
 }
 
 static int by_start(const void *left, const void *right)
@@ -279,11 +328,15 @@ static int by_start(const void *left, const void *right)
 
 bool summary_load(struct summary *summary, struct loader *loader, struct summary_request request)
 {
-    *summary = (struct summary){0};
+    *summary =
+        (struct summary){.jobs = keys_join_runs(request.keys) ? jobs_create(request.keys) : NULL};
+    /* Runs and ranks have columns of efficiency. */
+    if ((request.keys & KEY_REGION) || request.keys == KEY_RUN || request.keys == KEY_RANK)
+        request.parts |= WITH_REGIONS;
     struct builder builder = {summary, loader, request, NULL};
-    if (!loader_threads(loader, add_row, &builder) ||
-        (((request.parts & WITH_REGIONS) || (request.keys & KEY_REGION)) &&
-         !loader_sums(loader, IN_REGIONS, add_row, &builder)) ||
+    /* Regions come first, so that only the threads of teams need remembering. */
+    if (((request.parts & WITH_REGIONS) && !loader_sums(loader, IN_REGIONS, add_row, &builder)) ||
+        !loader_threads(loader, add_row, &builder) ||
         (((request.parts & WITH_WAITS) || (request.keys & KEY_WAIT)) &&
          !loader_rows(loader, IN_WAITS, add_row, &builder)) ||
         ((request.parts & WITH_ENERGY) && !loader_rows(loader, IN_ENERGY, add_row, &builder)))
@@ -298,6 +351,12 @@ bool summary_load(struct summary *summary, struct loader *loader, struct summary
         summary->runs[summary->run_count++] = &entry->run;
     }
     qsort(summary->runs, summary->run_count, sizeof *summary->runs, by_start);
+    if (request.keys == KEY_RUN)
+        speedups_settle(summary);
+    if (summary->jobs && summary->run_count) {
+        jobs_settle(summary->jobs, summary);
+        summary->joined = &summary->jobs->all;
+    }
     return true;
 }
 
@@ -318,6 +377,8 @@ void summary_release(struct summary *summary)
         group_release(&run->region_total);
         group_release(&run->wait_total);
         crowds_free(run->crowds);
+        teams_free(entry->teams);
+        efficiency_destroy(run->efficiency);
         energy_release(&run->energy);
         free(run->ranks.list);
         free(run->gaps.list);
@@ -326,5 +387,6 @@ void summary_release(struct summary *summary)
         free(entry->command);
     }
     HASH_FREE_ALL(summary->entries);
+    jobs_destroy(summary->jobs);
     free(summary->runs);
 }

@@ -27,6 +27,7 @@ struct run_summary {
     struct group wait_total;
     struct energy energy;
     struct crowd *crowds;
+    struct efficiency *efficiency; /* NULL without OpenMP or MPI regions */
 
     uint64_t rank_count;        /* as the launcher gave it */
     uint64_t outside_ns;        /* CPU time of programs that were counted from outside */
@@ -36,12 +37,16 @@ struct run_summary {
     uint64_t unsaved_ns;     /* CPU time that pcrun saw, and that these files have no row for */
     char *missing_ranks;     /* "2 of 8 ranks are missing: 3, 5", or NULL */
     bool left_running;
+    bool may_hold_other_runs; /* in its remainder, which its job's line therefore leaves out */
 };
 
 struct summary {
     struct run_summary **runs; /* oldest first */
     size_t run_count;
+    const struct run_summary *joined;   /* where the keys join runs: see jobs.h. Else NULL */
+    const struct run_summary *baseline; /* of the speed-ups, which only KEY_RUN gives. Else NULL */
     struct run_entry *entries;
+    struct jobs *jobs;
 };
 
 enum summary_parts {

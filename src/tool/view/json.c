@@ -1,6 +1,7 @@
 /* json.c: the csv format's rows, and what the table says about each run. */
 #include <stdlib.h>
 
+#include "tool/model/efficiency.h"
 #include "tool/model/remarks.h"
 #include "tool/model/spread.h"
 #include "tool/view/report.h"
@@ -89,6 +90,39 @@ static json_t *energy_of(const struct energy *energy)
     return domains;
 }
 
+static json_t *real_if_known(double value)
+{
+    return value >= 0 ? json_real(value) : json_null();
+}
+
+static json_t *time_if_known(double ns)
+{
+    return ns >= 0 ? json_count((wide_count)ns) : json_null();
+}
+
+static json_t *efficiency_of(const struct efficiency *efficiency)
+{
+    json_t *object = json_object(), *ranks = json_array();
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+        json_object_set_new(object, factor_table[factor].name,
+                            real_if_known(efficiency->factors[factor]));
+    for (size_t index = 0; index < efficiency->rank_count; index++) {
+        const struct rank_time *rank = &efficiency->ranks[index];
+        json_array_append_new(ranks,
+                              json_pack("{so so sf}", "rank", json_count(rank->rank), "work_ns",
+                                        time_if_known(rank->work_ns), "in_mpi", rank->mpi_share));
+    }
+    json_object_set_new(object, "threads",
+                        efficiency_has_factors(efficiency) ? json_count(efficiency->threads)
+                                                           : json_null());
+    json_object_set_new(object, "wall_ns", time_if_known(efficiency->wall_ns));
+    json_object_set_new(object, "useful_ns", time_if_known(efficiency->useful_ns));
+    json_object_set_new(object, "serial_ns", time_if_known(efficiency->serial_ns));
+    json_object_set_new(object, "by_rank", ranks);
+    json_object_set_new(object, "note", json_text(efficiency->note));
+    return object;
+}
+
 /* Empty where the document's rows are such groups. */
 static json_t *array_of(const struct document *document, const struct columns *columns,
                         struct line line, struct groups groups)
@@ -109,16 +143,18 @@ static json_t *run_object(const struct document *document, const struct run_summ
     json_t *waits = array_of(document, &document->of_waits,
                              run_total_line(run, KEY_POOL | KEY_WAIT), run->waits);
     struct line total = run_total_line(run, 0);
-    return json_pack(
+    json_t *object = json_pack(
         "{so so so so so so so so so so so so so}", "run", json_text(run->id), "command",
         json_text(run->command), "ranks", json_count(run->rank_count), "missing_ranks",
         missing_ranks_of(run), "total",
         run->total.rows ? object_of(document, &document->of_totals, &total) : json_null(),
         "over_ranks", spread_over_ranks(run), "regions", regions, "energy", energy_of(&run->energy),
         "outcome", run->outcome ? outcome_as_json(run->outcome) : json_null(), "coverage",
-        run_coverage(run) >= 0 ? json_real(run_coverage(run)) : json_null(), "findings",
-        findings_as_json(run, json_text), "remarks", remarks_as_json(run, json_text), "waits",
-        waits);
+        real_if_known(run_coverage(run)), "findings", findings_as_json(run, json_text), "remarks",
+        remarks_as_json(run, json_text), "waits", waits);
+    if (run->efficiency)
+        json_object_set_new(object, "efficiency", efficiency_of(run->efficiency));
+    return object;
 }
 
 /* Arrays are written an item at a time, so that none is ever whole in memory. */

@@ -34,21 +34,28 @@ static void stream_thread(const struct loaded_row *row, void *context)
     group_release(&group);
 }
 
+static void visit_groups(const struct report *report, const struct run_summary *run, unsigned keys,
+                         line_visitor *visit, void *context)
+{
+    struct line line = run_total_line(run, keys);
+    groups_sort_by_label(run->groups);
+    groups_sort_by_choice(run->groups, &report->choice, &line);
+    for (size_t index = 0; index < run->groups.count; index++) {
+        line.group = run->groups.list[index];
+        visit(&line, context);
+    }
+}
+
 bool report_lines(const struct report *report, unsigned keys, line_visitor *visit, void *context)
 {
     if (keys_keep_threads(keys) && !report->choice.sort)
         return loader_threads(report->loader, stream_thread,
                               &(struct stream){report, keys, NULL, visit, context});
-    for (size_t index = 0; index < report->summary.run_count; index++) {
-        struct groups groups = report->summary.runs[index]->groups;
-        struct line line = run_total_line(report->summary.runs[index], keys);
-        groups_sort_by_label(groups);
-        groups_sort_by_choice(groups, &report->choice, &line);
-        for (size_t group = 0; group < groups.count; group++) {
-            line.group = groups.list[group];
-            visit(&line, context);
-        }
-    }
+    const struct summary *summary = &report->summary;
+    if (summary->joined)
+        visit_groups(report, summary->joined, keys, visit, context);
+    for (size_t index = 0; !summary->joined && index < summary->run_count; index++)
+        visit_groups(report, summary->runs[index], keys, visit, context);
     return true;
 }
 

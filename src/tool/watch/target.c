@@ -37,6 +37,18 @@ static bool may_count(pid_t pid, long owner)
     return false;
 }
 
+/* The target's batch job is not pcrun's. */
+static void read_job(struct process_identity *process, pid_t pid)
+{
+    char **own_environment = environ, **environment = process_environment(pid);
+    environ = environment;
+    struct placement placement = launcher_placement();
+    environ = own_environment;
+    struct text job = TEXT_OVER(process->placement.job);
+    text_put(&job, environment ? placement.job : "");
+    free(environment);
+}
+
 bool target_identify(struct process_identity *process, pid_t pid, uint64_t unix_ns)
 {
     static char status[16 * 1024];
@@ -64,6 +76,7 @@ bool target_identify(struct process_identity *process, pid_t pid, uint64_t unix_
     char name[THREAD_NAME_SIZE] = "";
     thread_name_from_proc(name, pid, pid);
     process_read_command(process, pid, name);
+    read_job(process, pid);
     identity_set_process(process, pid, (pid_t)status_field(status, "\nPPid:"), unix_ns);
     return true;
 }

@@ -7,6 +7,7 @@
 #include "format/cell.h"
 #include "tool/model/coverage.h"
 #include "tool/model/findings.h"
+#include "tool/model/losses.h"
 #include "tool/model/spread.h"
 #include "tool/model/waits.h"
 #include "tool/read/load.h"
@@ -173,8 +174,8 @@ static json_t *chosen_of(const struct report *report, const struct run_view *vie
     if (!(report->keys & ~(unsigned)KEY_REGION) || report->keys == KEY_POOL)
         return json_null();
     char *keys = group_keys_name(report->keys);
-    json_t *listing =
-        listing_of(report, view->run, report->keys, view->run->groups, view->threads.limit);
+    const struct run_summary *run = report->summary.joined ? report->summary.joined : view->run;
+    json_t *listing = listing_of(report, run, report->keys, run->groups, view->threads.limit);
     json_object_set_new(listing, "keys", json_string(keys));
     free(keys);
     return listing;
@@ -211,6 +212,25 @@ static json_t *waits_of(const struct report *report, const struct run_summary *r
     return waits;
 }
 
+static json_t *efficiency_of(const struct run_summary *run)
+{
+    const struct efficiency *efficiency = run->efficiency;
+    if (!efficiency)
+        return json_null();
+    json_t *factors = json_array();
+    for (enum factor factor = 0; efficiency_has_factors(efficiency) && factor < FACTOR_COUNT;
+         factor++) {
+        double value = efficiency->factors[factor];
+        char *detail = factor_detail(run, factor);
+        json_array_append_new(factors,
+                              json_pack("{ss so so}", "title", factor_table[factor].title, "value",
+                                        value < 0 ? json_null() : json_real(value), "detail",
+                                        shown_text(detail)));
+        free(detail);
+    }
+    return json_pack("{so so}", "factors", factors, "note", shown_text(efficiency->note));
+}
+
 /* What names the run, and its times. */
 static json_t *heading_of(const struct run_summary *run)
 {
@@ -237,6 +257,7 @@ static json_t *describe_run(const struct report *report, struct run_view *view)
     json_t *object = heading_of(run);
     json_object_set_new(object, "findings", findings_as_json(run, shown_text));
     json_object_set_new(object, "remarks", remarks_as_json(run, shown_text));
+    json_object_set_new(object, "efficiency", efficiency_of(run));
     json_object_set_new(object, "tiles", tiles_of(view));
     json_object_set_new(object, "curves", series_of_intervals(view->series, &view->columns));
     double covered = series_coverage(view->series);

@@ -5,6 +5,7 @@
 #include "tool/base/figure.h"
 #include "tool/base/grid.h"
 #include "tool/base/message.h"
+#include "tool/model/teams.h"
 #include "tool/view/table/sheet.h"
 #include "tool/view/table/table.h"
 
@@ -29,7 +30,7 @@ static bool is_child(const struct group *group, const struct group *parent)
 static bool is_wait_of(const struct group *group, const struct group *work)
 {
     const char *rest = after_prefix(group->label, work->label);
-    return rest && strcmp(rest, " (wait)") == 0;
+    return rest && strcmp(rest, WAIT_ENDING) == 0;
 }
 
 /* Whether a line that is still to come will bring this one with it. */

@@ -100,6 +100,7 @@ void table_print_body(struct table *table, bool with_functions)
         table_ranks(table);
     if (!table->keys || (table->keys & KEY_REGION))
         table_regions(table);
+    table_efficiency(table);
     if (!table->keys || (table->keys & KEY_WAIT))
         table_waits(table);
     table_energy(table);
@@ -114,6 +115,28 @@ void table_print_body(struct table *table, bool with_functions)
         paragraph_print(table->out, "%s", remarks.items[index]);
     names_free(&remarks);
     explain_marks(table, (run->total.first ? &run->total : &run->region_total)->counted_pct);
+}
+
+static void print_gaps_of_runs(const struct table *table, const struct summary *summary)
+{
+    for (size_t index = 0; index < summary->run_count; index++) {
+        struct findings own = findings_of(summary->runs[index]);
+        for (const struct finding *finding = own.list; finding < own.list + own.count; finding++)
+            if (finding->is_gap)
+                paragraph_print(table->out, "In run %s: %s", summary->runs[index]->id,
+                                finding->text);
+        findings_release(&own);
+    }
+}
+
+static void print_jobs(struct table *table, const struct summary *summary)
+{
+    const struct run_summary *jobs = summary->joined;
+    fprintf(table->out, "%s, added up by batch job\n",
+            figure_counted(jobs->total.runs, "run", "runs").text);
+    table_groups(table, jobs->groups, &jobs->total, jobs->keys);
+    print_gaps_of_runs(table, summary);
+    explain_marks(table, jobs->total.counted_pct);
 }
 
 static void print_runs_side_by_side(struct table *table, const struct summary *summary)
@@ -132,15 +155,12 @@ static void print_runs_side_by_side(struct table *table, const struct summary *s
             table->report->choice.sort ? "" : ", the latest first");
     table->keys = KEY_RUN;
     table_groups(table, runs, &total, KEY_RUN);
+    if (summary->baseline)
+        paragraph_print(table->out,
+                        "Speed-up is over run %s, the first with the fewest ranks and threads.",
+                        summary->baseline->id);
     print_findings(table, findings_among(runs, KEY_RUN, &total));
-    for (size_t index = 0; index < summary->run_count; index++) {
-        struct findings own = findings_of(summary->runs[index]);
-        for (const struct finding *finding = own.list; finding < own.list + own.count; finding++)
-            if (finding->is_gap)
-                paragraph_print(table->out, "In run %s: %s", summary->runs[index]->id,
-                                finding->text);
-        findings_release(&own);
-    }
+    print_gaps_of_runs(table, summary);
     explain_marks(table, total.counted_pct);
     group_release(&total);
     free(runs.list);
@@ -151,6 +171,10 @@ static bool print_table(const struct report *report, FILE *out)
 {
     const struct summary *summary = &report->summary;
     struct table blank = {.out = out, .report = report, .keys = report->keys & ~(unsigned)KEY_RUN};
+    if (summary->joined) {
+        print_jobs(&blank, summary);
+        return true;
+    }
     if (summary->run_count &&
         (report->keys == KEY_RUN || (!report->keys && summary->run_count > RUNS_SHOWN_IN_FULL))) {
         print_runs_side_by_side(&blank, summary);

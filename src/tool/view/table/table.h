@@ -16,6 +16,7 @@ void table_groups(struct table *table, struct groups groups, const struct group 
                   unsigned keys);
 void table_ranks(struct table *table);
 void table_regions(struct table *table);
+void table_efficiency(const struct table *table);
 void table_waits(struct table *table);
 void table_energy(const struct table *table);
 void table_functions(const struct table *table);

@@ -75,6 +75,8 @@
  * @property {(number | null)[] | null} power  watts in equal bins
  */
 
+/** @typedef {{title: string, value: number | null, detail: string}} Factor */
+
 /**
  * @typedef {object} Run
  * @property {string} id
@@ -89,6 +91,7 @@
  * @property {{kind: string, text: string}[]} findings
  * @property {string[]} remarks
  * @property {{title: string, unit: Unit, cell: Cell}[]} tiles
+ * @property {{factors: Factor[], note: string} | null} efficiency  the first is the others' product
  * @property {Listing<Line>} pools
  * @property {Listing<Process>} processes
  * @property {Listing<Line>} hosts

@@ -49,6 +49,7 @@ function showRun(run) {
     headerOf(run),
     answerSection(run),
     chosenSection(run),
+    efficiencySection(run),
     ranksSection(run),
     pools,
     waitsSection(run),

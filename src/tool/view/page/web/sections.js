@@ -64,6 +64,37 @@ function poolsSection({pools}, onChoice) {
 }
 
 /** @param {Run} run */
+function efficiencySection({efficiency}) {
+  if (!efficiency) return null;
+  const {factors, note} = efficiency;
+  /** @type {Field<Factor>[]} */
+  const fields = [
+    textField("factor", ({title}) => title),
+    withTrack(
+      numberField("efficiency", ({value}) => value, percentText),
+      ({value}) => {
+        const fill = stretch("fill", 0, value ?? 0);
+        fill.style.background = "var(--plain-bar)";
+        return [fill];
+      },
+    ),
+    textField(
+      "from",
+      ({detail}) => detail,
+      ({detail}) => [detail],
+    ),
+  ];
+  return section(
+    "efficiency",
+    "Efficiency",
+    "The useful part of the threads' time, and the three factors that multiply to it.",
+    [],
+    factors.length > 0 && new Table(fields, factors, {}).element,
+    note !== "" && make("p", "remark", note),
+  );
+}
+
+/** @param {Run} run */
 function ranksSection(run) {
   const {comparisons, ranks} = run;
   if (!ranks.lines.length || !comparisons.length) return null;
