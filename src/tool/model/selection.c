@@ -267,7 +267,8 @@ static enum part part_of(const struct column *column, const struct amounts *amou
         return PART_NONE;
     switch (column->kind) {
     case COLUMN_IS_LABEL:
-        if (column->label >= COLUMN_WAIT && column->label <= COLUMN_SITE)
+        if ((column->label >= COLUMN_WAIT && column->label <= COLUMN_SITE) ||
+            (column->label == COLUMN_JOB && (keys & KEY_JOB)))
             return PART_WHO;
         if (column->label <= COLUMN_START)
             return column->label == COLUMN_START ? PART_START : PART_WHO;
@@ -287,6 +288,8 @@ static enum part part_of(const struct column *column, const struct amounts *amou
     default:
         if (has_several && strcmp(column->name, "threads") == 0)
             return PART_THREADS;
+        if (keys == KEY_RUN && strcmp(column->name, "speedup") == 0)
+            return PART_RATIO;
         return column->is_ratio ? PART_RATIO : PART_NONE;
     }
 }

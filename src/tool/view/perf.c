@@ -22,7 +22,8 @@ static void write_who(const struct listing *listing, const struct group *group)
     char *label = keys_keep_threads(keys)
                       ? must_format("%s-%" PRIu64, row->text[COLUMN_NAME], row->number[COLUMN_TID])
                       : must_format("%s", keys & ~(unsigned)KEY_RUN ? group->label : "");
-    bool with_run = listing->report->summary.run_count > 1 || (keys & KEY_RUN);
+    bool with_run =
+        (listing->report->summary.run_count > 1 && !keys_join_runs(keys)) || (keys & KEY_RUN);
     char *whole = must_format("%s%s%s", with_run ? row->text[COLUMN_RUN] : "",
                               with_run && *label ? " " : "", label);
     char *safe = printable_copy(whole);

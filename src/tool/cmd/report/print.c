@@ -112,7 +112,7 @@ static void warn_of_mixtures(const struct report *report)
 {
     const struct summary *summary = &report->summary;
     char *names = name_runs(summary);
-    if (summary->run_count > 1 && !(report->keys & KEY_RUN))
+    if (summary->run_count > 1 && !(report->keys & KEY_RUN) && !summary->joined)
         complain("warning: these reports mix %zu runs (%s), which are kept apart; choose one with "
                  "--run ID or --run latest",
                  summary->run_count, names);
