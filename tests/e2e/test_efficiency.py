@@ -50,7 +50,7 @@ def test_openmp(unprivileged, compiler, serial_ms, imbalance_ms, cause):
                                 serial_ms, imbalance_ms, 0, env=SLEEPING_TEAM)
     run = the_run(unprivileged)
     assert factors(run) == by_own_clock(result.stdout)
-    assert run["efficiency"]["serial_ns"] == pytest.approx(int(result.stdout.split()[2]), abs=POINTS * 2 * S)
+    assert run["efficiency"]["serial_ns"] == pytest.approx(int(result.stdout.split()[2]), abs=100 * MS)
     assert f"loses most to {cause}" in findings(run)["inefficient"]
     assert re.search(rf"parallel efficiency +{100 * factors(run)[0]:.1f}% +2 threads", result.stderr)
 

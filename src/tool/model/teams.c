@@ -111,7 +111,7 @@ static int by_time(const void *left, const void *right)
 }
 
 /* libgomp ends threads when a team shrinks, and starts others when it grows. One may still be
- * ending as its successor starts, so they are counted in the middle of each life. */
+ * ending as its successor starts, so they are counted in the middle of each worker's life. */
 static uint64_t most_at_once(const struct team *team)
 {
     struct moment *moments = must_alloc(3 * (size_t)HASH_COUNT(team->members), sizeof *moments);
@@ -120,7 +120,8 @@ static uint64_t most_at_once(const struct team *team)
         if (!is_accounted_for(member))
             continue;
         moments[count++] = (struct moment){member->start_ns, STARTS};
-        moments[count++] = (struct moment){member->start_ns + member->life_ns / 2, IS_MIDWAY};
+        if (member->is_worker)
+            moments[count++] = (struct moment){member->start_ns + member->life_ns / 2, IS_MIDWAY};
         moments[count++] = (struct moment){member->start_ns + member->life_ns, ENDS};
     }
     qsort(moments, count, sizeof *moments, by_time);
