@@ -148,6 +148,7 @@ def member(tid, life, at=0, entry=WORKER, **times):
 
 
 ONE_SLOW_RANK = ranks((2, 8), (2, 8), (8, 2), (4, 6))
+REPLACED_WORKER = member(100, 8, a=(8, 0)) + member(101, 5, a=(4, 0)) + member(102, 4, at=4, a=(4, 0))
 OPPOSITE_LOOPS = member(100, 8, a=(3, 0), b=(1, 2)) + member(101, 6, at=2, a=(1, 2), b=(3, 0))
 
 
@@ -156,7 +157,7 @@ OPPOSITE_LOOPS = member(100, 8, a=(3, 0), b=(1, 2)) + member(101, 6, at=2, a=(1,
     (ONE_SLOW_RANK, [0.4, 0.5, 0.8, 1]),
     (ranks((10, 0), (5, 0)), [0.75, 0.75, 1, 1]),
     (OPPOSITE_LOOPS, [10 / 16, 6 / 8, 1, 10 / 12]),
-    (member(100, 8, a=(8, 0)) + member(101, 5, a=(4, 0)) + member(102, 4, at=4, a=(4, 0)), [1, 1, 1, 1]),
+    (REPLACED_WORKER, [1, 1, 1, 1]),
     (member(100, 8, a=(4, 0), alone=(4, 0)) + member(101, 8, a=(4, 0)), [0.75, 1, 1, 0.75]),
     (member(100, 4, a=(4, 0)) + member(101, 4, a=(4, 0)) + [thread(pid=7, entry="main", wall_ns=60 * S)], [1] * 4),
 ], ids=["one slow rank", "a rank ends early", "opposite loops", "a worker is replaced", "a team of one", "a script"])
@@ -193,6 +194,7 @@ def test_the_table_the_page_and_json_name_the_rank_that_is_waited_for(here, brow
     (here / "p.html").write_text(here.pcshim("report", "--format", "html", "r.csv").stdout)
     browser.open(here / "p.html")
     assert " ".join(browser.texts("#efficiency td")) == " ".join(lines)
+    assert browser.texts("#ranks option:checked") == ["time in mpi:work"]
     assert browser.texts("#answer li") == list(said.values())
     assert [float(row["in_mpi"]) for row in merged(here, "--by", "rank", "--columns", "in_mpi", "r.csv")] \
         == [0.8, 0.8, 0.2, 0.6]
@@ -209,7 +211,8 @@ def test_a_barrier_names_the_thread_that_is_waited_for(here):
 @of_made_up_rows
 @pytest.mark.parametrize("rows", [
     ranks((100, 1), (97, 4), (98, 3), (99, 2)), ranks((1, 3), (4, 0), unit=MS),
-    member(100, 21, a=(20, 0)) + member(101, 20, a=(19, 1))], ids=["ranks", "too brief to matter", "threads"])
+    member(100, 21, a=(20, 0)) + member(101, 20, a=(19, 1)), REPLACED_WORKER],
+    ids=["ranks", "too brief to matter", "threads", "a worker is replaced"])
 def test_a_healthy_run_has_no_finding(here, rows):
     save_all(here, rows)
     assert the_run(here)["findings"] == []
@@ -252,5 +255,5 @@ def test_by_run_gives_the_speed_up_over_the_smallest(here):
     assert [[cells(table, run)[name] for name in ("ranks", "speed-up", "efficiency")] for run in ("one", "two", "four")] \
         == [["1", "1.00x", "100.0%"], ["2", "1.60x", "100.0%"], ["4", "2.00x", "75.0%"]]
     assert "Speed-up is over run one," in table
-    assert {row["run"]: row["speedup"] for row in as_json(here, "--by", "run", ".")["rows"]} \
+    assert {row["run"]: row["speed_up"] for row in as_json(here, "--by", "run", ".")["rows"]} \
         == {"one": 1, "two": 1.6, "four": 2, "failed": None}

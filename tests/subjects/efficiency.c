@@ -62,6 +62,8 @@ int main(int argc, char **argv)
     }
     MPI_Barrier(MPI_COMM_WORLD);
 #endif
+    static char line[BUFSIZ]; /* MPICH unbuffers stdout, and the ranks' words would mix */
+    setvbuf(stdout, line, _IOLBF, sizeof line);
     printf("%d %ld %ld", rank, now_ns() - start_ns, serial_ns);
     for (int thread = 0; thread < threads; thread++)
         printf(" %ld", work_ns[thread]);

@@ -267,7 +267,7 @@ const struct column column_entries[] = {
     {.name = "calls", .on = ON_REGIONS},
     {.name = "wall_ns", .title = "wall time", .brief = "time",
      .on = ON_ALL & ~(ON_PEERS | ON_PROGRAMS), .spare_on = ON_THREADS | ON_PROCESSES, .turn = 1},
-    {.name = "speedup", .title = "speed-up", .unit = UNIT_FACTOR, .derive = speedup, .scopes = IN_MAIN,
+    {.name = "speed_up", .title = "speed-up", .unit = UNIT_FACTOR, .derive = speedup, .scopes = IN_MAIN,
      .on = ON_HOSTS, .help = "The wall time of the run with the fewest ranks and threads, over this one's"},
     {.name = "parallel_efficiency", .title = "efficiency", .unit = UNIT_SHARE, .derive = parallel_efficiency,
      .scopes = IN_MAIN, .on = ON_HOSTS, .help = "Useful time, over threads times wall time"},

@@ -211,10 +211,18 @@ static bool is_of_processes(const struct group *group)
     return group->first->scope != SCOPE_REGION && group->processes == group->threads;
 }
 
+/* Threads that replace each other in an OpenMP team each have only a part of its time. */
+static bool has_successors(const struct run_summary *run, const struct group *region)
+{
+    return run->efficiency && region_role_of(region->first) == ROLE_OMP_WORK &&
+           region->threads > run->efficiency->threads;
+}
+
 bool run_suffers_from(const struct run_summary *run, const struct group *group)
 {
-    return has_a_long_thread(run, group) && !region_is_waiting(group->first) &&
-           (!is_of_processes(group) || group->ranks_differ);
+    if (!has_a_long_thread(run, group) || region_is_waiting(group->first) || has_successors(run, group))
+        return false;
+    return !is_of_processes(group) || (group->ranks_differ && !run_knows_work_of_ranks(run));
 }
 
 static const char *without_folder(const char *command)
@@ -252,7 +260,7 @@ static void find_uneven_regions(struct findings *findings, const struct run_summ
     for (size_t index = 0; index < run->regions.count && findings->count < limit; index++) {
         const struct group *region = run->regions.list[index];
         bool is_told_of =
-            region_role_of(region->first) == ROLE_MPI_WORK && run_knows_work_of_ranks(run);
+            region == run->mpi_work && run_knows_work_of_ranks(run);
         if (!is_notable(run, region) || region_is_waiting(region->first) || is_told_of)
             continue;
         char *what = must_format("the time in %s", region->label);

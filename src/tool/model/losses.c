@@ -7,15 +7,25 @@
 /* Where the POP metrics draw the line. */
 #define ACCEPTABLE_EFFICIENCY 0.8
 
-/* The one with the most time, or NULL. */
+/* The one that costs the threads most, or NULL if none costs much. */
 static const struct group *longest_wait(const struct run_summary *run)
 {
+    const struct efficiency *efficiency = run->efficiency;
+    double threads = (double)efficiency->threads;
+    double most_ns = LEAST_SHARE_OF_THE_RUN * threads * efficiency->wall_ns;
+    const struct group *longest = NULL;
     for (size_t index = 0; index < run->regions.count; index++) {
-        enum region_role role = region_role_of(run->regions.list[index]->first);
-        if (role == ROLE_MPI_CALL || role == ROLE_OMP_WAIT)
-            return run->regions.list[index];
+        const struct group *region = run->regions.list[index];
+        enum region_role role = region_role_of(region->first);
+        double ns = group_weight(region);
+        if (role == ROLE_MPI_CALL) /* the rank's other threads stand by meanwhile */
+            ns *= threads / (double)efficiency->processes;
+        if ((role == ROLE_MPI_CALL || role == ROLE_OMP_WAIT) && ns > most_ns) {
+            longest = region;
+            most_ns = ns;
+        }
     }
-    return NULL;
+    return longest;
 }
 
 static bool has_teams(const struct efficiency *efficiency)

@@ -209,8 +209,12 @@ static const struct group *work_before(struct groups regions, const struct group
 static void settle_efficiency(struct run_entry *entry)
 {
     struct run_summary *run = &entry->run;
-    for (size_t index = 0; index < run->regions.count; index++)
-        run->regions.list[index]->work = work_before(run->regions, run->regions.list[index]);
+    for (size_t index = 0; index < run->regions.count; index++) {
+        struct group *region = run->regions.list[index];
+        region->work = work_before(run->regions, region);
+        if (region_role_of(region->first) == ROLE_MPI_WORK)
+            run->mpi_work = region;
+    }
     run->total.efficiency = run->efficiency =
         efficiency_create(entry->teams, entry->ranks_of_regions);
     for (size_t index = 0; run->efficiency && index < run->ranks.count; index++) {

@@ -98,13 +98,16 @@ static json_t *comparisons_of(const struct report *report, const struct run_view
 {
     const struct run_summary *run = view->run;
     json_t *list = json_array();
+    const struct column *time = columns_named(&report->choice.all, "wall_ns");
+    if (run->mpi_work) /* first, since a rank that waits has CPU time too */
+        add_comparison(list, run, time, run->mpi_work);
     add_comparison(list, run, columns_named(&report->choice.all, "cpu_ns"), NULL);
     FOR_EACH_COLUMN(column, &view->columns)
         if (column->kind == COLUMN_IS_AMOUNT && column->inputs[0] != AMOUNT_CPU_NS)
             add_comparison(list, run, column, NULL);
     for (size_t index = 0; index < MIN_OF(run->regions.count, REGIONS_COMPARED); index++)
-        add_comparison(list, run, columns_named(&report->choice.all, "wall_ns"),
-                       run->regions.list[index]);
+        if (run->regions.list[index] != run->mpi_work)
+            add_comparison(list, run, time, run->regions.list[index]);
     return list;
 }
 
