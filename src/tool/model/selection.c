@@ -288,7 +288,7 @@ static enum part part_of(const struct column *column, const struct amounts *amou
     default:
         if (has_several && strcmp(column->name, "threads") == 0)
             return PART_THREADS;
-        if (keys == KEY_RUN && strcmp(column->name, "speedup") == 0)
+        if (keys == KEY_RUN && strcmp(column->name, "speed_up") == 0)
             return PART_RATIO;
         return column->is_ratio ? PART_RATIO : PART_NONE;
     }
