@@ -188,7 +188,7 @@ def test_the_table_the_page_and_json_name_the_rank_that_is_waited_for(here, brow
     assert [cells(table, name)["slowest"] for name in ("MPI_Allreduce", "MPI_Init")] == ["rank 2", ""]
     lines = ["parallel efficiency 40.0% 4 ranks, over 10.00 s after MPI_Init",
              "load balance 50.0% ranks work for 2.00 s to 8.00 s (rank 2)",
-             "communication 80.0% ranks spend 20.0% to 80.0% in MPI, 60.0% on average",
+             "communication 80.0% ranks spend 20.0% to 80.0% in MPI (mean 60.0%)",
              "serial 100.0% each rank has one thread"]
     assert " ".join(lines) in unwrapped(table)
     (here / "p.html").write_text(here.pcshim("report", "--format", "html", "r.csv").stdout)

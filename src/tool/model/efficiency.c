@@ -22,7 +22,7 @@ struct sums {
     double useful;   /* and no thread stood by during serial work */
     double serial, lives, outsiders_cpu;
     double longest_wall, longest_critical; /* of one process */
-    bool has_openmp, has_unseen_workers, lacks_waits, lacks_lives, has_many_leaders;
+    bool has_unseen_workers, lacks_waits, lacks_lives, has_many_leaders;
 };
 
 static void add_team(struct efficiency *efficiency, struct sums *sums, const struct team *team)
@@ -40,7 +40,6 @@ static void add_team(struct efficiency *efficiency, struct sums *sums, const str
     sums->outsiders_cpu += team->outsiders_cpu_ns;
     sums->longest_wall = fmax(sums->longest_wall, time.wall);
     sums->longest_critical = fmax(sums->longest_critical, critical);
-    sums->has_openmp |= team->regions != NULL;
     sums->has_unseen_workers |= team->has_unseen_workers;
     sums->lacks_waits |= team->regions && !team->has_waits && time.threads > 1;
     sums->lacks_lives |= team->regions && time.lacks_lives;
@@ -135,7 +134,7 @@ static void settle(struct efficiency *efficiency, const struct sums *sums, uint6
     factors[FACTOR_SERIAL] = sums->useful / sums->balanced;
     factors[FACTOR_PARALLEL] = sums->useful / sums->wall;
     efficiency->useful_ns = sums->useful;
-    if (sums->has_openmp)
+    if (efficiency_has_teams(efficiency))
         efficiency->serial_ns = sums->serial / threads;
 }
 

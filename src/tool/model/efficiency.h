@@ -28,7 +28,7 @@ struct rank_time {
 struct efficiency {
     double factors[FACTOR_COUNT];
     double wall_ns, useful_ns;
-    double serial_ns; /* negative also without OpenMP regions */
+    double serial_ns; /* negative also without teams */
     uint64_t threads, processes;
     struct rank_time *ranks; /* in order; none without MPI regions */
     size_t rank_count;
@@ -42,6 +42,12 @@ void efficiency_destroy(struct efficiency *efficiency);
 static inline bool efficiency_has_factors(const struct efficiency *efficiency)
 {
     return efficiency->factors[FACTOR_LOAD_BALANCE] >= 0;
+}
+
+/* Whether any process has several threads. */
+static inline bool efficiency_has_teams(const struct efficiency *efficiency)
+{
+    return efficiency->threads > efficiency->processes;
 }
 
 /* NULL if the rank has no MPI regions. */

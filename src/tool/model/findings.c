@@ -220,7 +220,8 @@ static bool has_successors(const struct run_summary *run, const struct group *re
 
 bool run_suffers_from(const struct run_summary *run, const struct group *group)
 {
-    if (!has_a_long_thread(run, group) || region_is_waiting(group->first) || has_successors(run, group))
+    if (!has_a_long_thread(run, group) || region_is_waiting(group->first) ||
+        has_successors(run, group))
         return false;
     return !is_of_processes(group) || (group->ranks_differ && !run_knows_work_of_ranks(run));
 }
@@ -259,8 +260,7 @@ static void find_uneven_regions(struct findings *findings, const struct run_summ
     size_t limit = findings->count + MOST_OF_A_KIND;
     for (size_t index = 0; index < run->regions.count && findings->count < limit; index++) {
         const struct group *region = run->regions.list[index];
-        bool is_told_of =
-            region == run->mpi_work && run_knows_work_of_ranks(run);
+        bool is_told_of = region == run->mpi_work && run_knows_work_of_ranks(run);
         if (!is_notable(run, region) || region_is_waiting(region->first) || is_told_of)
             continue;
         char *what = must_format("the time in %s", region->label);

@@ -28,18 +28,13 @@ static const struct group *longest_wait(const struct run_summary *run)
     return longest;
 }
 
-static bool has_teams(const struct efficiency *efficiency)
-{
-    return efficiency->threads > efficiency->processes;
-}
-
 static char *describe_size(const struct efficiency *efficiency)
 {
     char *text = NULL;
     if (efficiency->processes > 1)
         must_append(&text, "", "%s %s", figure_commas(efficiency->processes).text,
                     efficiency->rank_count ? "ranks" : "processes");
-    if (!text || has_teams(efficiency))
+    if (!text || efficiency_has_teams(efficiency))
         must_append(&text, " with ", "%s",
                     figure_counted(efficiency->threads, "thread", "threads").text);
     must_append(&text, ", ", "over %s%s", figure_time(efficiency->wall_ns).text,
@@ -57,7 +52,7 @@ static char *describe_balance(const struct efficiency *efficiency)
     return must_format("ranks work for %s to %s (rank %" PRIu64 ")%s",
                        figure_time(ranks.idlest->work_ns).text,
                        figure_time(ranks.busiest->work_ns).text, ranks.busiest->rank,
-                       has_teams(efficiency) ? "; also threads" : "");
+                       efficiency_has_teams(efficiency) ? "; also threads" : "");
 }
 
 static char *describe_communication(const struct efficiency *efficiency)
@@ -66,9 +61,9 @@ static char *describe_communication(const struct efficiency *efficiency)
         return must_format("barriers at which even a region's longest thread waits");
     struct rank_spread ranks = efficiency_over_ranks(efficiency);
     return must_format(
-        "ranks spend %s to %s in MPI, %s on average%s",
-        figure_percent(ranks.busiest->mpi_share).text, figure_percent(ranks.idlest->mpi_share).text,
-        figure_percent(ranks.mean_mpi_share).text, has_teams(efficiency) ? "; also barriers" : "");
+        "ranks spend %s to %s in MPI (mean %s)%s", figure_percent(ranks.busiest->mpi_share).text,
+        figure_percent(ranks.idlest->mpi_share).text, figure_percent(ranks.mean_mpi_share).text,
+        efficiency_has_teams(efficiency) ? "; also barriers" : "");
 }
 
 char *factor_detail(const struct run_summary *run, enum factor factor)
@@ -85,7 +80,9 @@ char *factor_detail(const struct run_summary *run, enum factor factor)
         if (efficiency->serial_ns >= 0)
             return must_format("%s outside parallel regions",
                                figure_time(efficiency->serial_ns).text);
-        return must_format("%s", efficiency->note ? "" : "each rank has one thread");
+        if (efficiency->note)
+            return must_format("%s", "");
+        return must_format("each %s has one thread", efficiency->rank_count ? "rank" : "process");
     }
 }
 

@@ -24,7 +24,7 @@ struct run_summary {
     struct groups ranks;  /* but these in order, and without the launcher */
     struct groups pools, processes, hosts, regions;
     const struct group *mpi_work; /* one of the regions, or NULL */
-    struct groups waits; /* by pool */
+    struct groups waits;          /* by pool */
     struct group wait_total;
     struct energy energy;
     struct crowd *crowds;
