@@ -226,10 +226,12 @@ def test_a_healthy_run_has_no_finding(here, rows):
     (OPPOSITE_LOOPS[1:], [], "no row in the main report"),
     (member(100, 4, a=(2, 0)) + member(101, 4, entry="app+0x10", a=(2, 0)), [], "more than one thread"),
     (member(100, 4, a=(2,)) + member(101, 4, a=(4,)), [], "OMP_CANCELLATION"),
+    (OPPOSITE_LOOPS + [region("mpi:work", 4 * S, 100)], [], "outside MPI's regions"),
+    (OPPOSITE_LOOPS + [region("mpi:work", 7 * S, 100, note="paused")], [], "in a pause"),
     (ranks((0, 0), (0, 0)), [], "no time"),
     (OPPOSITE_LOOPS + [thread("pool", 6 * S)], ["load_balance", "communication"], "used 6.00 s of CPU time"),
-], ids=["a missing rank", "a killed rank", "two launches", "no main thread", "two leaders", "no waits", "no time",
-        "other threads"])
+], ids=["a missing rank", "a killed rank", "two launches", "no main thread", "two leaders", "no waits", "before MPI_Init",
+        "a pause", "no time", "other threads"])
 def test_what_is_not_known_is_empty_with_its_reason(here, rows, known, reason):
     save_all(here, rows)
     run = the_run(here)

@@ -22,7 +22,7 @@ struct sums {
     double useful;   /* and no thread stood by during serial work */
     double serial, lives, outsiders_cpu;
     double longest_wall, longest_critical; /* of one process */
-    bool has_unseen_workers, lacks_waits, lacks_lives, has_many_leaders;
+    bool has_unseen_workers, lacks_waits, lacks_lives, has_many_leaders, is_mismatched;
 };
 
 static void add_team(struct efficiency *efficiency, struct sums *sums, const struct team *team)
@@ -44,6 +44,7 @@ static void add_team(struct efficiency *efficiency, struct sums *sums, const str
     sums->lacks_waits |= team->regions && !team->has_waits && time.threads > 1;
     sums->lacks_lives |= team->regions && time.lacks_lives;
     sums->has_many_leaders |= time.has_many_leaders;
+    sums->is_mismatched |= time.is_mismatched;
     efficiency->threads += time.threads;
     efficiency->processes++;
     if (team->has_mpi)
@@ -95,6 +96,8 @@ static char *find_obstacle(struct efficiency *efficiency, const struct sums *sum
         return must_format("some threads with OpenMP regions have no row in the main report");
     if (sums->has_many_leaders)
         return must_format("more than one thread of a process starts parallel regions or MPI");
+    if (sums->is_mismatched)
+        return must_format("some parallel regions lie outside MPI's regions, or in a pause");
     if (sums->lacks_waits)
         return must_format(
             "the time at OpenMP's barriers was not recorded. Unset OMP_CANCELLATION");

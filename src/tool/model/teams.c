@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "tool/model/coverage.h"
+
 struct team_member {
     UT_hash_handle hh;
     double in_parallel_ns, in_mpi_ns, outside_mpi_ns;
@@ -40,6 +42,7 @@ void teams_add_region(struct team **teams, const struct loaded_row *row)
     struct team_member *member = HASH_GET_STR(team->members, row->text[COLUMN_THREAD_ID]);
     double ns = (double)row_amount(row, AMOUNT_WALL_NS).value;
     team->rank = row->number[COLUMN_RANK];
+    team->was_paused |= (row->notes & NOTE_PAUSED) != 0;
     if (role == ROLE_MPI_WORK) {
         team->has_mpi = member->began_mpi = true;
         member->outside_mpi_ns += ns;
@@ -158,7 +161,11 @@ struct team_time team_time_of(const struct team *team)
     }
     time.life = (double)leader->life_ns;
     time.outside_mpi = leader->began_mpi ? leader->outside_mpi_ns : time.life;
-    /* Parallel regions may also lie before MPI_Init, or after MPI_Finalize. */
+    /* Parallel regions go on before MPI_Init, and while MPI_Pcontrol has paused MPI's. */
+    time.is_mismatched =
+        team->has_mpi && team->regions &&
+        (team->was_paused ||
+         is_much_cpu_time(leader->in_parallel_ns - time.outside_mpi, time.outside_mpi));
     time.outside_mpi = fmax(time.outside_mpi, leader->in_parallel_ns);
     time.wall = time.outside_mpi + (leader->began_mpi ? leader->in_mpi_ns : 0);
     time.useful = time.critical = time.serial = time.outside_mpi - leader->in_parallel_ns;

@@ -36,7 +36,7 @@ struct team {
     struct team_member *members;
     struct team_region *regions; /* the parallel ones */
     uint64_t rank;
-    bool has_mpi, has_waits;
+    bool has_mpi, has_waits, was_paused;
     /* Of its threads that have no such region. */
     bool has_unseen_workers; /* an OpenMP runtime started them */
     double outsiders_cpu_ns;
@@ -58,6 +58,7 @@ struct team_time {
     double critical;    /* the serial time, and each parallel region's longest thread */
     bool lacks_lives;   /* a member has no thread row */
     bool has_many_leaders;
+    bool is_mismatched; /* the parallel regions cover other times than MPI's do */
 };
 
 struct team_time team_time_of(const struct team *team);
