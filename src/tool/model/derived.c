@@ -55,7 +55,8 @@ DERIVE(share)
 
 DERIVE(cores)
 {
-    double span_ns = group_figure(line->total, AMOUNT_WALL_NS);
+    const struct group *whole = line->keys & KEY_INTERVAL ? line->group : line->total;
+    double span_ns = group_figure(whole, AMOUNT_WALL_NS);
     return span_ns > 0 ? real(group_figure(line->group, AMOUNT_CPU_NS) / span_ns) : missing;
 }
 

@@ -22,11 +22,14 @@ enum group_key {
     KEY_THREAD = 1 << 8,
     KEY_REGION = 1 << 9, /* with its parent */
     KEY_WAIT = 1 << 10,  /* with its object and site */
+    KEY_INTERVAL = 1 << 11,
 };
 
 /* The kinds of row that these keys sort. */
 static inline unsigned keys_scopes(unsigned keys)
 {
+    if (keys & KEY_INTERVAL)
+        return IN_INTERVALS;
     return keys & KEY_REGION ? IN_REGIONS : keys & KEY_WAIT ? IN_WAITS : IN_MAIN | IN_INTERVALS;
 }
 
@@ -40,7 +43,7 @@ char *group_keys_name(unsigned keys);
 /* Whether these keys give each thread a group of its own. */
 static inline bool keys_keep_threads(unsigned keys)
 {
-    return (keys & KEY_THREAD) && !(keys & (KEY_REGION | KEY_WAIT));
+    return (keys & KEY_THREAD) && !(keys & (KEY_REGION | KEY_WAIT | KEY_INTERVAL));
 }
 
 /* Whether a group by these keys adds up the runs of a batch job. What belongs to one run, such as a
@@ -80,6 +83,7 @@ struct holder {
 struct group {
     struct loaded_row *first; /* says who, as far as the keys go */
     char *label;              /* for people; set by grouping_sorted. Not yet safe for a terminal */
+    uint64_t tick;            /* by interval; else 0 */
     size_t place;             /* in the list that grouping_sorted gave */
     uint64_t rows, threads, processes;
     uint64_t start_ns, end_ns; /* 0 if no row has a start */
@@ -155,6 +159,6 @@ struct groups grouping_sorted(struct grouping *grouping, bool rankless_is_launch
 /* A list of one's own, to be reordered and freed. */
 struct groups groups_copy(struct groups groups);
 
-/* Rank 2 comes before rank 10. */
+/* Rank 2 comes before rank 10, and an earlier interval before a later one. */
 void groups_sort_by_label(struct groups groups);
 void groups_sort_by_weight(struct groups groups);

@@ -1,13 +1,14 @@
 /* grouping.c: finds each row's group, and names the groups. */
 #include <inttypes.h>
 
+#include "format/cell.h"
 #include "tool/base/lookup.h"
 #include "tool/model/group.h"
 #include "tool/profile/symbols.h"
 #include "tool/read/pool.h"
 
 static const char *const key_names[] = {"job",  "run",  "host",   "rank",   "program", "process",
-                                        "pool", "name", "thread", "region", "wait"};
+                                        "pool", "name", "thread", "region", "wait",    "interval"};
 
 struct entry {
     struct group group; /* first, so that a group leads to its entry */
@@ -27,11 +28,18 @@ const char *group_key_name(enum group_key key)
     return key_names[__builtin_ctz(key)];
 }
 
+/* The one whose part of a label comes first. */
+static unsigned first_key(unsigned keys)
+{
+    unsigned leading = keys & (KEY_REGION | KEY_INTERVAL);
+    return leading ? leading : keys & -keys;
+}
+
 char *group_keys_name(unsigned keys)
 {
     char *names = NULL;
-    for (; keys; keys &= keys - 1)
-        must_append(&names, ", ", "%s", group_key_name(keys & -keys));
+    for (; keys; keys &= ~first_key(keys))
+        must_append(&names, ", ", "%s", group_key_name(first_key(keys)));
     return names;
 }
 
@@ -50,12 +58,12 @@ bool group_keys_parse(const char *list, unsigned *keys)
     }
     if (!*keys)
         complain("--by does not know '%.*s'; its keys are thread, name, pool, process, program, "
-                 "rank, host, run, job, region and wait",
+                 "rank, host, run, job, region, wait and interval",
                  (int)length, item);
-    bool has_both = (*keys & KEY_REGION) && (*keys & KEY_WAIT);
-    if (has_both)
-        complain("--by takes region or wait, not both: waits are not recorded by region");
-    return *keys && !has_both;
+    bool has_several = __builtin_popcount(*keys & (KEY_REGION | KEY_WAIT | KEY_INTERVAL)) > 1;
+    if (has_several)
+        complain("--by takes one of region, wait and interval: none is recorded by another");
+    return *keys && !has_several;
 }
 
 struct grouping *grouping_create(unsigned keys)
@@ -100,6 +108,8 @@ static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_
     key_add(key, keys & KEY_RUN ? row->text[COLUMN_RUN] : "");
     if (keys & KEY_JOB)
         key_add(key, row->text[COLUMN_JOB]);
+    if (keys & KEY_INTERVAL)
+        key_add_bytes(key, &row->number[COLUMN_TICK], sizeof row->number[COLUMN_TICK]);
     if (keys & KEY_HOST)
         key_add(key, row->text[COLUMN_HOST]);
     if (keys & KEY_RANK)
@@ -149,6 +159,7 @@ struct group *grouping_add(struct grouping *grouping, const struct loaded_row *r
         memcmp(entry->hh.key, key->bytes, key->length) != 0)
         entry = grouping->last = HASH_GET(grouping->entries, key->bytes, key->length);
     group_add_row(&entry->group, row);
+    entry->group.tick = grouping->keys & KEY_INTERVAL ? row->number[COLUMN_TICK] : 0;
     return &entry->group;
 }
 
@@ -201,6 +212,15 @@ static char *numbered(const char *name, bool is_named, uint64_t number)
     return must_format("%s%s[%" PRIu64 "]", is_named ? "" : name, is_named ? "" : " ", number);
 }
 
+/* 09:15:02.100, in UTC. */
+static char *time_of_day(uint64_t unix_ns)
+{
+    char storage[32];
+    struct text stamp = TEXT_OVER(storage);
+    cell_put_time(&stamp, unix_ns);
+    return must_format("%.12s", stamp.data + strlen("2026-01-31T"));
+}
+
 static char *key_label(const struct entry *entry, unsigned keys, enum group_key key,
                        bool many_programs)
 {
@@ -230,6 +250,8 @@ static char *key_label(const struct entry *entry, unsigned keys, enum group_key 
                         keys & KEY_NAME, tid ? tid : pid);
     case KEY_WAIT:
         return row_wait_label(row);
+    case KEY_INTERVAL:
+        return time_of_day(entry->group.start_ns);
     default:
         return must_format("%s%s%s", text[COLUMN_PARENT], *text[COLUMN_PARENT] ? "/" : "",
                            text[COLUMN_REGION]);
@@ -240,9 +262,8 @@ static void label(struct entry *entry, unsigned keys, bool many_programs)
 {
     free(entry->group.label);
     entry->group.label = keys ? NULL : must_format("%s", "");
-    for (unsigned left = keys, key; left; left &= ~key) {
-        key = left & KEY_REGION ? KEY_REGION : left & -left;
-        char *part = key_label(entry, keys, key, many_programs);
+    for (unsigned left = keys; left; left &= ~first_key(left)) {
+        char *part = key_label(entry, keys, first_key(left), many_programs);
         must_append(&entry->group.label, "  ", "%s", part);
         free(part);
     }
@@ -252,8 +273,8 @@ static void label(struct entry *entry, unsigned keys, bool many_programs)
 
 static int by_label(const void *left, const void *right)
 {
-    return strverscmp((*(struct group *const *)left)->label,
-                      (*(struct group *const *)right)->label);
+    const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+    return a->tick != b->tick ? ORDER_OF(a->tick, b->tick) : strverscmp(a->label, b->label);
 }
 
 static int by_weight(const void *left, const void *right)

@@ -23,8 +23,9 @@ static bool suits_keys(const struct column *column, unsigned keys)
         return false;
     if (column->kind != COLUMN_IS_LABEL)
         return column->scopes & keys_scopes(keys);
-    return (column->scopes & keys_scopes(keys) & ~(unsigned)IN_INTERVALS) &&
-           label_is_settled(column->label, keys);
+    unsigned scopes =
+        keys & KEY_INTERVAL ? IN_INTERVALS : keys_scopes(keys) & ~(unsigned)IN_INTERVALS;
+    return (column->scopes & scopes) && label_is_settled(column->label, keys);
 }
 
 static void explain_refusal(const struct columns *all, unsigned keys, const char *option,
@@ -282,7 +283,7 @@ static enum part part_of(const struct column *column, const struct amounts *amou
             return column->label == COLUMN_START ? PART_START : PART_WHO;
         return column->label == COLUMN_NOTE ? PART_NOTE : PART_HOW;
     case COLUMN_IS_AMOUNT:
-        if (amount == AMOUNT_RSS_BYTES) /* only a window has it */
+        if (amount == AMOUNT_RSS_BYTES) /* only intervals have it */
             return PART_NONE;
         return amount == AMOUNT_WALL_NS      ? PART_WALL
                : amount < AMOUNT_FIRST_EVENT ? PART_FIXED

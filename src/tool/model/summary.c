@@ -140,10 +140,19 @@ static void add_row(const struct loaded_row *row, void *context)
     else if (row->scope != SCOPE_WAIT)
         note_thread(entry, row);
     for (size_t index = 0; index < entry->grouping_count; index++)
-        if (keys_scopes(entry->groupings[index].keys) & 1U << row->scope)
+        if (!(entry->groupings[index].keys & KEY_INTERVAL) &&
+            keys_scopes(entry->groupings[index].keys) & 1U << row->scope)
             grouping_add(entry->groupings[index].grouping, row);
     if (builder->summary->jobs && keys_scopes(KEY_JOB) & 1U << row->scope)
         jobs_add_row(builder->summary->jobs, row);
+}
+
+/* Intervals are another view of the threads' rows, so they go into no other sum. */
+static void add_interval(const struct loaded_row *row, void *context)
+{
+    struct builder *builder = context;
+    struct run_entry *entry = run_named(builder, row->text[COLUMN_RUN]);
+    grouping_add(grouping_by(entry, builder->request.keys)->grouping, row);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -341,6 +350,8 @@ bool summary_load(struct summary *summary, struct loader *loader, struct summary
     /* Regions come first, so that only the threads of teams need remembering. */
     if (((request.parts & WITH_REGIONS) && !loader_sums(loader, IN_REGIONS, add_row, &builder)) ||
         !loader_threads(loader, add_row, &builder) ||
+        ((request.keys & KEY_INTERVAL) &&
+         !loader_rows(loader, IN_INTERVALS, add_interval, &builder)) ||
         (((request.parts & WITH_WAITS) || (request.keys & KEY_WAIT)) &&
          !loader_rows(loader, IN_WAITS, add_row, &builder)) ||
         ((request.parts & WITH_ENERGY) && !loader_rows(loader, IN_ENERGY, add_row, &builder)))

@@ -7,7 +7,7 @@ static const char help[] =
     "usage: pcshim report [OPTION...] PATH...\n\n"
     "Merges saved reports onto stdout. A PATH is a file, a folder, or - for standard input.\n\n"
     "  --by KEY,...     one line for each thread, name, pool, process, program, rank, host, run,\n"
-    "                   job, region or wait (default: pool for the table, else thread)\n"
+    "                   job, region, wait or interval (default: pool for the table, else thread)\n"
     "  --run ID|latest  only this run\n"
     "  --from T         only the intervals after T: 30s from the start, -30s from the end, or\n"
     "                   2026-01-31T09:15:02Z\n"

@@ -177,9 +177,10 @@ static bool has_what_is_asked(const struct report *report, const struct file_que
     if (!loader_has(report->loader, IN_ALL))
         complain("found no report in %s%s; 'pcrun -o PATH' keeps one", files->paths[0],
                  files->path_count > 1 ? " or the other paths" : "");
-    else if (loader_has_window(report->loader) && !loader_has(report->loader, IN_INTERVALS))
-        complain("--from and --to need intervals, and these reports have none; record them with "
-                 "'pcrun -I 1s'");
+    else if ((loader_has_window(report->loader) || report->keys & KEY_INTERVAL) &&
+             !loader_has(report->loader, IN_INTERVALS))
+        complain("%s intervals, and these reports have none; record them with 'pcrun -I 1s'",
+                 report->keys & KEY_INTERVAL ? "--by interval needs" : "--from and --to need");
     else if ((report->keys & KEY_REGION) && !loader_has(report->loader, IN_REGIONS))
         complain("--by region needs regions, and these reports have none; mark some with pcshim.h, "
                  "or use 'pcrun --regions'");

@@ -306,6 +306,10 @@ static bool settle(struct run *run)
     unsigned keys = 0;
     if (run->printing.by && group_keys_parse(run->printing.by, &keys))
         run->samples_waits |= (keys & KEY_WAIT) != 0;
+    if (keys & KEY_INTERVAL && !run->settings.interval_ns) {
+        complain("--by interval needs intervals; add -I 1s");
+        return false;
+    }
     return settle_events(run, keys) && (!run->target_count || suits_a_running_process(run));
 }
 

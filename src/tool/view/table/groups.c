@@ -32,7 +32,8 @@ static size_t arrange(const struct table *table, struct groups groups, const str
         table_lines_shown(table, groups.count, keys == KEY_RANK ? RANK_LINES : POOL_LINES);
     if (groups_sort_by_choice(groups, &table->report->choice, total))
         return shown;
-    if (shown == groups.count && !(keys & ~(unsigned)(KEY_HOST | KEY_RANK)))
+    if (keys & KEY_INTERVAL ||
+        (shown == groups.count && !(keys & ~(unsigned)(KEY_HOST | KEY_RANK))))
         groups_sort_by_label(groups);
     /* Once some pools have to go, those that hardly ran go too. */
     if (shown < groups.count && !table->keys && !table->report->top && keys == KEY_POOL)
