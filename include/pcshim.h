@@ -132,7 +132,8 @@ PCSHIM_INLINE_ int pcshim_region_reset(const char *name)
 }
 
 /* Ends the calling thread's phase on a track and begins the next (NULL: none), with one reading.
- * A phase is a region that has no parent and is none. If it resumes, it counts no new call. */
+ * Phases stand at the top level, and regions do not nest in them. One that resumes counts no new
+ * call. OpenMP's track stands still while MPI's is in a phase whose name starts with MPI_. */
 PCSHIM_INLINE_ int pcshim_phase(int track, const char *name, int resumes)
 {
     PCSHIM_RETURN_(phase(track, name, resumes));

@@ -35,7 +35,9 @@
     X(LEFT_RUNNING, "left-running", false, "processes still ran when pcrun ended")                 \
     X(LAST_SEEN, "last-seen", true,                                                                \
       "the thread ended unseen, and pcrun's last look at it stands in")                            \
-    X(NO_STACK, "no-stack", false, "pcrun could not read the thread's call or its stack")
+    X(NO_STACK, "no-stack", false, "pcrun could not read the thread's call or its stack")          \
+    X(ONLY_TIMED, "only-timed", true, "too frequent for a system call; -e counts it all the same") \
+    X(REGION_COST, "region-cost", false, "marking regions took over 2% of the thread's time")
 
 enum note_index {
 #define X(identifier, ...) NOTE_INDEX_##identifier,

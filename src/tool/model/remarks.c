@@ -143,6 +143,22 @@ static void remark_on_notes(struct names *remarks, const struct run_summary *run
     }
 }
 
+static void remark_on_region_cost(struct names *remarks, const struct run_summary *run)
+{
+    const struct group *busiest = NULL;
+    for (size_t index = 0; index < run->regions.count; index++) {
+        const struct group *region = run->regions.list[index];
+        if (region->notes & NOTE_REGION_COST &&
+            (!busiest || group_figure(region, AMOUNT_CALLS) > group_figure(busiest, AMOUNT_CALLS)))
+            busiest = region;
+    }
+    if (busiest)
+        say(remarks, must_format("The regions' own cost is over 2%% of the run, and their figures "
+                                 "hold some of it. The most frequent is %s, with %s calls.",
+                                 busiest->label,
+                                 figure_commas(group_sum(busiest, AMOUNT_CALLS)->value).text));
+}
+
 static void remark_on_waits(struct names *remarks, const struct run_summary *run)
 {
     const char *cause = run->outcome ? run->outcome->waits_remark : NULL;
@@ -197,6 +213,7 @@ struct names remarks_of(const struct run_summary *run)
     if (run->regions.count)
         remark_on_gaps(&remarks, run, &run->region_total, &run->region_gaps, shows_threads);
     remark_on_notes(&remarks, run);
+    remark_on_region_cost(&remarks, run);
     remark_on_waits(&remarks, run);
     remark_on_energy(&remarks, run);
     return remarks;

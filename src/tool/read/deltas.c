@@ -31,7 +31,7 @@ static bool thread_has_ended(const struct loaded_row *row)
 static bool hides_nothing(const struct loaded_row *empty, int amount)
 {
     struct loaded_count cpu = row_amount(empty, AMOUNT_CPU_NS);
-    if (empty->notes & (NOTE_FD_CLOSED | NOTE_NO_PROC | NOTE_STUCK_ZERO))
+    if (empty->notes & (NOTE_FD_CLOSED | NOTE_NO_PROC | NOTE_STUCK_ZERO | NOTE_ONLY_TIMED))
         return false;
     return (cpu.measured && !cpu.value) ||
            (row_amount(empty, amount).in_file && (empty->notes & (NOTE_PAUSED | NOTE_NEVER_RAN)));

@@ -8,12 +8,16 @@
 #include "shim/collectors/regions/state.h"
 #include "shim/core/log.h"
 #include "shim/core/output.h"
+#include "sys/env.h"
+#include "sys/hint.h"
 #include "sys/syscall.h"
 
 struct survey {
-    unsigned missing;
+    unsigned loaded; /* region_kinds */
     const char *shim_path;
 };
+
+struct segments mpi_adapter_segments;
 
 static int survey_module(struct dl_phdr_info *info, size_t size, void *context)
 {
@@ -22,9 +26,12 @@ static int survey_module(struct dl_phdr_info *info, size_t size, void *context)
     const char *name = base_name(info->dlpi_name);
     if (after_prefix(name, "libpcshim.so"))
         survey->shim_path = info->dlpi_name;
+    if (after_prefix(name, adapter_libraries[__builtin_ctz(REGIONS_MPI)]))
+        mpi_adapter_segments =
+            (struct segments){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
     for (size_t i = 0; i < COUNT_OF(adapter_libraries); i++)
         if (after_prefix(name, adapter_libraries[i]))
-            survey->missing &= ~(1U << i);
+            survey->loaded |= 1U << i;
     return 0;
 }
 
@@ -44,20 +51,32 @@ static void put_path(struct text *list, const char *shim_path, const char *name)
     text_put(list, name);
 }
 
-void adapters_check(void)
+static void name_missing(unsigned missing, const char *shim_path)
 {
-    struct survey survey = {.missing = shim.settings.regions, .shim_path = ""};
-    dl_iterate_phdr(survey_module, &survey);
-    if (!survey.missing || !output_is_first())
-        return;
     char storage[400];
     struct text list = TEXT_OVER(storage);
     for (size_t i = 0; i < COUNT_OF(adapter_libraries); i++) {
-        if (survey.missing & 1U << i) {
+        if (missing & 1U << i) {
             text_put(&list, list.length ? ":" : "");
-            put_path(&list, survey.shim_path, adapter_libraries[i]);
+            put_path(&list, shim_path, adapter_libraries[i]);
         }
     }
     log_warn("PCSHIM_REGIONS needs %s in LD_PRELOAD too; 'pcrun --regions' sees to that",
              list.data);
+}
+
+void adapters_check(void)
+{
+    const char *papi_events =
+        shim.settings.plan ? NULL : env_get(PAPI_VARIABLE); /* or pcrun says */
+    if (!shim.settings.regions && !papi_events)
+        return;
+    struct survey survey = {.shim_path = ""};
+    dl_iterate_phdr(survey_module, &survey);
+    unsigned missing = shim.settings.regions & ~survey.loaded;
+    if (missing && output_is_first())
+        name_missing(missing, survey.shim_path);
+    if (survey.loaded & REGIONS_PAPI && papi_events_differ(papi_events, &shim.settings) &&
+        output_is_first() && shim.process.placement.rank == 0)
+        log_warn(PAPI_EVENTS_PASSED_OVER, papi_events, "PCSHIM_EVENTS");
 }

@@ -43,6 +43,7 @@ static void choose_events(struct thread_regions *regions)
             regions->events |= reader->groups[i].events;
     }
     regions->pairs = (slots + 1) / 2;
+    regions->has_events = reader->group_count || regions->twins;
 }
 
 static struct thread_regions *allocate(const struct counters *counters)
@@ -181,8 +182,7 @@ int regions_resume(void)
 
 static bool start(void)
 {
-    if (shim.settings.regions)
-        adapters_check();
+    adapters_check();
     return false;
 }
 
@@ -192,6 +192,7 @@ static void forked(void)
     const struct thread_regions *regions = own_regions;
     own_regions = NULL;
     pauses_under_way = 0;
+    cost_forget();
     bool is_whole = regions && regions->activity == ACTIVITY_NONE;
     regions_before_fork = is_whole && regions->top > regions->open ? regions : NULL;
     if (regions && !is_whole)

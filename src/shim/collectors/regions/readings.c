@@ -109,6 +109,8 @@ struct cell regions_cell(const struct thread_regions *regions, uint64_t events_r
         *notes |= never_opened ? NOTE_LATE_START : note_of_fault(fault);
     } else if (!(events_read & EVENT_BIT(source))) {
         *notes |= NOTE_NOT_READ;
+    } else if (history & NOTE_ONLY_TIMED) {
+        *notes |= NOTE_ONLY_TIMED;
     } else if (info->from_twin) {
         return twin_cell(regions, sum, event, history, notes);
     } else if (history & NOTE_FD_CLOSED && user_reader_lost(reader) & EVENT_BIT(source)) {
@@ -209,7 +211,7 @@ int regions_read(const char *name, struct pcshim_total *total, struct pcshim_cou
         if (!region_is_named(region, name))
             continue;
         found = true;
-        history |= region->notes;
+        history |= region_history(region);
         calls += growth(region->calls_reported, finished_calls(regions, region));
         for (size_t i = 0; i < 2 * regions->pairs; i++)
             regions->sum[i] += growth(region->reported[i], slot_value(region->closed[i]));

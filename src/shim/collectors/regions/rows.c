@@ -26,7 +26,8 @@ static bool copy_totals(const struct thread_regions *regions, const struct regio
     }
 }
 
-static void write_row(const struct thread_regions *regions, struct region *region)
+static void write_row(const struct thread_regions *regions, struct region *region,
+                      uint32_t thread_notes)
 {
     uint64_t *sum = regions->flush_sum;
     bool is_open = copy_totals(regions, region);
@@ -39,13 +40,13 @@ static void write_row(const struct thread_regions *regions, struct region *regio
     if (calls == 0 && sum[SLOT_WALL] == 0)
         return;
 
-    uint32_t history = region->notes;
+    uint32_t history = region_history(region);
     if (is_open)
         history |= NOTE_REGION_OPEN | NOTE_FD_CLOSED |
                    (regions->pauses_seen != regions_pauses ? NOTE_PAUSED : 0);
-    uint32_t misuse = regions->thread->notes & (NOTE_REGION_LIMIT | NOTE_REGION_UNMATCHED);
+    const uint32_t if_a_cell_is_empty = NOTE_FD_CLOSED | NOTE_ONLY_TIMED;
     struct timespan span = {.wall_ns = sum[SLOT_WALL],
-                            .notes = (history & ~(uint32_t)NOTE_FD_CLOSED) | misuse,
+                            .notes = (history & ~if_a_cell_is_empty) | thread_notes,
                             .cells = scratch->cells};
     for (int i = 0; i < shim.events.count; i++)
         span.cells[i] = regions_cell(regions, regions->events, sum, i, history, &span.notes);
@@ -69,6 +70,8 @@ void regions_write_rows(struct thread_regions *regions)
     regions_take_for_flush(regions);
     for (int i = 0; i < shim.events.count; i++)
         scratch->totals[i] = user_reader_count(regions->reader, regions->flush_now, i);
+    uint32_t misuse = regions->thread->notes & (NOTE_REGION_LIMIT | NOTE_REGION_UNMATCHED);
+    uint32_t thread_notes = misuse | cost_note(regions);
     for (struct region *region = regions->table; region; region = region->hh.next)
-        write_row(regions, region);
+        write_row(regions, region, thread_notes);
 }

@@ -4,8 +4,10 @@
  * thread or in a signal handler, can walk the table, but may meet a call that is half done. */
 #pragma once
 
-#include "perf/user_read.h"
+#include <elf.h>
+
 #include "shim/collectors/regions/regions.h"
+#include "shim/collectors/regions/stopwatch.h"
 #include "shim/core/threads.h"
 
 enum {
@@ -28,6 +30,9 @@ struct region {
     const char *literal; /* an address that holds its name for ever, or NULL */
     uint64_t *closed, *opened;
     uint64_t *reported, calls_reported; /* under the lock */
+    uint64_t judged_ns;                 /* when its frequency was last looked at */
+    bool only_timed;                    /* for good. All slots but the wall's then mean nothing */
+    bool is_mpi_call;
     uint32_t notes;
     uint16_t depth;     /* of its children */
     uint16_t path_size; /* of its children's parent cell, with a NUL */
@@ -51,6 +56,12 @@ enum activity {
     ACTIVITY_OTHER,
 };
 
+struct cost {
+    uint64_t readings;            /* taken the general way, for a begin, an end or a phase */
+    uint64_t samples, sampled_ns; /* those of them that were timed */
+    uint64_t reported_ns;         /* under the lock */
+};
+
 struct thread_regions {
     enum activity activity;
     uint32_t pauses_seen; /* differs from regions_pauses during a pause, and just after */
@@ -59,6 +70,7 @@ struct thread_regions {
     struct open_region *top;
     size_t pairs; /* the slot_pairs in a region's arrays */
     uint64_t *now;
+    struct stopwatch stopwatch;
     struct region *cache[REGION_CACHE_SIZE]; /* by the name's address; only a guess, never NULL */
 
     struct thread *thread;
@@ -71,6 +83,8 @@ struct thread_regions {
     uint64_t *zero;  /* pcshim_read's */
     uint64_t *sum;
     uint64_t *flush_now, *flush_sum;
+    struct cost cost;
+    bool has_events; /* that can be read. If not, every region is only timed */
     bool paused_since_zero;
     bool twins_unread;
     bool only_inherited; /* a forked child that has made no call of its own */
@@ -97,6 +111,12 @@ static inline bool start_reading(struct thread_regions *regions)
     if (STOPPED_COUNTERS_TRAP)
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
     return regions->pauses_seen == __atomic_load_n(&regions_pauses, __ATOMIC_RELAXED);
+}
+
+/* The notes of the time that a region covers, for regions_cell. */
+static inline uint32_t region_history(const struct region *region)
+{
+    return region->notes | (region->only_timed ? NOTE_ONLY_TIMED : 0);
 }
 
 /* A buffer may hold another name by now, so the text decides. Each aligned word that this loads
@@ -143,6 +163,20 @@ void regions_take_for_flush(struct thread_regions *regions);
 struct cell regions_cell(const struct thread_regions *regions, uint64_t events_read,
                          const uint64_t *sum, int event, uint32_t history, uint32_t *notes);
 
+/* cost.c */
+
+/* Moves the wall clock in regions->now past the reading that has just been taken. */
+void cost_leave_out_reading(struct thread_regions *regions);
+
+/* Before a region opens at regions->now: it is only timed from here on, if it is too frequent. */
+void cost_judge_entry(const struct thread_regions *regions, struct region *region);
+
+/* NOTE_REGION_COST if it applies to the thread by now, or else 0. Under the lock. */
+uint32_t cost_note(struct thread_regions *regions);
+
+/* In a forked child. */
+void cost_forget(void);
+
 /* tree.c */
 
 /* These two are under the lock. */
@@ -171,5 +205,15 @@ void regions_write_rows(struct thread_regions *regions);
 
 /* adapters.c */
 
-/* Says what to preload, if PCSHIM_REGIONS asks for an adapter that is not loaded. */
+struct segments {
+    uintptr_t base;
+    const Elf64_Phdr *list;
+    size_t count;
+};
+
+/* Set by adapters_check, if it finds that library. */
+extern struct segments mpi_adapter_segments;
+
+/* Says what to preload, if PCSHIM_REGIONS asks for an adapter that is not loaded, and when
+ * PAPI_EVENTS is passed over. */
 void adapters_check(void);

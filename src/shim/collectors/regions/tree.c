@@ -1,5 +1,4 @@
 /* tree.c: a thread's table of regions. */
-#include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -76,18 +75,25 @@ int tree_check_name(const char *name)
     return memchr(name, '\0', REGION_NAME_MAX + 1) ? 0 : -ENAMETOOLONG;
 }
 
-/* In a read-only part of the program itself, which unlike a library is never unloaded. */
-static bool is_literal(const char *name)
+static bool is_read_only_in(struct segments module, const char *name)
 {
-    const Elf64_Phdr *first = (const Elf64_Phdr *)getauxval(AT_PHDR);
-    const Elf64_Phdr *end = first + getauxval(AT_PHNUM);
-    if (first == end || first->p_type != PT_PHDR)
-        return false;
-    uintptr_t offset = (uintptr_t)name - ((uintptr_t)first - first->p_vaddr);
-    for (const Elf64_Phdr *segment = first; segment < end; segment++)
+    uintptr_t offset = (uintptr_t)name - module.base;
+    for (size_t i = 0; i < module.count; i++) {
+        const Elf64_Phdr *segment = &module.list[i];
         if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz)
             return !(segment->p_flags & PF_W);
+    }
     return false;
+}
+
+/* The program and the adapter, unlike other libraries, are never unloaded. */
+static bool is_literal(const char *name)
+{
+    struct segments program = {0, (const Elf64_Phdr *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
+    if (!program.count || program.list->p_type != PT_PHDR)
+        return false;
+    program.base = (uintptr_t)program.list - program.list->p_vaddr;
+    return is_read_only_in(program, name) || is_read_only_in(mpi_adapter_segments, name);
 }
 
 static struct region *add(struct thread_regions *regions, struct region *parent, const char *name)
@@ -98,6 +104,8 @@ static struct region *add(struct thread_regions *regions, struct region *parent,
         return NULL;
     region->parent = parent;
     region->literal = is_literal(name) ? name : NULL;
+    region->only_timed = !regions->has_events;
+    region->is_mpi_call = after_prefix(name, "MPI_");
     region->depth = (uint16_t)(parent->depth + 1);
     region->path_size = (uint16_t)(parent->path_size + region->name_size);
     HASH_ADD_KEYPTR(hh, regions->table, &region->parent, sizeof parent + region->name_size, region);
