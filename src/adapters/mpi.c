@@ -20,16 +20,23 @@ enum {
 
 enum role { ROLE_CALL, ROLE_INIT, ROLE_FINALIZE };
 
-/* Fortran's bindings, and MPI-IO, call MPI themselves. */
+/* Fortran's bindings, MPI-IO and other tools call MPI themselves. */
 static THREAD_LOCAL unsigned depth;
 static THREAD_LOCAL bool called_init;
+static bool is_off; /* by MPI_Pcontrol */
+
+static inline __attribute__((always_inline)) void set_phase(const char *name, bool resumes)
+{
+    pcshim_phase(PCSHIM_TRACK_MPI, __atomic_load_n(&is_off, __ATOMIC_RELAXED) ? NULL : name,
+                 resumes);
+}
 
 static __attribute__((noinline)) void *enter(const char *name, void **cache, const char *symbol,
                                              const void *caller)
 {
     void *original = original_cached(cache, symbol, caller);
     if (original && depth++ == 0)
-        pcshim_phase(PCSHIM_TRACK_MPI, name, 0);
+        set_phase(name, false);
     return original;
 }
 
@@ -39,8 +46,22 @@ static __attribute__((noinline)) int leave(enum role role, int result)
         return result;
     if (role != ROLE_CALL)
         called_init = role == ROLE_INIT;
-    pcshim_phase(PCSHIM_TRACK_MPI, called_init ? WORK : NULL, role != ROLE_INIT);
+    set_phase(called_init ? WORK : NULL, role != ROLE_INIT);
     return result;
+}
+
+/* The standard's levels: 0 is off, 1 is on, and the others change neither. */
+static void control(int level)
+{
+    if (level != 0 && level != 1)
+        return;
+    __atomic_store_n(&is_off, level == 0, __ATOMIC_RELAXED);
+    if (level == 1)
+        pcshim_resume();
+    if (depth == 0)
+        set_phase(called_init ? WORK : NULL, true);
+    if (level == 0)
+        pcshim_pause();
 }
 
 #define WRAP(symbol, name, role)                                                                 \
@@ -51,12 +72,26 @@ static __attribute__((noinline)) int leave(enum role role, int result)
         return original ? leave(role, original(ARGUMENTS)) : NO_MPI;                             \
     }
 
-/* C, mpif.h and the mpi module, and the mpi_f08 module. */
+/* C, mpif.h and the mpi module, and the mpi_f08 module. A tool that comes before this library, or
+ * is linked into the program, passes calls on under their second name. */
 #define WRAP_AS(name, lower, role)           \
     WRAP(MPI_##name, "MPI_" #name, role)     \
+    WRAP(PMPI_##name, "MPI_" #name, role)    \
     WRAP(mpi_##lower##_, "MPI_" #name, role) \
     WRAP(mpi_##lower##_f08_, "MPI_" #name, role)
 #define WRAP_CALL(name, lower) WRAP_AS(name, lower, ROLE_CALL)
+
+/* Fortran's bindings come here too. The level is followed by any arguments that a tool takes. */
+#define WRAP_CONTROL(symbol)                                   \
+    EXPORT int symbol(PARAMETERS)                              \
+    {                                                          \
+        int (*original)(long, ...) = (void *)ORIGINAL(symbol); \
+        control((int)a);                                       \
+        return original ? original(ARGUMENTS) : NO_MPI;        \
+    }
+
+WRAP_CONTROL(MPI_Pcontrol)
+WRAP_CONTROL(PMPI_Pcontrol)
 
 WRAP_AS(Init, init, ROLE_INIT)
 WRAP_AS(Init_thread, init_thread, ROLE_INIT)

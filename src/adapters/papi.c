@@ -2,6 +2,8 @@
 #include <pcshim.h>
 
 #include "adapters/original.h"
+#include "sys/env.h"
+#include "sys/hint.h"
 
 enum {
     PAPI_OK = 0,
@@ -16,10 +18,23 @@ enum {
         return original ? original(__VA_ARGS__) : PAPI_ENOTRUN; \
     }
 
+/* A script, or the program itself, may have set it out of pcrun's sight. */
+static void hint_at_events(void)
+{
+    static bool is_done;
+    if (__atomic_load_n(&is_done, __ATOMIC_RELAXED))
+        return;
+    __atomic_store_n(&is_done, true, __ATOMIC_RELAXED);
+    const char *events = env_get(PAPI_VARIABLE);
+    if (events)
+        hint_leave(PAPI_VARIABLE, events);
+}
+
 /* Programs exit when these calls fail, so a limit or a stray end gets only its note. */
 EXPORT int PAPI_hl_region_begin(const char *name)
 {
     PASS_ON_UNLESS_COUNTED(PAPI_hl_region_begin, name)
+    hint_at_events();
     return pcshim_region_begin(name) == -EINVAL ? PAPI_EINVAL : PAPI_OK;
 }
 

@@ -7,7 +7,7 @@ $(BUILD)/libpcshim-mpi.so: $(call objects_of,src/adapters/mpi.c)
 $(BUILD)/libpcshim-papi.so: $(call objects_of,src/adapters/papi.c)
 $(BUILD)/libpcshim-likwid.so: $(call objects_of,src/adapters/likwid.c)
 
-$(ADAPTERS): $(call objects_of,src/adapters/original.c)
+$(ADAPTERS): $(call objects_of,src/adapters/original.c $(patsubst %,src/sys/%.c,code_name env hint text))
 	$(CC) $(CFLAGS) -shared $(LDFLAGS) -Wl,-soname,$(@F) -Wl,--gc-sections,--as-needed \
 		-Wl,-z,nodelete,-z,defs $^ -o $@ -ldl -pthread
 

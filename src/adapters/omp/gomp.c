@@ -10,6 +10,7 @@ struct team {
     outlined *function;
     void *data;
     const struct site *site;
+    bool is_league; /* of a teams construct, whose members share no barrier */
 };
 
 static void run_member(void *argument)
@@ -19,7 +20,7 @@ static void run_member(void *argument)
     is_launching = false;
     struct doing outer = doing_begin(site, false);
     team->function(team->data);
-    if (may_add_barrier(site)) {
+    if (!team->is_league && may_add_barrier(site)) {
         doing_begin(site, true);
         ((void (*)(void))site->facts.calls[CALL_GOMP_barrier])();
     }
@@ -32,7 +33,7 @@ static void *launch(enum runtime_call call, struct team *team, outlined **functi
     const struct site *site = site_of((void *)*function, (void *)*function, NULL);
     if (!site || !site->facts.calls[call])
         return runtime_call(call, (void *)*function);
-    *team = (struct team){NULL, *function, *data, site};
+    *team = (struct team){NULL, *function, *data, site, call == CALL_GOMP_teams_reg};
     if (call == CALL_GOMP_parallel_reductions)
         team->reductions = *(void **)*data;
     *function = run_member;
@@ -61,6 +62,12 @@ EXPORT void GOMP_parallel_sections(outlined *function, void *data, unsigned thre
                                    unsigned flags)
 {
     LAUNCH(GOMP_parallel_sections, count, flags);
+}
+
+EXPORT void GOMP_teams_reg(outlined *function, void *data, unsigned threads, unsigned thread_limit,
+                           unsigned flags)
+{
+    LAUNCH(GOMP_teams_reg, thread_limit, flags);
 }
 
 #define X(name)                                                                              \

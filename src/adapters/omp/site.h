@@ -25,8 +25,8 @@
 #define RUNTIME_CALLS(X)                                                                    \
     PARALLEL_LOOPS_WITH_CHUNK(X) PARALLEL_LOOPS_WITHOUT_CHUNK(X) WAITS(X)                   \
     X(GOMP_parallel) X(GOMP_parallel_reductions) X(GOMP_parallel_sections)                  \
-    X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull)                                      \
-    X(__kmpc_fork_call) X(__kmpc_barrier) X(omp_get_cancellation)
+    X(GOMP_teams_reg) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull)                    \
+    X(__kmpc_fork_call) X(__kmpc_fork_teams) X(__kmpc_barrier) X(omp_get_cancellation)
 // clang-format on
 
 enum runtime_call {

@@ -2,17 +2,14 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "sys/code_name.h"
+#include "sys/hint.h"
 #include "sys/syscall.h"
-
-#define OUTLINED "._omp_fn."
-
-enum {
-    LONGEST_FUNCTION = 160 /* so that what tells regions apart, at the end, is never cut */
-};
 
 struct image {
     const char *bytes;
@@ -70,33 +67,43 @@ static struct image map_file(const char *path)
     return bytes == MAP_FAILED ? (struct image){0} : (struct image){bytes, (size_t)status.st_size};
 }
 
-/* GCC's f._omp_fn.0 becomes f#0. */
-static int put_function(char *out, size_t size, const char *name, demangler *demangle)
+static void put_function(struct text *out, const char *symbol, uint64_t offset, demangler *demangle)
 {
-    size_t length = strcspn(name + !!*name, ".") + !!*name;
-    char *mangled = demangle && strncmp(name, "_Z", 2) == 0 ? strndup(name, length) : NULL;
-    char *plain = mangled ? demangle(mangled, NULL, NULL, NULL) : NULL;
-    int shown = (int)MIN_OF(plain ? strlen(plain) : length, LONGEST_FUNCTION);
-    const char *outlined = strstr(name + length, OUTLINED);
-    int written =
-        snprintf(out, size, "%.*s%s%.32s", shown, plain ? plain : name, outlined ? "#" : "",
-                 outlined ? outlined + strlen(OUTLINED) : name + length);
-    free(mangled);
+    bool is_mangled = demangle && after_prefix(symbol, "_Z");
+    char *stem = is_mangled ? strndup(symbol, code_name_stem(symbol)) : NULL;
+    char *plain = stem ? demangle(stem, NULL, NULL, NULL) : NULL;
+    code_name_put(out, symbol, plain, offset);
+    free(stem);
     free(plain);
-    return written;
+}
+
+/* pcrun looks for a debug file, which is no work for the host. */
+static void hint_at_file(const char *path, const char *name)
+{
+    char hint[NAME_MAX], *whole_path = realpath(path, NULL);
+    struct stat status;
+    if (whole_path && stat(path, &status) == 0) {
+        snprintf(hint, sizeof hint, HINT_UNNAMED_CODE "%lu-%s", status.st_ino, name);
+        hint_leave(hint, whole_path);
+    }
+    free(whole_path);
 }
 
 void symbol_describe(char *out, size_t size, const struct module *module, const void *address,
                      demangler *demangle)
 {
     uint64_t offset = (uintptr_t)address - module->base;
-    struct image image = map_file(*module->path ? module->path : "/proc/self/exe");
-    const char *name = image.bytes ? find_function(image, &offset) : NULL;
+    const char *path = *module->path ? module->path : "/proc/self/exe";
     const char *file = *module->path ? basename(module->path) : program_invocation_short_name;
-    int length = name ? put_function(out, size, name, demangle)
-                      : snprintf(out, size, "%.*s", LONGEST_FUNCTION, file);
-    if (offset && length >= 0 && (size_t)length < size)
-        snprintf(out + length, size - (size_t)length, "+0x%lx", offset);
+    struct image image = map_file(path);
+    const char *symbol = image.bytes ? find_function(image, &offset) : NULL;
+    struct text name = text_over(out, size);
+    if (symbol) {
+        put_function(&name, symbol, offset, demangle);
+    } else {
+        text_format(&name, "%.*s+0x%lx", CODE_NAME_FUNCTION_MAX, file, offset);
+        hint_at_file(path, name.data);
+    }
     if (image.bytes)
         munmap((void *)image.bytes, image.size);
 }
