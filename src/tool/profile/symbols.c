@@ -15,6 +15,7 @@
 #endif
 
 #include "sys/text.h"
+#include "tool/base/fortran.h"
 #include "tool/base/message.h"
 
 void symbols_add(struct symbols *symbols, struct symbol symbol)
@@ -142,6 +143,8 @@ char *symbol_demangle(const char *name)
     char *plain = rust_demangle(bare, 0); /* first, since its older names are valid C++ too */
     if (!plain && is_mangled && demangle)
         plain = demangle(bare, NULL, NULL, NULL);
+    if (!plain)
+        plain = fortran_demangle(bare);
     if (plain)
         free(bare);
     return plain ? plain : bare;

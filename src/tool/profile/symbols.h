@@ -29,7 +29,7 @@ void symbols_read_jit_map(struct symbols *symbols, uint32_t pid, uint32_t owner,
                           uint64_t started_unix_ns);
 void symbols_read_kernel(struct symbols *symbols);
 
-/* A C++ or Rust name as it is written in source, and any other as it is. Free it. */
+/* A C++, Rust or Fortran name as it is written in source, and any other as it is. Free it. */
 char *symbol_demangle(const char *name);
 
 /* A demangled name without its return type, its arguments, and the suffix of a compiler's clone.

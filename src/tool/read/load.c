@@ -1,7 +1,10 @@
 #include "tool/read/load.h"
 
+#include <stdlib.h>
+
 #include "tool/read/deltas.h"
 #include "tool/read/reader.h"
+#include "tool/read/region_names.h"
 #include "tool/read/runs.h"
 #include "tool/read/window.h"
 
@@ -74,14 +77,29 @@ static bool in_window(const struct loader *loader, const struct loaded_row *row)
            middle < moment_in_run(loader->window.to, span->start_ns, span->end_ns);
 }
 
+static void visit_region(const struct pass *pass, const struct loaded_row *row)
+{
+    const struct outcome *saved = loader_outcome(pass->loader, row->text[COLUMN_RUN]);
+    char *name = region_name_improved(
+        saved ? saved->region_names : pass->loader->request.region_names, row->text[COLUMN_REGION]);
+    struct loaded_row renamed = *row;
+    if (name)
+        renamed.text[COLUMN_REGION] = name;
+    pass->visit(&renamed, pass->context);
+    free(name);
+}
+
 static void filter_row(const struct loaded_row *row, void *context)
 {
     const struct pass *pass = context;
     struct loader *loader = pass->loader;
-    if ((pass->scopes & 1U << row->scope) &&
-        (!loader->run || strcmp(row->text[COLUMN_RUN], loader->run) == 0) &&
-        !own_runs_exclude(&loader->own, row, loader->reader->file->role.kinship) &&
-        (!loader->is_narrowed || in_window(loader, row)))
+    bool is_wanted = (pass->scopes & 1U << row->scope) &&
+                     (!loader->run || strcmp(row->text[COLUMN_RUN], loader->run) == 0) &&
+                     !own_runs_exclude(&loader->own, row, loader->reader->file->role.kinship) &&
+                     (!loader->is_narrowed || in_window(loader, row));
+    if (is_wanted && row->scope == SCOPE_REGION)
+        visit_region(pass, row);
+    else if (is_wanted)
         pass->visit(row, pass->context);
 }
 

@@ -12,6 +12,7 @@ struct load_request {
     const char *from, *to;                /* as typed (see window.h), or NULL */
     uint64_t not_before_ns;               /* leave out rows that start before this Unix time */
     bool (*is_derived)(const char *name); /* see header_read */
+    const struct json_t *region_names;    /* pcrun's, of the run that it has just made */
     bool quiet;                           /* no messages, and no progress bar */
 };
 

@@ -7,6 +7,7 @@
 #include "tool/base/json.h"
 #include "tool/base/lookup.h"
 #include "tool/base/saving.h"
+#include "tool/read/region_names.h"
 #include "tool/read/values.h"
 
 enum { OUTCOME_MAX = 64 << 20 }; /* bytes; a million files of rows */
@@ -67,6 +68,8 @@ int outcome_save(const struct outcome *outcome, const char *path, const struct f
             json_object_set_new(sizes, file->path + folder_length, json_count(file->size));
     json_object_set_new(object, "nested", json_boolean(outcome->is_nested));
     json_object_set_new(object, "bytes", sizes);
+    if (outcome->region_names)
+        json_object_set(object, "region_names", outcome->region_names);
     char *text = json_dumps(object, JSON_INDENT(2));
     must_append(&text, "", "\n");
     int result = saving_write(path, text, O_NOFOLLOW | O_NONBLOCK);
@@ -95,6 +98,8 @@ static const char *read_outcome(json_t *object, struct outcome *outcome, json_er
                                                      : STILL_RUNNING;
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         *text_in(outcome, index) = json_string_value(json_object_get(object, texts[index].key));
+    json_t *names = json_object_get(object, "region_names");
+    outcome->region_names = json_is_object(names) ? names : NULL;
     json_t *seen = json_object_get(object, "throttling");
     outcome->throttling = (struct throttling){
         json_number_value(json_object_get(seen, "quota")),
@@ -111,6 +116,9 @@ static struct outcome merged(const struct outcome *sum, const struct outcome *mo
     first.wall_ns = end_ns - first.start_ns;
     first.wait_status = sum->wait_status ? sum->wait_status : more->wait_status;
     first.waits_remark = sum->waits_remark ? sum->waits_remark : more->waits_remark;
+    first.region_names = sum->region_names ? sum->region_names : more->region_names;
+    if (sum->region_names)
+        region_names_merge(sum->region_names, more->region_names);
     bool is_worse = more->throttling.throttled_periods > sum->throttling.throttled_periods;
     first.throttling = (is_worse ? more : sum)->throttling;
     return first;

@@ -23,6 +23,7 @@ struct outcome {
     const char *sampling_remark;  /* "cycles cannot be sampled here" */
     const char *waits_remark;     /* why stacks could not be read */
     struct throttling throttling;
+    struct json_t *region_names; /* see region_names.h */
     const char *user, *cpu_model, *kernel, *version;
 };
 

@@ -64,14 +64,22 @@ static bool list_has(const char *list, const char *item)
 }
 
 /* To a list that colons part, unless it is there. */
-static void append(struct run *run, const char *name, const char *item)
+static void add_to_list(struct run *run, const char *name, const char *item, bool comes_first)
 {
     const char *list = env_find(run->environment, name);
     if (list && list_has(list, item))
         return;
-    char *longer = must_format("%s%s%s", list ? list : "", list && *list ? ":" : "", item);
+    char *longer = !list || !*list ? must_format("%s", item)
+                   : comes_first   ? must_format("%s:%s", item, list)
+                                   : must_format("%s:%s", list, item);
     environment_set(run, name, longer);
     free(longer);
+}
+
+/* It refuses to start unless it is the first library. */
+static void allow_libraries_before_asan(struct run *run)
+{
+    add_to_list(run, "ASAN_OPTIONS", "verify_asan_link_order=0", false);
 }
 
 /* The loader splits LD_PRELOAD at spaces and colons, expands $, and has no escape for them. */
@@ -108,13 +116,25 @@ static char *find_library(const char *name)
     return NULL;
 }
 
-bool environment_preload(struct run *run, const char *library)
+static bool preload(struct run *run, const char *library, bool comes_first)
 {
     char *path = find_library(library);
     if (path)
-        append(run, "LD_PRELOAD", path);
+        add_to_list(run, "LD_PRELOAD", path, comes_first);
     free(path);
     return path != NULL;
+}
+
+bool environment_preload(struct run *run, const char *library)
+{
+    return preload(run, library, false);
+}
+
+bool environment_preload_first(struct run *run, const char *library)
+{
+    if (env_preloads(run->environment, "asan"))
+        allow_libraries_before_asan(run);
+    return preload(run, library, true);
 }
 
 bool environment_build(struct run *run)
@@ -136,6 +156,6 @@ bool environment_build(struct run *run)
     if (run->report_is_temporary)
         environment_set(run, setting_variable(SETTING_TEMPORARY), "1");
     if (run->traits.uses_asan) /* the program may have its own __asan_default_options */
-        append(run, "ASAN_OPTIONS", "verify_asan_link_order=0");
+        allow_libraries_before_asan(run);
     return run->shim_withheld || run->target_count || environment_preload(run, "libpcshim.so");
 }
