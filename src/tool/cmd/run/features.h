@@ -13,6 +13,7 @@ void watching_finish(struct run *run, const struct child *child, bool has_reader
 void watching_running_processes(struct run *run); /* all of pcrun -p, after watching_start */
 
 bool regions_prepare(struct run *run);
+void regions_take_hints(struct run *run);
 void regions_finish(const struct run *run);
 
 bool sampling_prepare(struct run *run);

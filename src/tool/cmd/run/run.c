@@ -215,6 +215,7 @@ static void present(struct run *run)
     run->outcome.waits_remark = waits_remark();
     if (!run->report_is_temporary || run->html_path || !format_is_for_people(run))
         machine_describe(&run->outcome);
+    regions_take_hints(run);
     output_finish(run);
     if (run_prints_report(run))
         print_report(run);
