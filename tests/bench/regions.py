@@ -1,8 +1,10 @@
-"""The cost of a region's begin and end, beside PAPI's high-level pair."""
+"""The cost of a region's begin and end, beside PAPI's high-level pair, and that of following MPI."""
+import re
 import shutil
+from pathlib import Path
 
 from bench import Result, interleave
-from support.needs import need_file
+from support.needs import need_file, need_program
 from support.vm import Guest
 
 PAIRS = 5000
@@ -51,7 +53,41 @@ def with_hardware_events(place):
     yield Result(f"{what}, by `read`", by_calls, "PAPI's high-level pair", papi, "instructions")
 
 
+def with_polling(place):
+    program = place.product.subject("../bench/regions_polling.c",
+                                    compiler=need_program("mpicc.mpich", "libmpich-dev"))
+
+    def nanoseconds(what, *tool):
+        return float(place.run(*tool, program, what, env={"UCX_TLS": "self,sm"}).stdout)
+
+    timed = [place.product.pcrun, "-q", "--regions", "mpi"]
+    figures = interleave(9, alone=lambda: nanoseconds("poll"), timed=lambda: nanoseconds("poll", *timed),
+                         clock=lambda: nanoseconds("clock"), pair=lambda: nanoseconds("pair", *timed))
+    for what, ours in (("what an MPI call gains when it is only timed", figures["timed"] - figures["alone"]),
+                       ("a region's begin and end, only timed", figures["pair"])):
+        yield Result(what, ours, "two clock readings and 60 ns", figures["clock"] + 60, "ns", 1)
+
+
+def with_hpcc(place):
+    """Debian's example input, on a row of ranks. Most of its calls are polls."""
+    example = Path(need_file("/usr/share/doc/hpcc/examples/_hpccinf.txt", "hpcc")).read_text()
+    for ranks in 1, 2:
+        (place / "hpccinf.txt").write_text(re.sub(r"\d+ +Ps\n\d+ +Qs", f"1 Ps\n{ranks} Qs", example))
+
+        def cpu_seconds(*tool):
+            place.run(need_program("time"), "-o", "times", "-f", "%U %S", need_program("mpirun.openmpi", "openmpi-bin"),
+                      "--allow-run-as-root", "--oversubscribe", "-n", ranks, *tool, "hpcc")
+            return sum(map(float, (place / "times").read_text().split()))
+
+        figures = interleave(15, alone=cpu_seconds,
+                             ours=lambda: cpu_seconds(place.product.pcrun, "-q", "--regions", "mpi"))
+        yield Result(f"CPU time of HPCC under `--regions mpi`, {ranks} rank{'s' * (ranks > 1)}", figures["ours"],
+                     "alone", figures["alone"], "s", 1.3)
+
+
 def run(place):
     need_file("/usr/include/papi.h", "libpapi-dev")
     yield from with_software_events(place)
+    yield from with_polling(place)
     yield from with_hardware_events(place)
+    yield from with_hpcc(place)

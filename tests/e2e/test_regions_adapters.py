@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from support.needs import lacks_package, need_file, need_program
-from support.product import total
-from support.regions import by_path, faults
+from support.needs import lacks_package, machine_lacks, need_file, need_program
+from support.product import SUBJECTS, total
+from support.regions import by_path, faults, notes
+from support.reports import merged
 
 UNIT_NS = 40e6
 PLUGIN = ("-shared", "-fPIC")
@@ -84,6 +85,61 @@ def test_a_stripped_program_is_named_by_address(here):
     assert "many_shared" in here.run("addr2line", "-fe", program, name.removeprefix("omp:bare+")).stdout
 
 
+@pytest.mark.parametrize("compiler, runtime", [("gcc", ""), ("clang", ""), ("gcc", "libomp.so.5")])
+def test_a_teams_construct_is_a_region(here, compiler, runtime):
+    if runtime:
+        openmp(here, "clang", "regions_omp_teams.c")
+    program = openmp(here, compiler, "regions_omp_teams.c")
+    rows, _ = count(here, "omp", "sh", "-c", f"LD_PRELOAD=$LD_PRELOAD:{runtime} exec {program}", env=TWO_THREADS)
+    assert sum(of_function(rows, "league", "page-faults")) == faults(2000, 60)
+    assert sum(of_function(rows, "league", "calls")) == 2
+    work = merged(here, "--by", "region", "r.csv")
+    assert sorted(int(line["page-faults"]) for line in work if "(wait)" not in line["region"]) == [
+        faults(1000, 90), faults(2000, 60), faults(8000, 90)]
+
+
+def names_in_report(place, *arguments):
+    return {line["region"] for line in merged(place, "--by", "region", *arguments)}
+
+
+def split_off_debug_file(place, whole, bare):
+    place.run("objcopy", "--only-keep-debug", whole, f"{bare}.debug")
+    place.run("objcopy", "-S", f"--add-gnu-debuglink={bare}.debug", whole, bare)
+
+
+@pytest.mark.parametrize("kind", ["program", "plugin", "clang"])
+def test_a_debug_file_gives_the_names_of_the_unstripped_file_for_good(unprivileged, kind):
+    place = unprivileged
+    whole = openmp(place, "clang" if kind == "clang" else "gcc", "regions_omp_forms.c",
+                   *{"program": (), "plugin": PLUGIN, "clang": ("-g0",)}[kind])
+    loader = [place.product.subject("regions_plugins.c", "-ldl")] * (kind == "plugin")
+    expected = {row["region"] for row in count(place, "omp", *loader, whole, env=TWO_THREADS)[0]}
+    split_off_debug_file(place, whole, "bare")
+    _, result = count(place, "omp", *loader, "./bare", env=TWO_THREADS)
+    for name in "bare", "bare.debug":
+        (place / name).unlink()
+    assert "omp:many_shared" in result.stderr and names_in_report(place, "r.csv") == expected
+
+
+def test_a_file_that_has_been_replaced_lends_no_names(here):
+    split_off_debug_file(here, openmp(here, "gcc", "regions_omp_forms.c"), "bare")
+    split_off_debug_file(here, openmp(here, "gcc", "regions_omp.c"), "other")
+    rows, _ = count(here, "omp", "sh", "-c", "./bare; mv other bare", env=TWO_THREADS)
+    assert rows and names_in_report(here, "r.csv") == {row["region"] for row in rows}
+
+
+def test_fortran_modules_are_named_as_in_the_source(here):
+    here.run(need_program("gfortran"), "-fopenmp", SUBJECTS / "regions_omp_module.f90", "-o", "whole")
+    expected = {f"omp:{name}#0{wait}" for name in ("solver::step", "solver.details::halve")
+                for wait in ("", " (wait)")}
+    env = {**here.shim_env(output="bare-shim.csv"), **TWO_THREADS}
+    env["LD_PRELOAD"] = f"{here.product.shim} {here.product.shim.parent}/libpcshim-omp.so"
+    here.run("./whole", env=env)
+    split_off_debug_file(here, "whole", "bare")
+    count(here, "omp", "./bare", env=TWO_THREADS)
+    assert names_in_report(here, "bare-shim.csv") == names_in_report(here, "r.csv") == expected
+
+
 def run_ranks(place, mpi, *command):
     launcher = need_program(f"mpirun.{mpi}", "mpich" if mpi == "mpich" else "openmpi-bin")
     rows, _ = count(place, "mpi", launcher, *LAUNCHERS[mpi], "-n", "2", *command,
@@ -117,6 +173,50 @@ def test_fortran_mpi_calls_count_once(here, mpi, module):
                                               compiler=compiler))
 
 
+def one_rank(place, mpi, source, *flags):
+    compiler = need_program(f"mpicc.{mpi}", f"lib{mpi}-dev")
+    launcher = need_program(f"mpirun.{mpi}", "mpich" if mpi == "mpich" else "openmpi-bin")
+    return [launcher, *LAUNCHERS[mpi], "-n", "1"], place.product.subject(source, *flags, compiler=compiler)
+
+
+def test_mpi_inside_a_parallel_region_is_no_openmp_work(here):
+    launcher, program = one_rank(here, "mpich", "regions_mpi_control.c", "-fopenmp")
+    rows, _ = count(here, "omp,mpi", *launcher, program, "hybrid", env={**TWO_THREADS, "UCX_TLS": "self,sm"})
+    assert of_function(rows, "hybrid", "page-faults") == [faults(2000)] * 2
+    assert of_function(rows, "hybrid", "calls") == [1, 1]
+    [call] = [row for row in rows if row["region"] == "MPI_Wait"]
+    assert int(call["page-faults"]) == faults(5000) and int(call["wall_ns"]) > 100e6
+
+
+@pytest.mark.parametrize("tool_is", ["absent", "preloaded", "preloaded first", "linked in"])
+@pytest.mark.parametrize("mpi", LAUNCHERS)
+def test_mpi_pcontrol_is_honoured_and_another_tool_sees_every_call(here, mpi, tool_is):
+    linked = [SUBJECTS / "regions_pmpi_tool.c"] * (tool_is == "linked in")
+    launcher, program = one_rank(here, mpi, "regions_mpi_control.c", "-fopenmp", *linked)
+    tool = one_rank(here, mpi, "regions_pmpi_tool.c", *PLUGIN)[1] if "preloaded" in tool_is else ""
+    outer, inner = (tool, "") if tool_is == "preloaded" else ("", tool)
+    result = here.run(*launcher, "env", f"LD_PRELOAD={outer}", here.product.pcrun, "--regions", "mpi",
+                      "-e", "page-faults", "-o", "r.csv", "sh", "-c",
+                      f"LD_PRELOAD={inner}:$LD_PRELOAD exec {program} control", env={"UCX_TLS": "self,sm"})
+    assert result.stdout == ("" if tool_is == "absent" else "0,2,1,-1a tool's own argument,5\n")
+    found = by_path(here.rows("r*.regions.csv"))
+    assert (found["MPI_Barrier"]["calls"], found["mpi:work"]["calls"]) == ("3", "1")
+    assert int(found["mpi:work"]["page-faults"]) == faults(3000)
+    assert ("MPI_Bcast" in found) == (tool_is in ("preloaded first", "linked in"))
+    [main] = [row for row in here.rows("r*[0r].csv", "thread") if "paused" in notes(row) and row["tid"] == row["pid"]]
+    assert 3000 < int(main["page-faults"]) < 20000
+
+
+def test_a_preloaded_sanitizer_still_starts(here):
+    runtime = here.run("gcc", "-print-file-name=libasan.so").stdout.strip()
+    settings = [f"LD_PRELOAD={runtime}", "ASAN_OPTIONS=detect_leaks=0"]
+    if here.run("setarch", "-R", "true", status=None).returncode:
+        machine_lacks("fixed addresses")
+    # Older sanitizers cannot cope with a newer kernel's address randomisation.
+    result = here.run("setarch", "-R", "env", *settings, here.product.pcrun, "--regions", "mpi", "echo", "started")
+    assert result.stdout == "started\n"
+
+
 def marked(place, library, *flags):
     need_file(f"/usr/include/{library}.h", {"papi": "libpapi-dev", "likwid": "likwid"}[library])
     return place.product.subject(f"regions_{library}.c", f"-l{library}", *flags)
@@ -135,6 +235,21 @@ def test_markers_become_regions(unprivileged, library, as_plugin):
     if library == "likwid":
         assert result.stdout.split() == ["1", found["outer/inner"]["page-faults"], "1", "3"]
     assert not (unprivileged / "papi_hl_output").exists()
+
+
+def test_papi_events_that_are_passed_over_get_one_line(here):
+    def lines(*command, **env):
+        return here.run(*command, env=env).stderr.count("PAPI_EVENTS=page-faults is passed over")
+
+    program, pcrun = marked(here, "papi"), [here.product.pcrun, "--regions", "papi"]
+    twice = ["sh", "-c", f"{program}; {program}"]
+    preload = f"{here.product.shim} {here.product.shim.parent}/libpcshim-papi.so"
+    assert lines(*pcrun, *twice, PAPI_EVENTS="page-faults") == 1
+    assert lines(*pcrun, "env", "PAPI_EVENTS=page-faults", *twice) == 1
+    assert lines(*twice, PAPI_EVENTS="page-faults", LD_PRELOAD=preload, PCSHIM_OUTPUT="bare.csv") == 1
+    assert lines(*pcrun, "-e", "page-faults", program, PAPI_EVENTS="page-faults") == 0
+    assert lines(here.product.pcrun, "true", PAPI_EVENTS="page-faults") == 0
+    assert lines("true", PAPI_EVENTS="page-faults", **here.shim_env()) == 0
 
 
 @pytest.mark.parametrize("options", [[], ["--regions", "papi,likwid", "--only", "another"]])

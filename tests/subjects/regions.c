@@ -178,15 +178,6 @@ static void forks(void)
     END("across");
 }
 
-/* The shim flushes only for a file that looks runnable, so the kernel must be the one to refuse. */
-static void fail_to_exec(void)
-{
-    static char too_long[200000];
-    if (!*too_long)
-        memset(too_long, 'x', sizeof too_long - 1);
-    execl("/bin/true", too_long, NULL);
-}
-
 static void failed_exec(void)
 {
     fail_to_exec();

@@ -9,5 +9,8 @@ program ranks
   if (other /= 1 - rank .or. error /= 0) error stop
   call MPI_Barrier(MPI_COMM_WORLD, error)
   call MPI_Barrier(MPI_COMM_WORLD, error)
+  call MPI_Pcontrol(0)
+  call MPI_Barrier(MPI_COMM_WORLD, error)
+  call MPI_Pcontrol(1)
   call MPI_Finalize(error)
 end program

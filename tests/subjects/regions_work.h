@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,4 +20,13 @@ static inline void touch_pages(size_t count)
     for (size_t i = 0; i < count; i++)
         ((volatile char *)memory)[i * page] = 1;
     munmap(memory, count * page);
+}
+
+/* The shim flushes only for a file that looks runnable, so the kernel must be the one to refuse. */
+static inline void fail_to_exec(void)
+{
+    static char too_long[200000];
+    if (!*too_long)
+        memset(too_long, 'x', sizeof too_long - 1);
+    execl("/bin/true", too_long, NULL);
 }

@@ -18,9 +18,14 @@ def costed(name, variables):
     return f"{variables} PCSHIM_OUTPUT=/tmp/{name}.csv ./regions_loop inner_solver >out/{name}.txt\n"
 
 
+def frequent(name):
+    return f"LD_PRELOAD=$SHIM PCSHIM_OUTPUT=out/{name}.csv ./regions_frequent phases >out/{name}.txt\n"
+
+
 def boot(folder, arch, script, *options):
     guest = Guest(folder, arch)
     guest.add_subject("regions_loop.c")
+    guest.add_subject("regions_frequent.c")
     guest.run(script, *options)
     return guest
 
@@ -32,7 +37,8 @@ def arm(tmp_path_factory):
               counted("mixed", TWO_EVENTS + ",task-clock") + costed("absent", "") +
               costed("cost", f"LD_PRELOAD=$SHIM PCSHIM_EVENTS={TWO_EVENTS}") +
               costed("default_cost", "LD_PRELOAD=$SHIM") + counted("race", TWO_EVENTS, "race") +
-              "echo 0 >/proc/sys/kernel/perf_user_access\n" + counted("calls", TWO_EVENTS))
+              frequent("often_pages") + "echo 0 >/proc/sys/kernel/perf_user_access\n" +
+              counted("calls", TWO_EVENTS) + frequent("often_calls"))
     return boot(tmp_path_factory.mktemp("arm"), "aarch64", script, "--shift", "1")
 
 
@@ -51,7 +57,7 @@ def test_a_region_holds_its_loop_and_a_small_constant(arm, name, way):
     for row, calls, length in [(found["short"], 200, 1000), (found["long"], 1, 50_000_000),
                                (found["first"], 1, 1_000_000), (child, 10, 100_000)]:
         instructions = int(row["instructions:u"])
-        assert int(row["calls"]) == calls and row["note"] == ""
+        assert int(row["calls"]) == calls and notes(row) <= ({"region-cost"} if way == "calls" else set())
         assert 0 < instructions / calls - length <= OVERHEAD[way if calls > 1 else "calls"], row
         assert int(row["cycles:u"]) == pytest.approx(2 * instructions, abs=100 * calls)
     for column in ("wall_ns", "instructions:u.enabled_ns", "instructions:u.running_ns"):
@@ -75,6 +81,17 @@ def test_software_events_are_read_only_by_name(arm):
     assert int(by_name["task-clock"]) == pytest.approx(100e6, rel=0.03)
 
 
+def test_a_frequent_region_is_only_timed_where_registers_cannot_be_read(arm):
+    by_pages, by_calls = (by_path(arm.rows(f"often_{way}.regions.csv")) for way in ("pages", "calls"))
+    inside_ns, outside_ns, *_ = printed(arm, "often_pages")
+    asleep_ns = 10 * 1e6
+    assert 0.9 * (inside_ns - 2 * asleep_ns) < 2 * int(by_pages["often"]["instructions"]) < outside_ns
+    assert by_calls["often"]["instructions"] == "" and "only-timed" in notes(by_calls["often"])
+    inside_ns, outside_ns, *_ = printed(arm, "often_calls")
+    assert 0.99 * inside_ns < int(by_calls["often"]["wall_ns"]) < 1.01 * outside_ns
+    assert int(by_calls["rarely"]["instructions"]) == pytest.approx(int(by_pages["rarely"]["instructions"]), rel=0.1)
+
+
 def test_multiplexed_regions_are_scaled(arm):
     row = regions(arm, "many")["long"]
     assert "multiplexed" in notes(row)
@@ -85,7 +102,8 @@ def test_multiplexed_regions_are_scaled(arm):
 @pytest.mark.parametrize("name", ["pages", "calls"])
 def test_pauses_stop_hardware_events(arm, name):
     found = regions(arm, name)
-    assert (found["partly/paused"]["instructions:u"], found["partly/paused"]["note"]) == ("", "paused")
+    paused = found["partly/paused"]
+    assert (paused["instructions:u"], notes(paused) - {"region-cost"}) == ("", {"paused"})
     assert int(found["partly/paused"]["wall_ns"]) == pytest.approx(20e6, rel=0.03)
     assert int(found["partly"]["instructions:u"]) == pytest.approx(1e6, rel=0.005)
 

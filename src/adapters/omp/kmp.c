@@ -65,14 +65,15 @@ static void launch(struct location *location, int32_t count, void (*function)(vo
                                                        &team);
 }
 
-/* Where a call goes on to, with its arguments as they came. */
+/* Where a call goes on to, with its arguments as they came. LLVM's runtime comes here itself, with
+ * a league that GCC's wrapper is launching. */
 static void *choose(enum runtime_call call, const struct location *location, int32_t count,
                     void *function, const void *caller)
 {
     chosen_site = site_of(function, caller, location ? location->source : NULL);
     chosen_call = call;
-    bool can_wrap = count <= MOST_SHARED && chosen_site && chosen_site->facts.calls[call] &&
-                    chosen_site->facts.calls[CALL___kmpc_barrier];
+    bool can_wrap = !is_launching && count <= MOST_SHARED && chosen_site &&
+                    chosen_site->facts.calls[call] && chosen_site->facts.calls[CALL___kmpc_barrier];
     return can_wrap ? (void *)launch : runtime_call(call, (char *)function + 1);
 }
 

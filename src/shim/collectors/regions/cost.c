@@ -2,7 +2,7 @@
 #include "shim/collectors/regions/state.h"
 
 enum {
-    ENTRIES_JUDGED = 1000,
+    ENTRIES_JUDGED = 500,
     FREQUENT_PERCENT = 1, /* of the time that those entries spanned */
     COSTLY_PERCENT = 2,
 };
