@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "tool/base/figure.h"
 #include "tool/read/pool.h"
 
 struct mapping {
@@ -101,12 +102,27 @@ void process_survey(struct process *process)
     process->same_boot = *boot && strcmp(boot, stream->boot) == 0;
 }
 
-const struct frame *process_pool(struct process *process, const struct perf_event_header *record,
-                                 uint32_t tid)
+static struct thread_life *life_at(struct process *process, const struct perf_event_header *record,
+                                   uint32_t tid)
 {
     struct thread_life *life = life_of(process, tid);
     while (life->earlier && record < life->first_record)
         life = life->earlier;
+    return life;
+}
+
+const struct frame *process_thread(struct process *process, const struct perf_event_header *record,
+                                   uint32_t tid)
+{
+    const char *name = life_at(process, record, tid)->name;
+    return tree_frame(process->modules->tree, FRAME_THREADS,
+                      name && *name ? name : process->stream->program, figure_exact(tid).text);
+}
+
+const struct frame *process_pool(struct process *process, const struct perf_event_header *record,
+                                 uint32_t tid)
+{
+    struct thread_life *life = life_at(process, record, tid);
     if (life->pool)
         return life->pool;
     /* A script's threads are named after it, and not after its interpreter. */

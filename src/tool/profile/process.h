@@ -32,6 +32,10 @@ void process_survey(struct process *process);
 const struct frame *process_pool(struct process *process, const struct perf_event_header *record,
                                  uint32_t tid);
 
+/* The thread itself: its name, and its id in place of a module. */
+const struct frame *process_thread(struct process *process, const struct perf_event_header *record,
+                                   uint32_t tid);
+
 /* NULL if no code was there. */
 const struct site *process_site(struct process *process, uint64_t address, uint64_t time);
 

@@ -104,6 +104,8 @@ static void add_samples(struct loading *loading, struct process *process)
         if (record->type != PERF_RECORD_SAMPLE || !stream_sample(stream, record, &sample))
             continue;
         unwind_sample(&stack, process, &sample);
+        if (loading->request->by_thread)
+            stack.frames[stack.depth++] = process_thread(process, record, sample.tid);
         stack.frames[stack.depth++] = process_pool(process, record, sample.tid);
         stack.frames[stack.depth++] = program;
         tree_add(&profile->tree, stack.frames, stack.depth, MAX_OF(sample.period, 1), 1);

@@ -6,7 +6,7 @@
 enum { DEEPEST_STACK = 1024 };
 
 struct stack {
-    const struct frame *frames[DEEPEST_STACK + 3]; /* innermost first; then room for its roots */
+    const struct frame *frames[DEEPEST_STACK + 4]; /* innermost first; then room for its roots */
     size_t depth;
     bool is_partial; /* its thread's start was not reached */
 };
