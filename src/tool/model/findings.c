@@ -218,10 +218,24 @@ static bool has_successors(const struct run_summary *run, const struct group *re
            region->threads > run->efficiency->threads;
 }
 
-bool run_suffers_from(const struct run_summary *run, const struct group *group)
+/* A rank or a program has helpers beside its workers, unless it is all one pool. */
+static bool has_one_task(const struct run_summary *run, const struct group *group, unsigned keys)
 {
-    if (!has_a_long_thread(run, group) || region_is_waiting(group->first) ||
-        has_successors(run, group))
+    const char *const *text = group->first->text;
+    if ((keys & (KEY_POOL | KEY_REGION)) ||
+        ((keys & KEY_NAME) && !thread_is_unnamed(text[COLUMN_NAME], text[COLUMN_PROGRAM])))
+        return true;
+    const struct group *pool =
+        run->pools.count ? grouping_find(run->pools.grouping, group->first) : NULL;
+    return pool && pool->threads == group->threads &&
+           group_sum(pool, AMOUNT_CPU_NS)->thread_sum ==
+               group_sum(group, AMOUNT_CPU_NS)->thread_sum;
+}
+
+bool run_suffers_from(const struct run_summary *run, const struct group *group, unsigned keys)
+{
+    if (!has_a_long_thread(run, group) || !has_one_task(run, group, keys) ||
+        region_is_waiting(group->first) || has_successors(run, group))
         return false;
     return !is_of_processes(group) || (group->ranks_differ && !run_knows_work_of_ranks(run));
 }
@@ -266,7 +280,7 @@ static void find_uneven_regions(struct findings *findings, const struct run_summ
         char *what = must_format("the time in %s", region->label);
         if (!name_outliers(findings, region->by_rank, AMOUNT_WALL_NS, what, run->total.hosts_differ,
                            NULL) &&
-            run_suffers_from(run, region))
+            run_suffers_from(run, region, KEY_REGION))
             findings_add(findings, "uneven-region", false,
                          "Time is uneven in %s: %s took %s, %.2fx the mean.", region->label,
                          group_heaviest(region).text,

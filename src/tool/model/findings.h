@@ -25,8 +25,9 @@ void findings_add(struct findings *findings, const char *kind, bool is_gap, cons
     __attribute__((format(printf, 4, 5)));
 void findings_release(struct findings *findings);
 
-/* Whether a pool's or region's threads are uneven in a way that matters to the run. */
-bool run_suffers_from(const struct run_summary *run, const struct group *group);
+/* Whether the threads of a group by these keys should be alike, and are uneven in a way that
+ * matters to the run. */
+bool run_suffers_from(const struct run_summary *run, const struct group *group, unsigned keys);
 
 /* Who did the most work, as a sentence to be freed. */
 char *run_headline(const struct run_summary *run);

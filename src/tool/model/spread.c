@@ -104,3 +104,26 @@ void spread_release(struct spread *spread)
 {
     free(spread->outliers);
 }
+
+struct run_totals run_totals_of(const struct summary *summary)
+{
+    struct run_totals totals = {.runs.list = must_alloc(summary->run_count, sizeof(struct group *)),
+                                .copies = must_alloc(summary->run_count, sizeof(struct group))};
+    for (size_t index = summary->run_count; index-- > 0;) {
+        const struct run_summary *run = summary->runs[index];
+        if (!run->total.rows)
+            continue;
+        struct group *copy = totals.runs.list[totals.runs.count++] = &totals.copies[index];
+        *copy = run->total;
+        copy->label = (char *)run->id;
+        group_add_group(&totals.sum, copy);
+    }
+    return totals;
+}
+
+void run_totals_release(struct run_totals *totals)
+{
+    group_release(&totals->sum);
+    free(totals->runs.list);
+    free(totals->copies);
+}

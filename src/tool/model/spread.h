@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tool/base/figure.h"
-#include "tool/model/group.h"
+#include "tool/model/summary.h"
 
 /* Less time than this is noise, however large a share it is. */
 #define LEAST_DIFFERENCE_NS 5e6
@@ -38,3 +38,12 @@ bool keys_make_peers(unsigned keys);
 /* Leaves out the launcher, groups that have no thread, and those whose sum misses some threads. */
 struct spread spread_of(struct groups groups, int amount);
 void spread_release(struct spread *spread);
+
+/* The runs that have rows, as peers: the latest first, and labelled with their ids. */
+struct run_totals {
+    struct groups runs;
+    struct group sum, *copies;
+};
+
+struct run_totals run_totals_of(const struct summary *summary);
+void run_totals_release(struct run_totals *totals);

@@ -7,18 +7,20 @@
 #include "format/cell.h"
 #include "tool/model/coverage.h"
 #include "tool/model/findings.h"
+#include "tool/model/formulas.h"
 #include "tool/model/losses.h"
 #include "tool/model/spread.h"
 #include "tool/model/waits.h"
 #include "tool/read/load.h"
-#include "tool/view/flame/flame.h"
+#include "tool/view/page/runs.h"
+#include "tool/view/page/samples.h"
 #include "tool/view/page/series.h"
 #include "tool/view/report.h"
 
 enum {
-    RUNS_MAX = 20,
     LINES_MAX = 25000, /* of threads, and of each table, over all the runs */
     REGIONS_COMPARED = 50,
+    FUNCTIONS_MAX = 30,
     EVENT_TILES = 4,
 };
 
@@ -163,18 +165,25 @@ static json_t *tiles_of(const struct run_view *view)
         add_tile(tiles, "peak memory", UNIT_BYTES,
                  json_real(group_figure(&run->total, AMOUNT_PEAK_RSS_BYTES)));
     size_t limit = json_array_size(tiles) + EVENT_TILES;
-    for (int ratios = 1; ratios >= 0; ratios--)
-        FOR_EACH_COLUMN(column, &view->columns)
-            if (column->inputs[0] >= AMOUNT_FIRST_EVENT && column->is_ratio == ratios &&
-                json_array_size(tiles) < limit && column_read(column, &total).kind > DATUM_MISSING)
+    for (int ratios = 1; ratios >= 0; ratios--) {
+        FOR_EACH_COLUMN(column, &view->columns) {
+            if (column->inputs[0] < AMOUNT_FIRST_EVENT || column->is_ratio != ratios ||
+                column_read(column, &total).kind <= DATUM_MISSING)
+                continue;
+            /* The parts of top-down make sense only together. */
+            limit += column->binding && column->binding->form == METRIC_PART;
+            if (json_array_size(tiles) < limit)
                 add_tile(tiles, column->title, column->unit, cell_of(run, column, &total));
+        }
+    }
     return tiles;
 }
 
 static json_t *chosen_of(const struct report *report, const struct run_view *view)
 {
     /* These have their tables anyway. */
-    if (!(report->keys & ~(unsigned)KEY_REGION) || report->keys == KEY_POOL)
+    if (!(report->keys & ~(unsigned)KEY_REGION) || report->keys == KEY_POOL ||
+        (report->keys == KEY_RUN && report->summary.run_count > 1))
         return json_null();
     char *keys = group_keys_name(report->keys);
     const struct run_summary *run = report->summary.joined ? report->summary.joined : view->run;
@@ -182,24 +191,6 @@ static json_t *chosen_of(const struct report *report, const struct run_view *vie
     json_object_set_new(listing, "keys", json_string(keys));
     free(keys);
     return listing;
-}
-
-static json_t *flame_of(const struct report *report, const struct run_summary *run, bool of_waits)
-{
-    struct profile profile = {0};
-    char *svg = NULL;
-    bool is_read =
-        of_waits ? run->waits.count && profile_load_waits(&profile, report->loader, run->id)
-                 : report_samples(report, run, (struct profile_request){.quiet = true}, &profile);
-    if (is_read && profile.tree.root.weight) {
-        FILE *out = must_open_string(&svg);
-        draw_svg(&profile, NULL, out);
-        fclose(out);
-    }
-    json_t *flame = json_text(svg);
-    profile_free(&profile);
-    free(svg);
-    return flame;
 }
 
 static json_t *waits_of(const struct report *report, const struct run_summary *run, size_t limit)
@@ -210,7 +201,7 @@ static json_t *waits_of(const struct report *report, const struct run_summary *r
     json_t *waits =
         json_pack("{so so so}", "lives", listing_of_lives(report, run, limit), "notable",
                   listing_of(report, run, KEY_POOL | KEY_WAIT, notable, limit), "flame",
-                  flame_of(report, run, true));
+                  flame_of_waits(report, run));
     free(notable.list);
     return waits;
 }
@@ -278,7 +269,7 @@ static json_t *describe_run(const struct report *report, struct run_view *view)
                         listing_of(report, run, KEY_REGION, run->regions, limit));
     json_object_set_new(object, "energy", energy_of(view));
     json_object_set_new(object, "chosen", chosen_of(report, view));
-    json_object_set_new(object, "flame", flame_of(report, run, false));
+    json_object_set_new(object, "samples", samples_of(report, run, FUNCTIONS_MAX));
     json_object_set_new(object, "waits", waits_of(report, run, limit));
     return object;
 }
@@ -296,8 +287,9 @@ json_t *page_data(const struct report *report)
     const struct summary *summary = &report->summary;
     const struct run_summary without_rows = {.id = "", .amounts = report->amounts};
     struct views views = {.count = MAX_OF(MIN_OF(summary->run_count, RUNS_MAX), 1)};
+    const struct run_summary *shown[RUNS_MAX];
     for (size_t index = 0; index < views.count; index++) {
-        const struct run_summary *run =
+        const struct run_summary *run = shown[index] =
             summary->run_count ? summary->runs[summary->run_count - 1 - index] : &without_rows;
         struct line total = run_total_line(run, KEY_RUN);
         views.list[index] =
@@ -314,8 +306,10 @@ json_t *page_data(const struct report *report)
         columns_release(&view->columns);
     }
     if (fine)
-        return json_pack("{ss so so so}", "version", PCSHIM_VERSION, "notes", meanings_of_notes(),
-                         "runs", runs, "runsLeftOut",
+        return json_pack("{ss so so so so so}", "version", PCSHIM_VERSION, "notes",
+                         meanings_of_notes(), "runs", runs, "pools",
+                         shared_pools_of(report, shown, views.count), "sideBySide",
+                         runs_side_by_side(report, LINES_MAX), "runsLeftOut",
                          json_count(growth(views.count, summary->run_count)));
     json_decref(runs);
     return NULL;

@@ -13,8 +13,9 @@ EMBED(page_template, WEB("page.html"));
 EMBED(page_style, WEB("page.css"));
 /* One script, in which each file may use those before it. */
 // clang-format off
-EMBED(page_script, WEB("data.js") WEB("dom.js") WEB("table.js") WEB("plot.js") WEB("timeline.js")
-                   WEB("charts.js") WEB("sections.js") WEB("threads.js") WEB("main.js"));
+EMBED(page_script, WEB("data.js") WEB("dom.js") WEB("table.js") WEB("plot.js") WEB("axis.js")
+                   WEB("timeline.js") WEB("charts.js") WEB("sections.js") WEB("samples.js")
+                   WEB("runs.js") WEB("threads.js") WEB("paper.js") WEB("main.js"));
 // clang-format on
 
 /* "<" can only be inside a JSON string, and without one nothing can end the script element. */

@@ -41,6 +41,9 @@ json_t *cell_of(const struct run_summary *run, const struct column *column, cons
     }
     json_t *value = datum.kind == DATUM_WHOLE ? json_count(datum.whole) : json_real(datum.number);
     int flags = (datum.partial ? FLAG_PARTIAL : 0) | (datum.estimate ? FLAG_ESTIMATE : 0);
+    /* A metric may have any size, and a second rounding could change its last digit. */
+    if (column->binding || column->unit == UNIT_PERCENT)
+        return json_pack("[ois]", value, flags, figure_in(column->unit, datum.number).text);
     return flags ? json_pack("[oi]", value, flags) : value;
 }
 
@@ -87,6 +90,13 @@ struct listing listing_start(const struct report *report, const struct run_summa
                       groups, limit);
 }
 
+struct listing listing_start_under(const struct report *report, const struct run_summary *run,
+                                   struct line total)
+{
+    return start_with(report, run, total, columns_for_people(&report->choice, &total, false),
+                      (struct groups){0}, 0);
+}
+
 json_t *listing_of_lives(const struct report *report, const struct run_summary *run, size_t limit)
 {
     struct line total = run_total_line(run, KEY_POOL);
@@ -111,7 +121,7 @@ json_t *listing_add(struct listing *listing, const struct group *group)
                                       json_count(peers->thread_sum / peers->threads), "max",
                                       json_count(peers->max), "heaviest",
                                       shown_text(group_heaviest(group).text), "isUneven",
-                                      run_suffers_from(listing->run, group)));
+                                      run_suffers_from(listing->run, group, keys)));
     if (keys == KEY_RANK || keys == KEY_PROCESS) {
         json_object_set_new(line, "host", shown_text(row->text[COLUMN_HOST]));
         json_object_set_new(line, "rank",

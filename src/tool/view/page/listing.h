@@ -4,6 +4,8 @@
 #include "tool/base/json.h"
 #include "tool/view/report.h"
 
+enum { POOL_COLOURS = 8 }; /* those of web/page.css; other pools are grey */
+
 /* Text as the terminal's table shows it: control characters and broken UTF-8 become \xNN. */
 json_t *shown_text(const char *text);
 
@@ -22,6 +24,10 @@ struct listing {
 /* With the first groups of a list. */
 struct listing listing_start(const struct report *report, const struct run_summary *run,
                              unsigned keys, struct groups groups, size_t limit);
+
+/* With no lines yet, for groups that add up to something other than the run. */
+struct listing listing_start_under(const struct report *report, const struct run_summary *run,
+                                   struct line total);
 
 /* Returns the line, for the caller to add to. */
 json_t *listing_add(struct listing *listing, const struct group *group);

@@ -6,8 +6,7 @@
 
 enum {
     BINS = 600,
-    POOLS_APART = 8, /* the page has this many colours; all other pools share one series */
-    STACKS = POOLS_APART + 1,
+    STACKS = POOL_COLOURS + 1, /* the lighter pools share the last */
     STRIPS_MAX = 500,
     POWER_LINES_MAX = 16,
 };
@@ -146,7 +145,7 @@ static void add_interval(struct series *series, const struct loaded_row *row)
     whole.scope = row->number[COLUMN_TID] ? SCOPE_THREAD : SCOPE_UNATTRIBUTED;
     const struct group *pool =
         member ? member->thread->pool : grouping_find(series->run->pools.grouping, &whole);
-    size_t place = pool ? MIN_OF(pool->place, POOLS_APART) : POOLS_APART;
+    size_t place = pool ? MIN_OF(pool->place, POOL_COLOURS) : POOL_COLOURS;
     for (int amount = 0; amount < series->amounts->count; amount++) {
         const struct amount *column = &series->amounts->list[amount];
         if (column->adding == ADDS_SUM && (column->scopes & IN_INTERVALS) &&
@@ -198,7 +197,7 @@ void series_add(struct series *series, const struct loaded_row *row)
 /* Zeros are common, and are shortest as integers. */
 static json_t *number_of(double value)
 {
-    return value > 0 ? json_real(value) : json_integer(0);
+    return value != 0 ? json_real(value) : json_integer(0);
 }
 
 static json_t *holes_of(const struct stack *stack)
@@ -269,9 +268,8 @@ static json_t *describe_metric(const struct series *series, const struct column 
         struct datum datum =
             column_read(metric, &(struct line){series->amounts, 0, &group, &group, false});
         has_any |= datum.kind > DATUM_MISSING;
-        /* The charts have no room below 0. */
-        bool can_be_drawn = datum.kind > DATUM_MISSING && datum.number >= 0;
-        json_array_append_new(layer, can_be_drawn ? number_of(datum.number) : json_null());
+        json_array_append_new(layer,
+                              datum.kind > DATUM_MISSING ? number_of(datum.number) : json_null());
         group_release(&group);
     }
     json_t *curve =

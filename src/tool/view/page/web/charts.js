@@ -21,6 +21,8 @@ function rankPlot(run, chosen) {
   const hosts = new Map(run.ranks.lines.map(({rank, host}) => [rank, host]));
   const slotsOf = (/** @type {Comparison} */ {values}) => mostOf(values.map(([rank]) => rank)) + 1;
   const pitchOf = (/** @type {number} */ slots) => (plot.right - plot.left) / slots;
+  const caption = make("p", "caption");
+  /** @type {Plot} */
   const plot = new Plot(
     "A bar for each rank",
     () => {
@@ -34,7 +36,7 @@ function rankPlot(run, chosen) {
       const isWide = pitch >= 64;
       plot.begin(CHART_HEIGHT);
       const most = mostOf(values.map(([, cell]) => figureOf(cell)));
-      const yOf = plot.levels(isWide ? most * 1.1 : most, value => levelText(value, unit));
+      const yOf = plot.levels([isWide ? most * 1.1 : most], value => levelText(value, unit));
       const colours = [plot.colour("plain-bar"), plot.colour("alert")];
       const inOrder = [...values].sort(
         ([a], [b]) => Number(outliers.has(a)) - Number(outliers.has(b)),
@@ -74,33 +76,46 @@ function rankPlot(run, chosen) {
         pen.fillRect(x - width / 2 - 3, y - 7, width + 6, 14);
         plot.write(text, x, y, "center", "text");
       }
-      if (plot.left === GUTTER)
-        plot.write(`median ${figureText(median, unit)}`, 0, yOf(median), "left", "text");
+      caption.textContent = `The dashed line is the median, ${figureText(median, unit)}.`;
     },
-    event => {
+    x => {
       const comparison = chosen();
       const pitch = pitchOf(slotsOf(comparison));
-      const near = comparison.values.filter(
-        ([rank]) =>
-          Math.abs(plot.left + (rank + 0.5) * pitch - event.offsetX) <= Math.max(pitch / 2, 2),
-      );
+      const distance = (/** @type {number} */ rank) => Math.abs(plot.left + (rank + 0.5) * pitch - x);
+      // A mouse cannot hit one of many ranks in a pixel, but the keys step through each.
+      const reach = Math.max(pitch / 2, x === plot.cursorX() ? 0.5 : 2);
+      const near = comparison.values
+        .filter(([rank]) => distance(rank) <= reach)
+        .sort(([a], [b]) => distance(a) - distance(b));
       const found = near.find(([rank]) => comparison.outliers.includes(rank)) ?? near[0];
-      if (!found) return;
+      if (!found) return null;
       const [rank, cell] = found;
       const value = figureOf(cell);
-      showTip(
-        event,
-        [`rank ${rank} on `, nameOf(hosts.get(rank) ?? "")],
-        [
+      return {
+        title: [`rank ${rank} on `, nameOf(hosts.get(rank) ?? "")],
+        facts: [
           [comparison.title, cellWithReason(cell, comparison.unit)],
           [
             "of the median",
             value !== null && comparison.median ? factorText(value / comparison.median) : "–",
           ],
         ],
-      );
+      };
     },
   );
+  const step = (/** @type {number} */ by) => () => {
+    const slots = slotsOf(chosen());
+    const rank = Math.min(Math.floor(plot.cursor.share * slots), slots - 1) + by;
+    plot.cursor.share = (Math.max(0, Math.min(rank, slots - 1)) + 0.5) / slots;
+  };
+  Object.assign(plot.actions, {
+    ArrowLeft: step(-1),
+    ArrowRight: step(1),
+    Home: step(-Infinity),
+    End: step(Infinity),
+  });
+  step(-Infinity)();
+  plot.element.append(caption);
   return plot;
 }
 
@@ -136,6 +151,9 @@ function rateText({unit, isLevel}, rate) {
  * @param {() => Curve} chosen
  */
 function intervalPlot(run, axis, chosen) {
+  const colourAt = (/** @type {number} */ layer) =>
+    layer < POOL_COLOURS ? poolColour(run, layer) : POOL_COLOURS;
+  /** @type {Plot} */
   const plot = new Plot(
     "The rate over time, by thread pool",
     () => {
@@ -152,12 +170,12 @@ function intervalPlot(run, axis, chosen) {
       const inSight = tops.filter(
         (_, bin) => edge(bin + 1) >= plot.left && edge(bin) <= plot.right,
       );
-      const yOf = plot.levels(mostOf(inSight), rate => rateText(curve, rate));
-      const colours = curve.isLevel ? [plot.colour("plain-bar")] : plot.poolColours();
+      const yOf = plot.levels(inSight, rate => rateText(curve, rate));
+      const colours = plot.poolColours();
       plot.clip();
       // From the top down, each layer reaches the floor and is covered by those below: no seams.
       for (let pool = layers.length - 1; pool >= 0; pool--) {
-        pen.fillStyle = colours[pool];
+        pen.fillStyle = curve.isLevel ? plot.colour("plain-bar") : colours[colourAt(pool)];
         layers[pool].forEach((rate, bin) => {
           if (!rate) return;
           pen.fillRect(
@@ -174,11 +192,11 @@ function intervalPlot(run, axis, chosen) {
         plot.hatch(edge(first), edge(end));
       pen.restore();
     },
-    event => {
+    x => {
       const curve = chosen();
       const {layers, holes, reasons, isEstimate} = curve;
-      const bin = axis.binAt(plot, event.offsetX, layers[0].length);
-      if (bin < 0) return;
+      const bin = axis.binAt(plot, x, layers[0].length);
+      if (bin < 0) return null;
       const sum = layers.reduce((total, layer) => total + (layer[bin] ?? 0), 0);
       const isHole = holes.includes(bin);
       const isEmpty = layers[0][bin] === null;
@@ -193,7 +211,7 @@ function intervalPlot(run, axis, chosen) {
                     make(
                       "span",
                       "",
-                      swatch(pool),
+                      swatch(colourAt(pool)),
                       nameOf(pool < POOL_COLOURS ? run.pools.lines[pool].label : "other pools"),
                     ),
                     rateText(curve, layer[bin] ?? 0),
@@ -203,11 +221,7 @@ function intervalPlot(run, axis, chosen) {
       if (isHole) facts.push(["not measured", reasonText(reasons)]);
       else if (isEmpty) facts.push(["not measured", "no interval gives it for this time"]);
       const figure = `${isHole ? "≥" : ""}${isEstimate ? "~" : ""}${rateText(curve, sum)}`;
-      showTip(
-        event,
-        [`${timeText(axis.timeAt(plot, event.offsetX))}${isEmpty ? "" : `: ${figure}`}`],
-        facts,
-      );
+      return {title: [`${timeText(axis.timeAt(plot, x))}${isEmpty ? "" : `: ${figure}`}`], facts};
     },
   );
   axis.letZoom(plot);
@@ -233,6 +247,7 @@ function powerPlot(run, axis) {
   );
   if (!lines.length) return null;
   const bins = lines[0].watts.length;
+  /** @type {Plot} */
   const plot = new Plot(
     "Power over time",
     () => {
@@ -241,7 +256,7 @@ function powerPlot(run, axis) {
       plot.begin(CHART_HEIGHT);
       axis.draw(plot);
       const yOf = plot.levels(
-        mostOf(lines.flatMap(({watts}) => watts)),
+        lines.flatMap(({watts}) => watts),
         level => `${shortText(level)} W`,
       );
       plot.clip();
@@ -261,17 +276,16 @@ function powerPlot(run, axis) {
       }
       pen.restore();
     },
-    event => {
-      const bin = axis.binAt(plot, event.offsetX, bins);
-      if (bin < 0) return;
-      showTip(
-        event,
-        [timeText(axis.timeAt(plot, event.offsetX))],
-        lines.map(({domain, index, watts}) => [
+    x => {
+      const bin = axis.binAt(plot, x, bins);
+      if (bin < 0) return null;
+      return {
+        title: [timeText(axis.timeAt(plot, x))],
+        facts: lines.map(({domain, index, watts}) => [
           make("span", "", swatch(index % POOL_COLOURS), nameOf(domainName(run, domain))),
           cellText(watts[bin] ?? [null, 0], "watts"),
         ]),
-      );
+      };
     },
   );
   axis.letZoom(plot);

@@ -2,10 +2,10 @@
 "use strict";
 
 /**
- * A plain figure; [figure, PARTIAL and ESTIMATE bits]; [null, the bits of the notes that say why
- * it was not measured]; null for a ratio that has no value; or text, which is empty where the
- * column says nothing about the line.
- * @typedef {number | [number | null, number] | null | string} Cell
+ * A plain figure; [figure, PARTIAL and ESTIMATE bits, and for a metric its text]; [null, the bits
+ * of the notes that say why it was not measured]; null for a ratio that has no value; or text,
+ * which is empty where the column says nothing about the line.
+ * @typedef {number | [number | null, number, string?] | null | string} Cell
  *
  * @typedef {"text" | "id" | "time" | "count" | "bytes" | "ratio" | "percent" | "factor" |
  *     "joules" | "watts"} Unit  time is in ns
@@ -78,6 +78,25 @@
 /** @typedef {{title: string, value: number | null, detail: string}} Factor */
 
 /**
+ * @typedef {object} Hits  a function, and the samples that fell in it in one pool
+ * @property {string} name
+ * @property {string} brief  the name without its arguments
+ * @property {string} pool
+ * @property {string} module
+ * @property {number} share
+ * @property {number} samples
+ */
+
+/**
+ * @typedef {object} Samples
+ * @property {string} summary  nothing if there is no sample file
+ * @property {string[]} warnings
+ * @property {Hits[]} functions  the heaviest first
+ * @property {number} functionsLeftOut
+ * @property {string | null} flame  an <svg> element
+ */
+
+/**
  * @typedef {object} Run
  * @property {string} id
  * @property {string} command
@@ -104,16 +123,45 @@
  * @property {Curve[]} curves
  * @property {number | null} curvesCover  their share of the CPU time, if they lack much of it
  * @property {Domain[]} energy
- * @property {string | null} flame  an SVG document
+ * @property {Samples} samples
  * @property {{lives: Listing<Line>, notable: Listing<Line>, flame: string | null} | null} waits
  */
 
-/** @type {{version: string, notes: string[], runs: Run[], runsLeftOut: number}} */
+/**
+ * One of the heaviest pools of some run. For each run it has its CPU time, and its index there.
+ * @typedef {Line & {colour: number, places: (number | null)[]}} SharedPool
+ *
+ * @typedef {object} Report
+ * @property {string} version
+ * @property {string[]} notes
+ * @property {Run[]} runs  the latest first
+ * @property {number} runsLeftOut
+ * @property {SharedPool[]} pools
+ * @property {(Listing<Line & {command: string}> & {findings: string[]}) | null} sideBySide
+ */
+
+/** @type {Report} */
 const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 const PARTIAL = 1;
 const ESTIMATE = 2;
 const POOL_COLOURS = 8;
+
+const poolColours = new Map(
+  report.runs.map((run, index) => [
+    run,
+    new Map(report.pools.map(({places, colour}) => [places[index], colour])),
+  ]),
+);
+
+/**
+ * The number of a pool's colour, which is the same in every run. POOL_COLOURS is grey.
+ * @param {Run} run
+ * @param {number} pool  an index into the run's pools
+ */
+function poolColour(run, pool) {
+  return poolColours.get(run)?.get(pool) ?? POOL_COLOURS;
+}
 
 /** @param {Cell | undefined} cell */
 function figureOf(cell) {
@@ -172,7 +220,8 @@ function percentText(fraction) {
 
 /** @param {number} ratio */
 function ratioText(ratio) {
-  if (ratio > 0 && ratio < 0.0995) return ratio < 1e-4 ? ratio.toExponential(1) : ratio.toPrecision(2);
+  if (ratio > 0 && ratio < 0.995e-4) return ratio.toExponential(1).replace(/-(\d)$/, "-0$1");
+  if (ratio > 0 && ratio < 0.0995) return ratio.toPrecision(2);
   return ratio < 999.995 ? ratio.toFixed(2) : countText(ratio);
 }
 
@@ -219,7 +268,8 @@ function cellText(cell, unit) {
   const value = figureOf(cell);
   const marks = marksOf(cell);
   if (value === null) return cell === null ? "–" : "not measured";
-  return (marks & PARTIAL ? "≥" : "") + (marks & ESTIMATE ? "~" : "") + figureText(value, unit);
+  const text = (Array.isArray(cell) && cell[2]) || figureText(value, unit);
+  return (marks & PARTIAL ? "≥" : "") + (marks & ESTIMATE ? "~" : "") + text;
 }
 
 /**

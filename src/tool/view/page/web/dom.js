@@ -26,28 +26,25 @@ function nameOf(text) {
 
 /**
  * A long command keeps only its program and its operands, since options hide what tells one call
- * of a compiler from the next. Pointing at it shows all.
+ * of a compiler from the next.
  * @param {string} command
  */
-function commandOf(command) {
+function briefCommand(command) {
   const [program, ...words] = command.split(" ");
   const operands = new Set(words.filter(word => /^[^-].*\.\w+$/.test(word)));
-  const isShort = command.length <= 60 || !operands.size;
-  const names = [program, "…", ...operands].map(word => word.slice(word.lastIndexOf("/") + 1));
-  const element = make("bdi", "command", isShort ? command : names.join(" "));
-  element.title = command;
-  return element;
+  if (command.length <= 60 || !operands.size) return command;
+  return [program, "…", ...operands].map(word => word.slice(word.lastIndexOf("/") + 1)).join(" ");
 }
 
-/** @param {number} pool  its index; the lighter pools share one grey */
-function colourOf(pool) {
-  return `var(--pool-${Math.min(pool, POOL_COLOURS)})`;
+/** @param {number} colour  its number */
+function colourOf(colour) {
+  return `var(--pool-${colour})`;
 }
 
-/** @param {number} pool */
-function swatch(pool) {
+/** @param {number} colour */
+function swatch(colour) {
   const element = make("i", "swatch");
-  element.style.background = colourOf(pool);
+  element.style.background = colourOf(colour);
   return element;
 }
 
@@ -72,6 +69,31 @@ function button(label, action) {
   const element = make("button", "", label);
   element.addEventListener("click", action);
   return element;
+}
+
+/**
+ * A button that looks like the text of a table.
+ * @param {Child[]} content
+ * @param {() => void} action
+ */
+function link(content, action) {
+  const element = make("button", "link", make("span", "words", ...content));
+  element.addEventListener("click", action);
+  return element;
+}
+
+/**
+ * Shows or hides a control. If it has the focus, that goes to the next one in its section.
+ * @param {HTMLElement} control
+ * @param {boolean} isShown
+ */
+function setShown(control, isShown) {
+  if (!isShown && control === document.activeElement) {
+    const stops = control.closest("section")?.querySelectorAll("button, select, input, canvas");
+    const shown = /** @type {HTMLElement[]} */ ([...(stops ?? [])]).filter(stop => !stop.hidden);
+    shown[shown.indexOf(control) + 1]?.focus();
+  }
+  control.hidden = !isShown;
 }
 
 /**
@@ -113,14 +135,21 @@ function section(id, title, hint, controls, ...content) {
   return element;
 }
 
+/** Whether the page is laid out for paper: see paper.js. */
+function isPrinting() {
+  return document.documentElement.classList.contains("printing");
+}
+
 const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
 
+/** @typedef {{title: Child[], facts: [Child, string][]}} Tip */
+
 /**
- * @param {MouseEvent} event
- * @param {Child[]} title
- * @param {[Child, string][]} facts
+ * @param {Tip} content
+ * @param {number} x  in the window
+ * @param {number} y
  */
-function showTip(event, title, facts) {
+function showTip({title, facts}, x, y) {
   tip.replaceChildren(
     make("strong", "", ...title),
     make(
@@ -133,10 +162,9 @@ function showTip(event, title, facts) {
   tip.style.left = "0";
   const {offsetWidth: width, offsetHeight: height} = tip;
   const gap = 14;
-  const left =
-    event.clientX + gap + width > innerWidth ? event.clientX - gap - width : event.clientX + gap;
+  const left = x + gap + width > innerWidth ? x - gap - width : x + gap;
   tip.style.left = `${Math.max(0, left)}px`;
-  tip.style.top = `${Math.max(0, Math.min(event.clientY + gap, innerHeight - height))}px`;
+  tip.style.top = `${Math.max(0, Math.min(y + gap, innerHeight - height))}px`;
 }
 
 function hideTip() {

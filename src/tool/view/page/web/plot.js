@@ -1,36 +1,83 @@
-// plot.js: a canvas that follows its width and the colour scheme, and a shared axis of time.
+// plot.js: a canvas that follows its width and the colour scheme, and is read by mouse or keys.
 
 const GUTTER = 190;
-const NARROW_GUTTER = 96;
+const NARROW_GUTTER = 72;
 const RIGHT_MARGIN = 12;
 const AXIS_HEIGHT = 22;
 const FONT = "12px system-ui, sans-serif";
+const STRIDES = 40; // of an arrow key, across a plot
+const PAPER_SHARPNESS = 3;
 
 class Plot {
   /**
    * @param {string} description  for screen readers
    * @param {(plot: Plot) => void} paint  must call begin first
-   * @param {(event: MouseEvent) => void} point  shows the tip for a place, if it has one
+   * @param {(x: number, y: number) => Tip | null} read  the tip for a place, if it has one
    */
-  constructor(description, paint, point) {
+  constructor(description, paint, read) {
     this.canvas = make("canvas");
-    this.canvas.setAttribute("role", "img");
+    this.canvas.tabIndex = 0;
+    this.canvas.setAttribute("role", "application"); // screen readers then pass the arrow keys on
     this.canvas.setAttribute("aria-label", description);
-    this.element = make("div", "plot", this.canvas);
+    this.marker = make("div", "marker");
+    this.keys = make("p", "keys", "← → read");
+    this.element = make("div", "plot", this.canvas, this.marker, this.keys);
     this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
     this.paint = paint;
+    this.read = read;
     this.width = this.height = this.left = this.right = 0;
+    /** Where the keys read: a share of the width between the margins, and a height. */
+    this.cursor = {share: 0.5, y: 10};
+    /** @type {Record<string, () => void>} */
+    this.actions = {
+      ArrowLeft: () => this.moveCursor(-1 / STRIDES),
+      ArrowRight: () => this.moveCursor(1 / STRIDES),
+      Home: () => this.moveCursor(-1),
+      End: () => this.moveCursor(1),
+    };
     this.canvas.addEventListener("mousemove", event => {
-      hideTip();
-      if (!event.buttons) point(event);
+      const content = !event.buttons && read(event.offsetX, event.offsetY);
+      if (content) showTip(content, event.clientX, event.clientY);
+      else hideTip();
     });
-    this.canvas.addEventListener("mouseleave", hideTip);
+    this.canvas.addEventListener("keydown", event => {
+      const action = this.actions[event.key];
+      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+      this.readAtCursor();
+    });
+    this.canvas.addEventListener("keyup", ({key}) => key === "Tab" && this.readAtCursor());
+    for (const ending of ["mouseleave", "blur"]) this.canvas.addEventListener(ending, hideTip);
     Plot.all.push(this);
+  }
+
+  /** @param {number} by  a share of the width */
+  moveCursor(by) {
+    this.cursor.share = Math.max(0, Math.min(this.cursor.share + by, 1));
+  }
+
+  cursorX() {
+    return Math.min(this.left + this.cursor.share * (this.right - this.left), this.right - 0.5);
+  }
+
+  readAtCursor() {
+    const [x, y] = [this.cursorX(), this.cursor.y];
+    this.marker.style.left = `${x}px`;
+    this.marker.style.setProperty("--y", `${y}px`);
+    const content = this.read(x, y);
+    const corner = this.canvas.getBoundingClientRect();
+    if (content) showTip(content, corner.x + x, corner.y + y);
+    else hideTip();
+  }
+
+  isNarrow() {
+    return this.width < 640;
   }
 
   draw() {
     this.width = this.element.clientWidth;
-    this.left = this.width < 640 ? NARROW_GUTTER : GUTTER;
+    this.left = this.isNarrow() ? NARROW_GUTTER : GUTTER;
     this.right = this.width - RIGHT_MARGIN;
     if (this.right > this.left) this.paint(this);
   }
@@ -41,10 +88,11 @@ class Plot {
    */
   begin(height) {
     this.height = height;
-    this.canvas.style.height = `${height}px`;
-    this.canvas.width = Math.round(this.width * devicePixelRatio);
-    this.canvas.height = Math.round(height * devicePixelRatio);
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    this.element.style.setProperty("--plot-height", `${height}px`);
+    const sharpness = isPrinting() ? PAPER_SHARPNESS : devicePixelRatio;
+    this.canvas.width = Math.round(this.width * sharpness);
+    this.canvas.height = Math.round(height * sharpness);
+    this.pen.scale(sharpness, sharpness);
     this.pen.font = FONT;
     this.pen.textBaseline = "middle";
   }
@@ -62,7 +110,7 @@ class Plot {
   }
 
   /**
-   * Text that is cut short, and not squeezed, to fit its room.
+   * Text that loses its middle to fit its room, since names often differ only at their ends.
    * @param {string} text
    * @param {number} x
    * @param {number} y
@@ -71,11 +119,10 @@ class Plot {
    * @param {number} [room]
    */
   write(text, x, y, align, colour, room = Infinity) {
-    const letters = [...text.slice(0, 200)];
-    while (letters.length && this.pen.measureText(text).width > room) {
-      letters.pop();
-      text = `${letters.join("")}…`;
-    }
+    const letters = [...text];
+    let kept = Math.min(letters.length >> 1, 100);
+    for (; kept > 0 && this.pen.measureText(text).width > room; kept--)
+      text = `${letters.slice(0, kept).join("")}…${letters.slice(-kept).join("")}`;
     this.pen.textAlign = align;
     this.pen.fillStyle = this.colour(colour);
     this.pen.fillText(text, x, y);
@@ -104,25 +151,24 @@ class Plot {
   }
 
   /**
-   * Draws level lines from 0 to beyond most, and returns the height on the canvas of any value.
-   * @param {number} most
+   * Draws level lines that span 0 and the values, and returns the height on the canvas of any value.
+   * @param {(number | null)[]} values
    * @param {(value: number) => string} text
    */
-  levels(most, text) {
-    const step = roundStep((most || 1) / 5);
-    const top = Math.max(Math.ceil(most / step - 0.02), 1);
+  levels(values, text) {
+    const most = mostOf(values);
+    const depth = mostOf(values.map(value => value && -value));
+    const step = roundStep((most + depth || 1) / 5);
+    const lowest = -Math.ceil(depth / step - 0.02);
+    const highest = Math.max(Math.ceil(most / step - 0.02), lowest + 1);
     const bottom = this.height - AXIS_HEIGHT;
-    const yOf = (/** @type {number} */ value) => bottom - (value / (top * step)) * (bottom - 10);
-    for (let level = 0; level <= top; level++) {
+    const yOf = (/** @type {number} */ value) =>
+      bottom - ((value / step - lowest) / (highest - lowest)) * (bottom - 10);
+    for (let level = lowest; level <= highest; level++) {
+      const y = yOf(level * step);
       this.pen.fillStyle = this.colour("line");
-      this.pen.fillRect(this.left, Math.round(yOf(level * step)), this.right - this.left, 1);
-      this.write(
-        level ? text(level * step) : "0",
-        this.left - 8,
-        yOf(level * step),
-        "right",
-        "dim",
-      );
+      this.pen.fillRect(this.left, Math.round(y), this.right - this.left, 1);
+      this.write(level ? text(level * step) : "0", this.left - 8, y, "right", "dim");
     }
     return yOf;
   }
@@ -157,125 +203,6 @@ function roundStep(value) {
  * @param {number} value
  */
 function shortText(value) {
-  const prefix = Math.max(0, Math.min(Math.floor(Math.log10(value || 1) / 3), 6));
+  const prefix = Math.max(0, Math.min(Math.floor(Math.log10(Math.abs(value) || 1) / 3), 6));
   return `${Number((value / 1000 ** prefix).toPrecision(3))}${prefix ? " " + " kMGTPE"[prefix] : ""}`;
-}
-
-/** The stretch of the run that the plots over time show. Dragging across any of them zooms all. */
-class TimeAxis {
-  /** @param {Run} run */
-  constructor(run) {
-    this.run = run;
-    this.from = run.from;
-    this.to = run.to;
-    /** @type {HTMLButtonElement[]} */
-    this.resetButtons = [];
-  }
-
-  /**
-   * @param {number} from
-   * @param {number} to
-   */
-  show(from, to) {
-    this.from = from;
-    this.to = Math.max(to, from + 1000);
-    for (const reset of this.resetButtons)
-      reset.hidden = from === this.run.from && to === this.run.to;
-    drawPlots();
-  }
-
-  resetButton() {
-    const reset = button("Zoom out", () => this.show(this.run.from, this.run.to));
-    reset.hidden = true;
-    this.resetButtons.push(reset);
-    return reset;
-  }
-
-  /**
-   * @param {Plot} plot
-   * @param {number} time
-   */
-  xOf(plot, time) {
-    return plot.left + ((time - this.from) / (this.to - this.from)) * (plot.right - plot.left);
-  }
-
-  /**
-   * @param {Plot} plot
-   * @param {number} x
-   */
-  timeAt(plot, x) {
-    return this.from + ((x - plot.left) / (plot.right - plot.left)) * (this.to - this.from);
-  }
-
-  /**
-   * Where a bin of the run starts.
-   * @param {Plot} plot
-   * @param {number} bin
-   * @param {number} bins
-   */
-  xOfBin(plot, bin, bins) {
-    return this.xOf(plot, this.run.from + ((this.run.to - this.run.from) * bin) / bins);
-  }
-
-  /**
-   * The bin at a place, or -1.
-   * @param {Plot} plot
-   * @param {number} x
-   * @param {number} bins
-   */
-  binAt(plot, x, bins) {
-    const share = (this.timeAt(plot, x) - this.run.from) / (this.run.to - this.run.from);
-    return x < plot.left || x >= plot.right ? -1 : Math.min(Math.floor(share * bins), bins - 1);
-  }
-
-  /** @param {Plot} plot */
-  draw(plot) {
-    const step = roundStep(((this.to - this.from) * 90) / (plot.right - plot.left));
-    const [size, unit] = this.to >= 1e9 ? [1e9, "s"] : [1e6, "ms"];
-    const digits = Math.max(0, Math.ceil(-Math.log10(step / size) - 1e-9));
-    for (let tick = Math.ceil(this.from / step); tick * step <= this.to; tick++) {
-      const x = Math.round(this.xOf(plot, tick * step));
-      plot.pen.fillStyle = plot.colour("line");
-      plot.pen.fillRect(x, 0, 1, plot.height - AXIS_HEIGHT + 4);
-      plot.write(
-        tick ? `${((tick * step) / size).toFixed(digits)} ${unit}` : "0",
-        x,
-        plot.height - 8,
-        x > plot.right - 20 ? "right" : "center",
-        "dim",
-      );
-    }
-  }
-
-  /** @param {Plot} plot */
-  letZoom(plot) {
-    const {canvas} = plot;
-    const selection = make("div", "selection");
-    const placeOf = (/** @type {PointerEvent} */ event) =>
-      Math.max(plot.left, Math.min(event.offsetX, plot.right));
-    let anchor = NaN;
-    canvas.classList.add("zoomable");
-    canvas.addEventListener("pointerdown", event => {
-      if (event.button) return;
-      anchor = placeOf(event);
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", event => {
-      if (Number.isNaN(anchor)) return;
-      selection.style.left = `${Math.min(anchor, placeOf(event))}px`;
-      selection.style.width = `${Math.abs(anchor - placeOf(event))}px`;
-      plot.element.append(selection);
-    });
-    canvas.addEventListener("pointerup", event => {
-      const ends = [anchor, placeOf(event)].map(x => this.timeAt(plot, x));
-      if (Math.abs(anchor - placeOf(event)) > 4) this.show(Math.min(...ends), Math.max(...ends));
-    });
-    for (const ending of ["pointerup", "pointercancel"]) {
-      canvas.addEventListener(ending, () => {
-        anchor = NaN;
-        selection.remove();
-      });
-    }
-    canvas.addEventListener("dblclick", () => this.show(this.run.from, this.run.to));
-  }
 }

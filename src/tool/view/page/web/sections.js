@@ -15,13 +15,18 @@ function labelField(title, content) {
   };
 }
 
+/** @param {string[]} texts */
+function findingsList(texts) {
+  return texts.length > 0 && make("ul", "findings", ...texts.map(text => make("li", "", text)));
+}
+
 /** @param {Run} run */
 function answerSection({headline, findings, tiles, remarks}) {
   const element = make(
     "section",
     "",
     make("h2", "", headline),
-    findings.length > 0 && make("ul", "", ...findings.map(({text}) => make("li", "", text))),
+    findingsList(findings.map(({text}) => text)),
     make(
       "dl",
       "tiles",
@@ -41,23 +46,23 @@ function answerSection({headline, findings, tiles, remarks}) {
  * @param {Run} run
  * @param {(pool: number) => void} onChoice
  */
-function poolsSection({pools}, onChoice) {
+function poolsSection(run, onChoice) {
+  const {pools} = run;
   if (!pools.lines.length) return null;
   const places = new Map(pools.lines.map((pool, index) => [pool, index]));
-  const placeOf = (/** @type {Line} */ pool) => places.get(pool) ?? POOL_COLOURS;
-  const label = labelField("pool", (/** @type {Line} */ pool) => {
-    const link = make("button", "link", nameOf(pool.label));
-    link.addEventListener("click", () => onChoice(placeOf(pool)));
-    return [swatch(placeOf(pool)), link];
-  });
+  const placeOf = (/** @type {Line} */ pool) => places.get(pool) ?? -1;
+  const colour = (/** @type {Line} */ pool) => poolColour(run, placeOf(pool));
+  const label = labelField("pool", (/** @type {Line} */ pool) => [
+    link([swatch(colour(pool)), nameOf(pool.label)], () => onChoice(placeOf(pool))),
+  ]);
   return section(
     "pools",
     "Who did the work",
-    "Threads whose names differ only in a number form a pool. Choose one to see its threads.",
-    [],
+    "Threads whose names differ only in a number form a pool.",
+    [make("p", "hint on-screen", "Choose one to see its threads.")],
     listingTable(pools, {
       before: [label],
-      colour: pool => colourOf(placeOf(pool)),
+      colour: pool => colourOf(colour(pool)),
       limit: POOL_COLOURS,
     }).element,
   );
@@ -74,7 +79,7 @@ function efficiencySection({efficiency}) {
       numberField("efficiency", ({value}) => value, percentText),
       ({value}) => {
         const fill = stretch("fill", 0, value ?? 0);
-        fill.style.background = "var(--plain-bar)";
+        fill.style.background = plainColour();
         return [fill];
       },
     ),
@@ -115,7 +120,8 @@ function ranksSection(run) {
     "Outliers are red, and a missing rank leaves a gap.",
     [choice],
     plot.element,
-    listingTable(ranks, {before: [labelField("rank")], limit: 6}).element,
+    run.chosen?.keys !== "rank" &&
+      listingTable(ranks, {before: [labelField("rank")], limit: 6}).element,
   );
 }
 
@@ -131,7 +137,7 @@ function hostsSection({hosts}) {
  * @param {(row: Row) => string} command
  */
 function commandField(command) {
-  return textField("command", command, row => [commandOf(command(row))]);
+  return textField("command", command, row => [make("bdi", "command", briefCommand(command(row)))]);
 }
 
 /** @param {Run} run */
@@ -258,42 +264,3 @@ function energySection(run, axis) {
   );
 }
 
-/** @param {string} flame  an SVG document */
-function flameFrame(flame) {
-  // The frame keeps the picture's own script and styles apart from the page's.
-  const frame = make("iframe");
-  frame.title = "Flame graph";
-  frame.sandbox.add("allow-scripts");
-  frame.style.height = `${/<svg[^>]* height="(\d+)/.exec(flame)?.[1] ?? 600}px`;
-  frame.srcdoc =
-    '<!DOCTYPE html><meta name="color-scheme" content="light dark">' +
-    '<body style="margin: 0; overflow: hidden">' +
-    flame.slice(flame.indexOf("<svg"));
-  return make("div", "tall", frame);
-}
-
-/** @param {Run} run */
-function waitsSection({waits}) {
-  if (!waits) return null;
-  return section(
-    "waits",
-    "What they waited for",
-    "Each pool's time, its main waits, and their stacks by time. Waiting for work is no problem.",
-    [],
-    listingTable(waits.lives, {before: [labelField("pool")]}).element,
-    listingTable(waits.notable, {before: [labelField("waiting")]}).element,
-    waits.flame !== null && flameFrame(waits.flame),
-  );
-}
-
-/** @param {Run} run */
-function flameSection({flame}) {
-  if (!flame) return null;
-  return section(
-    "flame",
-    "Flame graph",
-    "Where the samples fell. Callers are above what they call.",
-    [],
-    flameFrame(flame),
-  );
-}

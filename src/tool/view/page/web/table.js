@@ -6,6 +6,7 @@
  * @property {string} title
  * @property {string} [help]
  * @property {boolean} [isText]  set left, and sorted upwards at first
+ * @property {boolean} [saysWho]  on paper it is in every part of a wide table, as the first is
  * @property {(row: Row) => number | string | null} key  rows with null always come last
  * @property {(row: Row, isTotal: boolean) => HTMLTableCellElement} cell
  */
@@ -31,6 +32,25 @@ function scroller(table) {
   return element;
 }
 
+/**
+ * @template Row
+ * @param {Field<Row>[]} fields
+ * @param {Row} row
+ * @param {boolean} isTotal
+ */
+function rowElement(fields, row, isTotal) {
+  return make("tr", "", ...fields.map(field => field.cell(row, isTotal)));
+}
+
+/**
+ * Why its cells are empty, for readers who cannot point at them.
+ * @param {HTMLElement} rows
+ */
+function reasonsIn(rows) {
+  const cells = [...rows.querySelectorAll("td.empty")];
+  return [...new Set(cells.map(cell => cell.getAttribute("title")))].join(" ");
+}
+
 /** @template Row */
 class Table {
   /**
@@ -45,40 +65,56 @@ class Table {
     this.limit = limit;
     this.sorted = fields.find(field => field.title === sortedBy);
     this.upwards = upwards;
-    this.heads = fields.map(field => {
+    this.total = rows.length > 1 ? total : undefined;
+    const table = this.tableOf(fields, []);
+    this.heads = [...table.rows[0].cells];
+    this.body = table.tBodies[0];
+    this.reasons = make("p", "remark");
+    this.tally = make("span");
+    this.more = button("", () => {
+      this.limit = this.shownCount() < this.rows.length ? this.limit + ROWS_ADDED : limit;
+      this.draw();
+      if (this.limit === limit) this.more.scrollIntoView({block: "nearest"});
+    });
+    this.fewest = limit;
+    this.element = make(
+      "div",
+      "on-screen",
+      scroller(table),
+      make("div", "more", this.tally, this.more),
+      this.reasons,
+    );
+    this.setRows(rows);
+    Table.all.push(this);
+  }
+
+  /**
+   * @param {Field<Row>[]} fields
+   * @param {Row[]} rows
+   */
+  tableOf(fields, rows) {
+    const heads = fields.map(field => {
       const head = make(
         "th",
         field.isText ? "text" : "",
         button(field.title, () => this.sortBy(field)),
       );
       head.title = field.help ?? "";
+      head.setAttribute("aria-sort", this.orderOf(field));
       return head;
     });
-    this.body = make("tbody");
-    this.footer = make("div", "more");
-    this.element = make(
-      "div",
+    return make(
+      "table",
       "",
-      scroller(
-        make(
-          "table",
-          "",
-          make("thead", "", make("tr", "", ...this.heads)),
-          this.body,
-          total !== undefined && rows.length > 1 && make("tfoot", "", this.rowElement(total, true)),
-        ),
-      ),
-      this.footer,
+      make("thead", "", make("tr", "", ...heads)),
+      make("tbody", "", ...rows.map(row => rowElement(fields, row, false))),
+      this.total !== undefined && make("tfoot", "", rowElement(fields, this.total, true)),
     );
-    this.setRows(rows);
   }
 
-  /**
-   * @param {Row} row
-   * @param {boolean} isTotal
-   */
-  rowElement(row, isTotal) {
-    return make("tr", "", ...this.fields.map(field => field.cell(row, isTotal)));
+  /** @param {Field<Row>} field */
+  orderOf(field) {
+    return field !== this.sorted ? "none" : this.upwards ? "ascending" : "descending";
   }
 
   /** @param {Field<Row>} field */
@@ -100,30 +136,34 @@ class Table {
     this.draw();
   }
 
-  draw() {
-    this.heads.forEach((head, index) =>
-      head.setAttribute(
-        "aria-sort",
-        this.fields[index] !== this.sorted ? "none" : this.upwards ? "ascending" : "descending",
-      ),
-    );
-    const count = this.rows.length <= this.limit + 2 ? this.rows.length : this.limit;
-    this.body.replaceChildren(...this.rows.slice(0, count).map(row => this.rowElement(row, false)));
-    const rest = this.rows.length - count;
-    this.footer.replaceChildren(
-      ...(rest
-        ? [
-            `${withCommas(count)} of ${withCommas(this.rows.length)}`,
-            button(rest > ROWS_ADDED ? `Show ${ROWS_ADDED} more` : "Show all", () => {
-              this.limit += ROWS_ADDED;
-              this.draw();
-            }),
-          ]
-        : count
-          ? []
-          : ["Nothing matches."]),
-    );
+  shownCount(limit = this.limit) {
+    return this.rows.length <= limit + 2 ? this.rows.length : limit;
   }
+
+  draw() {
+    const {fields, rows} = this;
+    this.heads.forEach((head, index) => head.setAttribute("aria-sort", this.orderOf(fields[index])));
+    const count = this.shownCount();
+    const rest = rows.length - count;
+    this.body.replaceChildren(...rows.slice(0, count).map(row => rowElement(fields, row, false)));
+    this.reasons.textContent = reasonsIn(this.body);
+    this.tally.textContent = rest
+      ? `${withCommas(count)} of ${withCommas(rows.length)}`
+      : count
+        ? ""
+        : "Nothing matches.";
+    this.more.textContent =
+      rest > ROWS_ADDED ? `Show ${ROWS_ADDED} more` : rest ? "Show all" : "Show fewer";
+    this.more.hidden = this.shownCount(this.fewest) === rows.length;
+  }
+}
+
+/** @type {Table<any>[]} */
+Table.all = [];
+
+/** @param {Child[]} content  wrapped, so that a long name leaves room for the figures */
+function textCell(...content) {
+  return make("td", "text", make("span", "words", ...content));
 }
 
 /**
@@ -139,7 +179,7 @@ function textField(title, text, content = row => [nameOf(text(row))]) {
     isText: true,
     key: text,
     cell(row, isTotal) {
-      const cell = make("td", "text", ...(isTotal ? [] : content(row)));
+      const cell = textCell(...(isTotal ? [] : content(row)));
       cell.title = isTotal ? "" : text(row);
       return cell;
     },
@@ -179,16 +219,16 @@ function cellField(title, unit, cellOf) {
     cell(row) {
       const value = cellOf(row);
       const isEmpty = Array.isArray(value) && value[0] === null;
-      const cell = make(
-        "td",
-        isEmpty ? "empty" : unit === "text" ? "text" : "",
-        make("bdi", "", cellText(value, unit)),
-      );
+      const text = make("bdi", "", cellText(value, unit));
+      const cell =
+        unit === "text" && !isEmpty ? textCell(text) : make("td", isEmpty ? "empty" : "", text);
       cell.title = cellDetail(value, unit);
       return cell;
     },
   };
 }
+
+const plainColour = () => "var(--plain-bar)";
 
 /**
  * Puts a bar before a field's figure, at full length for the largest.
@@ -196,10 +236,10 @@ function cellField(title, unit, cellOf) {
  * @param {Field<Row>} field
  * @param {Row[]} rows
  * @param {(row: Row) => string} colour
+ * @param {number} [most]  in place of the largest
  * @returns {Field<Row>}
  */
-function withBar(field, rows, colour) {
-  const most = mostOf(rows.map(row => Number(field.key(row))));
+function withBar(field, rows, colour, most = mostOf(rows.map(row => Number(field.key(row))))) {
   return withTrack(field, row => {
     const fill = stretch("fill", 0, Number(field.key(row)) / (most || 1));
     fill.style.background = colour(row);
@@ -253,18 +293,21 @@ function withTrack(field, piecesOf) {
  * @param {Field<Row>[]} [options.after]
  * @param {(row: Row) => string} [options.colour]
  * @param {number} [options.limit]
+ * @param {boolean} [options.keepsOrder]  unless --sort gives another
  */
-function listingTable(listing, {before, after = [], colour = () => "var(--plain-bar)", limit}) {
+function listingTable(listing, {before, after = [], colour = plainColour, limit, keepsOrder}) {
   const {columns, lines, total, sortedBy, upwards} = listing;
   const fields = columns.flatMap(({name, title, help, unit}, index) => {
-    if (lines.every(({cells}) => cells[index] === "")) return [];
+    const isBlank = (/** @type {Cell} */ cell) =>
+      cell === "" || (cell === null && (unit === "text" || unit === "id"));
+    if (lines.every(({cells}) => isBlank(cells[index]))) return [];
     const field = {...cellField(title, unit, (/** @type {Row} */ {cells}) => cells[index]), help};
     if (name === "imbalance") return withBalance(field);
     const isWeight = name === (total ? "share" : "wall_ns") || name === "of_life";
     return isWeight ? withBar(field, lines, colour) : field;
   });
   return new Table([...before, ...fields, ...after], lines, {
-    sortedBy: sortedBy || (total && "CPU time"),
+    sortedBy: sortedBy || (total && !keepsOrder ? "CPU time" : ""),
     upwards: upwards && Boolean(sortedBy),
     total,
     limit,

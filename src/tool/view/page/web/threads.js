@@ -9,16 +9,16 @@ function threadsTable(run) {
   return listingTable(threads, {
     before: [
       labelField("thread", thread => [
-        swatch(thread.pool),
+        swatch(poolColour(run, thread.pool)),
         nameOf(thread.label),
         thread.isProcess && " (all threads)",
       ]),
-      numberField("tid", ({tid}) => tid, String),
+      {...numberField("tid", (/** @type {Thread} */ {tid}) => tid, String), saysWho: true},
       ...(ranks.lines.length ? [numberField("rank", rank, String)] : []),
       numberField("start", ({start}) => start, timeText),
     ],
     after: new Set(threads.lines.map(command)).size > 1 ? [commandField(command)] : [],
-    colour: ({pool}) => colourOf(pool),
+    colour: ({pool}) => colourOf(poolColour(run, pool)),
     limit: 15,
   });
 }
@@ -37,7 +37,10 @@ class ThreadViews {
     this.timeline = run.to > run.from ? new Timeline(run, axis) : null;
     this.searches = [this.searchBox(), this.searchBox()];
     this.chips = [0, 1].map(() => button("", () => this.choosePool(-1)));
-    for (const chip of this.chips) chip.hidden = true;
+    for (const chip of this.chips) {
+      chip.className = "chip";
+      chip.hidden = true;
+    }
     const cut = run.threadsLeftOut
       ? `Only the ${withCommas(run.threads.lines.length)} busiest; ` +
         `the sums above include the other ${withCommas(run.threadsLeftOut)}. `
@@ -47,8 +50,14 @@ class ThreadViews {
       section(
         "timeline",
         "Timeline",
-        `${cut}A bar is a thread's life; the stronger its colour, the more it ran. Drag to zoom.`,
-        [axis.resetButton(), this.chips[0], this.timeline.chooser(), this.searches[0]],
+        `${cut}A bar is a thread's life; the stronger its colour, the more it ran.`,
+        [
+          make("p", "hint on-screen", "Drag to zoom."),
+          axis.resetButton(),
+          this.chips[0],
+          this.timeline.chooser(),
+          this.searches[0],
+        ],
         this.timeline.plot.element,
       );
     this.tableSection = section(
@@ -64,6 +73,7 @@ class ThreadViews {
     const box = make("input");
     box.type = "search";
     box.placeholder = "Filter threads";
+    box.setAttribute("aria-label", box.placeholder);
     box.title = "By name, tid, command or host";
     box.addEventListener("input", () => {
       this.words = box.value;
@@ -77,7 +87,7 @@ class ThreadViews {
   choosePool(pool) {
     this.pool = pool;
     for (const chip of this.chips) {
-      chip.hidden = pool < 0;
+      setShown(chip, pool >= 0);
       chip.replaceChildren(nameOf(this.run.pools.lines[pool]?.label), " ×");
     }
     this.narrow();

@@ -30,6 +30,7 @@ const LANE_HEIGHT = 14;
 const THIN_LANE_HEIGHT = 4;
 const BAND_HEIGHT_LEAST = 16;
 const BAND_GAP = 6;
+const LABEL_HEIGHT = 18;
 const TIMELINE_HEIGHT = 380;
 const OTHER_BANDS = 32;
 const IDLE_STRENGTH = 0.14;
@@ -99,9 +100,8 @@ function packLanes(spans) {
  * Small bands get all that they need, and large ones share the rest.
  * @param {Band[]} bands
  */
-function stackBands(bands) {
+function sizeBands(bands) {
   let room = TIMELINE_HEIGHT;
-  let top = BAND_GAP / 2;
   [...bands]
     .sort((a, b) => a.lanes - b.lanes)
     .forEach((band, index) => {
@@ -110,10 +110,6 @@ function stackBands(bands) {
       band.height = Math.max(BAND_HEIGHT_LEAST, Math.min(wanted, fair));
       room -= band.height;
     });
-  for (const band of bands) {
-    band.top = top;
-    top += band.height + BAND_GAP;
-  }
 }
 
 /**
@@ -140,7 +136,7 @@ function bandsOf(spans, banding) {
   for (const span of spans)
     (bandAt.get(banding.place(span.thread)) ?? bands[most]).spans.push(span);
   for (const band of bands) band.lanes = packLanes(band.spans);
-  stackBands(bands);
+  sizeBands(bands);
   return bands;
 }
 
@@ -176,8 +172,12 @@ class Timeline {
     this.plot = new Plot(
       "When each thread lived and ran",
       () => this.paint(),
-      event => this.point(event),
+      (x, y) => this.read(x, y),
     );
+    /** @type {Span | undefined} the one that the keys are on */
+    this.picked = undefined;
+    Object.assign(this.plot.actions, {ArrowUp: () => this.pick(-1), ArrowDown: () => this.pick(1)});
+    this.plot.keys.append(", ↑ ↓ next thread");
     axis.letZoom(this.plot);
     this.arrange();
   }
@@ -227,22 +227,22 @@ class Timeline {
   paint() {
     const {plot, bands} = this;
     const {pen} = plot;
-    const last = bands[bands.length - 1];
-    plot.begin((last ? last.top + last.height : 0) + BAND_GAP / 2 + AXIS_HEIGHT);
+    // A narrow plot has no room for a name beside its band, and puts it above.
+    const above = plot.isNarrow() ? LABEL_HEIGHT : 0;
+    let bottom = 0;
+    for (const band of bands) {
+      band.top = bottom + above + BAND_GAP / 2;
+      bottom = band.top + band.height + BAND_GAP / 2;
+    }
+    plot.begin(bottom + AXIS_HEIGHT);
     this.axis.draw(plot);
     const shades = plot.poolColours().map(colour => shadesOf(colour, plot.colour("card")));
     for (const band of bands) {
       const count = band.spans.length > 1 ? withCommas(band.spans.length) : "";
       const middle = band.top + band.height / 2;
       plot.write(count, plot.left - 8, middle, "right", "dim");
-      plot.write(
-        band.label,
-        0,
-        middle,
-        "left",
-        "text",
-        plot.left - 16 - pen.measureText(count).width,
-      );
+      const room = above ? plot.right : plot.left - 16 - pen.measureText(count).width;
+      plot.write(band.label, 0, above ? band.top - above / 2 : middle, "left", "text", room);
       pen.fillStyle = plot.colour("line");
       pen.fillRect(0, band.top + band.height + BAND_GAP / 2 - 1, plot.right, 1);
       plot.clip();
@@ -251,7 +251,7 @@ class Timeline {
         this.paintSpan(
           span,
           this.boxOf(band, span),
-          shades[Math.min(span.thread.pool, POOL_COLOURS)],
+          shades[poolColour(this.run, span.thread.pool)],
         );
       }
       pen.restore();
@@ -287,31 +287,52 @@ class Timeline {
   }
 
   /**
-   * The heaviest thread at a place.
+   * Of the threads at a place, the one that the keys are on, or else the heaviest.
    * @param {number} x
    * @param {number} y
    */
   spanAt(x, y) {
     const band = this.bands.find(({top, height}) => y >= top && y < top + height);
-    return band && x >= this.plot.left
-      ? band.spans
-          .filter(span => {
-            const box = this.boxOf(band, span);
-            return (
-              x >= box.x - 1 &&
-              x <= box.x + box.width + 1 &&
-              y >= box.y - 0.5 &&
-              y < box.y + box.height + 0.5
-            );
-          })
-          .pop()
-      : undefined;
+    if (!band || x < this.plot.left) return undefined;
+    const near = band.spans.filter(span => {
+      const box = this.boxOf(band, span);
+      return (
+        x >= box.x - 1 && x <= box.x + box.width + 1 && y >= box.y - 0.5 && y < box.y + box.height + 0.5
+      );
+    });
+    return near.find(span => span === this.picked) ?? near.pop();
   }
 
-  /** @param {MouseEvent} event */
-  point(event) {
-    const span = this.spanAt(event.offsetX, event.offsetY);
-    if (!span) return;
+  /**
+   * Takes the cursor to the next thread in sight, lane by lane.
+   * @param {1 | -1} by
+   */
+  pick(by) {
+    const {axis, plot} = this;
+    const inSight = this.bands.flatMap(band =>
+      band.spans
+        .filter(({start, end}) => end >= axis.from && start <= axis.to)
+        .sort((a, b) => a.lane - b.lane || a.start - b.start)
+        .map(span => ({band, span})),
+    );
+    if (!inSight.length) return;
+    const next = inSight.findIndex(({span}) => span === this.picked) + by;
+    const {band, span} = inSight[Math.max(0, Math.min(next, inSight.length - 1))];
+    const {y, height} = this.boxOf(band, span);
+    const middle = (Math.max(span.start, axis.from) + Math.min(span.end, axis.to)) / 2;
+    plot.cursor.share = (middle - axis.from) / (axis.to - axis.from);
+    plot.cursor.y = y + height / 2;
+    this.picked = span;
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   * @returns {Tip | null}
+   */
+  read(x, y) {
+    const span = this.spanAt(x, y);
+    if (!span) return null;
     const {thread} = span;
     const process = this.run.processes.lines[thread.process];
     /** @type {[string, string][]} */
@@ -326,10 +347,9 @@ class Timeline {
     this.run.threads.columns.forEach((column, index) =>
       facts.push([column.title, cellWithReason(thread.cells[index], column.unit)]),
     );
-    showTip(
-      event,
-      [swatch(thread.pool), nameOf(thread.label), ` [${thread.tid}]`],
-      facts.filter(([, text]) => text),
-    );
+    return {
+      title: [swatch(poolColour(this.run, thread.pool)), nameOf(thread.label), ` [${thread.tid}]`],
+      facts: facts.filter(([, text]) => text),
+    };
   }
 }
