@@ -5,7 +5,8 @@ import pytest
 
 from support.browser import browser  # noqa: F401
 from support.needs import machine_lacks
-from support.reports import MS, S, energy, interval, region, save, thread, unattributed
+from support.page import across, choose, column, ink_at, pool_run, show, sort_by, strength_at, table, tip_at
+from support.reports import MS, S, cells, energy, interval, region, save, thread, unattributed
 
 pytestmark = pytest.mark.no_counters
 
@@ -14,68 +15,8 @@ HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>",
            "</pre><b>x", "two  spaces"]
 
 
-def show(place, browser, *arguments, **window):
-    page = place.pcshim("report", "--format", "html", *(arguments or ["."]), text=False).stdout
-    (place / "page.html").write_bytes(page)
-    browser.open(place / "page.html", **window)
-
-
-def table(browser, section, part="tbody"):
-    """The rows in sight, as dictionaries by heading."""
-    headings = browser.texts(f"#{section} th")
-    rows = browser.script("return [...document.querySelectorAll(arguments[0])]"
-                          ".map(row => [...row.cells].map(cell => cell.textContent))",
-                          f"#{section} {part} tr")
-    return [dict(zip(headings, row)) for row in rows]
-
-
-def column(browser, section, heading):
-    return [row[heading] for row in table(browser, section)]
-
-
-def sort_by(browser, section, heading):
-    browser.find_all(f"#{section} th button")[browser.texts(f"#{section} th").index(heading)].click()
-
-
-def choose(browser, selector, label):
-    browser.find_all(f"{selector} option")[browser.texts(f"{selector} option").index(label)].click()
-
-
-def across(browser, section, share):
-    """A place in a plot, as an offset in its canvas."""
-    return 190 + share * (browser.find(f"#{section} canvas").size["width"] - 190 - 12)
-
-
-def tip_at(browser, section, share, y):
-    """The tip's title and facts, at a share of the plot's width."""
-    browser.point_at(browser.find(f"#{section} canvas"), across(browser, section, share), y)
-    if not browser.find("#tip").is_displayed():
-        return None, {}
-    return browser.texts("#tip strong")[0], dict(zip(browser.texts("#tip dt"),
-                                                     browser.texts("#tip dd")))
-
-
-def ink_at(browser, section, share, y):
-    return browser.script("return [...arguments[0].getContext('2d')"
-                          ".getImageData(arguments[1], arguments[2], 1, 1).data]",
-                          browser.find(f"#{section} canvas"), across(browser, section, share), y)
-
-
-def strength_at(browser, share):
-    """How far the first lane of the timeline is from white towards the first pool's blue."""
-    red, _, _, opacity = ink_at(browser, "timeline", share, 8)
-    return (255 - red) / (255 - 0x25) if opacity else 0
-
-
 def answer(browser):
     return browser.texts("#answer h2, #answer li")
-
-
-def pool_run():
-    return [thread("app", 1 * S, entry="main", events={"cycles": 1000, "instructions": 500}),
-            *(thread(f"worker-{number}", seconds * S,
-                     events={"cycles": 1000 * seconds, "instructions": 2500 * seconds})
-              for number, seconds in [(2, 1), (9, 2), (10, 6)])]
 
 
 def test_the_answer_and_the_pools(here, browser):
@@ -127,6 +68,7 @@ def test_an_empty_cell_is_not_measured_and_says_why(here, browser):
         "Not measured: the program closed the counter's descriptor."
     assert column(browser, "pools", "page-faults") == ["≥7", "0", "not measured"]
     assert "no counter was open" in browser.find("#pools td.empty").get_attribute("title")
+    assert "closed the counter's descriptor" in browser.find("#threads .remark").text
     assert "in 1 of 3 threads: page-faults" in browser.find("#answer").text
 
 
@@ -271,10 +213,85 @@ def test_many_threads_make_few_elements_and_right_sums(here, browser):
     assert len(browser.find_all("#threads tbody tr")) == 215
 
 
-def test_a_phone_needs_no_sideways_scrolling(here, browser):
-    save(here / "r.csv", [{**row, "command": "x" * 250} for row in pool_run()])
-    show(here, browser, width=400, dark=True)
-    assert browser.script("return document.documentElement.scrollWidth") == 400
+def test_a_phone_shows_every_name_and_needs_no_sideways_scrolling(here, browser):
+    who = dict(program="xz", command="x" * 250)
+    save(here / "r.csv", [thread("xz", S, entry="main", **who),
+                          *(thread("xz", 2 * S, entry="liblzma.so.5+0xccd0", **who) for _ in range(4))])
+    save(here / "r.regions.csv", [region("solve_the_pressure", S, 100, parent="one_time_step")])
+    show(here, browser, width=390, dark=True)
+    assert browser.script("return document.documentElement.scrollWidth") == 390
+    assert browser.texts("#pools tbody td:first-child") == ["xz (liblzma.so.5+0xccd0)", "xz (main)"]
+    assert browser.script("""return [...document.querySelectorAll("td:first-child, td:first-child *")]
+        .filter(part => part.scrollWidth > part.clientWidth + 1 || part.scrollHeight > part.clientHeight + 1
+                        || part.getBoundingClientRect().right > 250).map(part => part.textContent)""") == []
+    assert "xz (liblzma.so.5+0xccd0)" in browser.script("""
+        const written = [];
+        document.querySelector("#timeline canvas").getContext("2d").fillText = text => written.push(text);
+        dispatchEvent(new Event("resize"));
+        return written""")
+
+
+def test_metrics_read_as_in_the_table_and_may_fall_below_zero(here, browser):
+    formulas = {"negative": "1 - a / b", "tiny": "-1 / a / 1e6", "small": "b / a / 3000", "tie": "b / a / 2",
+                "close": "1.00499999", "huge": "a * 1e21", "vast": "a * 1e200"}
+    events = {"a": 4000, "b": 1000}
+    save(here / "r.csv", [thread("app", S, events, tid=1, wall_ns=S)])
+    save(here / "r.intervals.csv", [interval("app", 1, 0, S, events=events)])
+    options = [".", *(f"--metric={name} = {formula}" for name, formula in formulas.items())]
+    printed = cells(here.pcshim("report", *options).stdout, "app")
+    show(here, browser, *options)
+    shown, = table(browser, "pools")
+    assert [shown[name] for name in formulas] == [printed[name] for name in formulas]
+    assert (shown["negative"], shown["tiny"], shown["vast"]) == ("-3.00", "-2.5e-10", "4.00e+203")
+    choose(browser, "#intervals", "negative")
+    title, facts = tip_at(browser, "intervals", 0.55, 90)
+    assert title.endswith(": -3.00") and not facts and ink_at(browser, "intervals", 0.55, 90)[3] == 255
+
+
+def colours(browser, selector):
+    return browser.script("""return Object.fromEntries([...document.querySelectorAll(arguments[0])].map(
+        swatch => [swatch.parentNode.textContent, getComputedStyle(swatch).backgroundColor]))""", f"{selector} .swatch")
+
+
+def test_runs_stand_side_by_side_and_pools_keep_their_colours(here, browser):
+    first, second = dict(run="first", command="./app --old"), dict(run="second", command="./app --new", at=60, wall_ns=5 * S)
+    save(here / "r.csv", [thread("parse", 8 * S, **first), thread("write-1", 2 * S, **first),
+                          thread("parse", 1 * S, **second), thread("gc", S // 2, **second),
+                          thread("write-1", 5 * S, **second), thread("write-2", 3500 * MS, **second)])
+    show(here, browser, "--by", "run", ".")
+    assert [[row[name] for name in ("run", "command", "share", "speed-up")] for row in table(browser, "runs > :nth-child(2)")] \
+        == [["second", "./app --new", "50.0%", "2.00×"], ["first", "./app --old", "50.0%", "1.00×"]]
+    assert [list(row.values()) for row in table(browser, "runs > :last-child")] == \
+        [["write-*", "8.50 s", "2.00 s"], ["parse", "1.00 s", "8.00 s"], ["gc", "500.0 ms", ""]]
+    assert [text.split(" · ")[:3] for text in browser.texts("header option")] == \
+        [["./app --new", "5.00 s", "second"], ["./app --old", "10.00 s", "first"]]
+    legend = colours(browser, "#runs")
+    assert colours(browser, "#pools") == legend and len(set(legend.values())) == 3
+    browser.find_all("#runs button.link")[1].click()
+    assert colours(browser, "#pools") == colours(browser, "#threads") == {"parse": legend["parse"], "write-1": legend["write-*"]}
+    red, _, blue, _ = ink_at(browser, "timeline", 0.55, 8)
+    assert red > blue, "parse has the second colour, orange, though it is this run's heaviest pool"
+
+
+def test_many_unlike_runs_all_have_colours(here, browser):
+    save(here / "r.csv", [thread(name, S, run=name, at=at) for at, name in enumerate("abcdefghij")])
+    show(here, browser, "--by", "run", ".")
+    grey = "rgb(125, 135, 150)"
+    assert len(set(colours(browser, "#runs").values()) - {grey}) == 8 and grey not in colours(browser, "#runs").values()
+
+
+@pytest.mark.parametrize("keys, red", [
+    ("rank", []), ("program", ["pack"]), ("host", []), ("name", ["pack", "worker"]), ("rank,pool", ["rank 1  pack", "rank 1  worker"])])
+def test_only_threads_with_one_task_can_be_uneven(here, browser, keys, red):
+    rows = [thread("app", cpu_ns, entry=entry, rank=rank, ranks=2) for rank in (0, 1)
+            for entry, cpu_ns in (("main", 8 * S), ("libmpi.so+0x10", MS), ("libmpi.so+0x20", MS))]
+    rows += [thread("mkdir", cpu_ns, program="mkdir", entry="main", pid=cpu_ns, ranks=2) for cpu_ns in (MS, 2 * MS, 6 * S)]
+    rows += [thread(name, seconds * S, program=program, rank=1, ranks=2, pid=pid)
+             for name, program, pid in (("worker", "app", 101), ("pack", "pack", 7)) for seconds in (1, 5)]
+    save(here / "r.csv", rows)
+    show(here, browser, "--by", keys, "--columns", "cpu_ns,imbalance", ".")
+    assert len(browser.find_all("#chosen .balance")) > len(red)
+    assert sorted(browser.texts("#chosen tr:has(.uneven) td:first-child")) == red
 
 
 def test_without_scripts_the_table_shows(here, browser):
@@ -307,7 +324,6 @@ def test_a_sampled_run_has_its_flame_graph_and_its_curve(here, product, browser)
     assert result.returncode == 0, result.stderr
     browser.open(here / "p.html")
     assert "cover only" not in browser.find("#intervals").text
-    browser.driver.switch_to.frame(browser.find("#flame iframe"))
     picture = browser.texts("svg.flame")[0]
     assert "named_thread" in picture and "</svg><b>" in picture and not browser.find_all("b")
 

@@ -9,6 +9,7 @@
 
 A test fails if its page logs an error, opens an alert or asks for anything but itself.
 """
+import base64
 import contextlib
 import json
 import os
@@ -23,6 +24,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-background-networking", "--disable-component-update", "--disable-extensions",
          "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND", "--hide-scrollbars"]
 WINDOW = (1280, 900)
+A4, LETTER = (8.27, 11.69), (8.5, 11)
 
 
 class Browser:
@@ -71,6 +73,16 @@ class Browser:
     def mouse(self, kind, **details):
         """kind is mouseMoved, mousePressed, mouseReleased or mouseWheel."""
         self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": kind, **details})
+
+    def press(self, *keys):
+        """Each is a character or the name of a key, such as TAB or ARROW_LEFT. Returns what then has the focus."""
+        from selenium.webdriver import ActionChains, Keys
+        ActionChains(self.driver, duration=0).send_keys(*(getattr(Keys, key, key) for key in keys)).perform()
+        return self.script("return document.activeElement")
+
+    def print_to(self, path, inches=A4):
+        answer = self.driver.execute_cdp_cmd("Page.printToPDF", dict(zip(("paperWidth", "paperHeight"), inches)))
+        Path(path).write_bytes(base64.b64decode(answer["data"]))
 
     def screenshot(self, path):
         self.driver.save_screenshot(str(path))

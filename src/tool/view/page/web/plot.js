@@ -1,7 +1,7 @@
 // plot.js: a canvas that follows its width and the colour scheme, and is read by mouse or keys.
 
 const GUTTER = 190;
-const NARROW_GUTTER = 72;
+const NARROW_GUTTER = 84;
 const RIGHT_MARGIN = 12;
 const AXIS_HEIGHT = 22;
 const FONT = "12px system-ui, sans-serif";

@@ -97,7 +97,8 @@ class Table {
       const head = make(
         "th",
         field.isText ? "text" : "",
-        button(field.title, () => this.sortBy(field)),
+        // Chromium repeats a heading on each page only if it has no button.
+        isPrinting() ? make("span", "", field.title) : button(field.title, () => this.sortBy(field)),
       );
       head.title = field.help ?? "";
       head.setAttribute("aria-sort", this.orderOf(field));
