@@ -48,11 +48,11 @@ _pcshim() {
     case ${COMP_WORDS[COMP_CWORD - 1]} in
     -e | --events | --attr) _pcshim_offer "$(pcshim list 2>/dev/null | sed -nE 's/^  ([A-Za-z@][^ ]*) .*/\1/p')" ;;
     -M | --metrics) _pcshim_offer "topdown flops $(pcshim list metric 2>/dev/null | sed -nE 's/^  ([^ ]+) .*/\1/p')" ;;
-    --by) _pcshim_offer 'thread name pool process program rank host run job region wait interval' ;;
+    --by) _pcshim_offer 'thread name pool process program rank host run job region wait interval function' ;;
     --regions) _pcshim_offer 'omp mpi papi likwid' ;;
     --format)
         case $command in
-        flame) _pcshim_offer 'svg folded' ;;
+        flame) _pcshim_offer 'svg folded pprof' ;;
         compare) _pcshim_offer 'table markdown' ;;
         *) _pcshim_offer 'table csv json perf html trace' ;;
         esac

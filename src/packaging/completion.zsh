@@ -14,7 +14,7 @@ if [[ $service == pcshim ]]; then
     shift words
     (( CURRENT-- ))
 fi
-[[ $command == flame ]] && formats='svg folded'
+[[ $command == flame ]] && formats='svg folded pprof'
 [[ $command == compare ]] && formats='table markdown'
 
 for line in ${(f)"$(pcshim $command --help 2>/dev/null)"}; do
@@ -22,7 +22,7 @@ for line in ${(f)"$(pcshim $command --help 2>/dev/null)"}; do
     case $match[3] in
     --events | --attr) action=':event:_sequence compadd - $(pcshim list | sed -nE "s/^  ([A-Za-z@][^ ]*) .*/\1/p")' ;;
     --metrics) action=':metric:_sequence compadd - topdown flops $(pcshim list metric | sed -nE "s/^  ([^ ]+) .*/\1/p")' ;;
-    --by) action=':key:_sequence compadd - thread name pool process program rank host run job region wait interval' ;;
+    --by) action=':key:_sequence compadd - thread name pool process program rank host run job region wait interval function' ;;
     --regions) action=':kind:_sequence compadd - omp mpi papi likwid' ;;
     --format) action=":format:($formats)" ;;
     --pid) action=':process:_pids' ;;

@@ -5,13 +5,16 @@
 #include <unistd.h>
 
 #include "tool/cmd/command.h"
+#include "tool/view/changes.h"
 #include "tool/view/flame/flame.h"
 
 static const char help[] =
-    "usage: pcshim flame [OPTION...] PATH...\n\n"
+    "usage: pcshim flame [OPTION...] PATH...\n"
+    "       pcshim flame [OPTION...] --diff OLD NEW\n\n"
     "Writes a flame graph onto stdout. A PATH is a report, a NAME.PID.perf beside one, or a "
     "folder.\n\n"
-    "  --format FORMAT  svg (default), or folded: a line for each stack, for other viewers\n"
+    "  --format FORMAT  svg (default); folded, a line for each stack; or pprof\n"
+    "  --diff           what grew and what shrank from one PATH to the other\n"
     "  --waits          the time spent waiting, as 'pcrun --waits' recorded it\n"
     "  --run ID|latest  only this run\n"
     "  --lines          add inlined functions and source lines (needs debug information)\n"
@@ -19,6 +22,16 @@ static const char help[] =
     "  --title TEXT     the graph's heading\n\n"
     "  pcrun --sample 999hz -o out/ -- ./app\n"
     "  pcshim flame out/ > app.svg\n";
+
+enum format { AS_SVG, AS_FOLDED, AS_PPROF, FORMAT_COUNT };
+
+struct drawing {
+    struct file_query query;
+    struct profile_request request;
+    enum format format;
+    const char *title;
+    bool of_waits, of_difference;
+};
 
 /* A pipe can be read only once, and then has no rows beside it. */
 static bool load_samples(struct profile *profile, const struct file_query *query,
@@ -45,31 +58,90 @@ static bool load_waits(struct profile *profile, const struct file_query *query, 
     return is_read;
 }
 
-static int draw(const struct file_query *query, struct profile_request request, bool of_waits,
-                bool folded, const char *title)
+static void complain_of_no_samples(const struct drawing *drawing, const struct profile *profile)
+{
+    const char *whose = drawing->request.run ? " of that run" : "";
+    if (drawing->of_waits)
+        complain("found no waits%s. Record some with: pcrun --waits -o out/ -- PROGRAM", whose);
+    else if (profile->event)
+        complain("no sample of %s was taken. Run for longer, or raise the rate", profile->event);
+    else
+        complain("found no samples%s. Record some with: pcrun --sample 999hz -o out/ -- PROGRAM",
+                 whose);
+}
+
+static bool draw_profile(const struct drawing *drawing)
 {
     struct profile profile = {0};
-    bool is_read = of_waits ? load_waits(&profile, query, request.run)
-                            : load_samples(&profile, query, request);
-    bool has_samples = is_read && profile.tree.root.weight;
-    if (has_samples && folded)
+    bool is_read = drawing->of_waits ? load_waits(&profile, &drawing->query, drawing->request.run)
+                                     : load_samples(&profile, &drawing->query, drawing->request);
+    bool is_drawn = is_read && profile.tree.root.weight;
+    if (is_drawn && drawing->format == AS_PPROF)
+        is_drawn = draw_pprof(&profile);
+    else if (is_drawn && drawing->format == AS_FOLDED)
         draw_folded(&profile, stdout);
-    else if (has_samples)
-        draw_svg(&profile, title, stdout);
-    else if (is_read && of_waits)
-        complain("found no waits%s. Record some with: pcrun --waits -o out/ -- PROGRAM",
-                 request.run ? " of that run" : "");
-    else if (is_read && profile.event)
-        complain("no sample of %s was taken. Run for longer, or raise the rate", profile.event);
+    else if (is_drawn)
+        draw_svg(&profile, drawing->title, stdout);
     else if (is_read)
-        complain("found no samples%s. Record some with: pcrun --sample 999hz -o out/ -- PROGRAM",
-                 request.run ? " of that run" : "");
+        complain_of_no_samples(drawing, &profile);
     profile_warn_of_losses(&profile);
     profile_free(&profile);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return has_samples ? EXIT_SUCCESS : EXIT_FAILURE;
-    complain("cannot write the graph: %s", strerror(errno));
-    return EXIT_FAILURE;
+    return is_drawn;
+}
+
+static bool draw_difference(const struct drawing *drawing)
+{
+    struct difference difference;
+    struct difference_request request = {{drawing->query.paths[OLD], drawing->query.paths[NEW]},
+                                         drawing->request,
+                                         drawing->of_waits,
+                                         USUAL_CONFIDENCE};
+    bool is_read = difference_load(&difference, &request);
+    if (is_read && drawing->format == AS_FOLDED)
+        draw_folded_difference(&difference, stdout);
+    else if (is_read)
+        draw_svg_difference(&difference, drawing->title, stdout);
+    if (is_read) {
+        char *headline = difference_headline(&difference);
+        complain("%s", headline);
+        free(headline);
+        profile_warn_of_losses(&difference.merged);
+    }
+    difference_release(&difference);
+    return is_read;
+}
+
+static bool is_good_call(const struct drawing *drawing)
+{
+    const char *debug_folder = drawing->request.debug_folder;
+    struct stat status;
+    if (drawing->query.path_count == 0)
+        complain("flame needs a file or a folder; see --help");
+    else if (drawing->of_difference && drawing->query.path_count != SIDE_COUNT)
+        complain("--diff needs two files or folders: OLD and NEW");
+    else if (drawing->of_difference && drawing->format == AS_PPROF)
+        complain("pprof's format holds one profile. Export each, and give pprof the old one as "
+                 "-diff_base");
+    else if (drawing->of_difference && drawing->request.lines)
+        complain("--diff does not go with --lines: an edit moves the lines below it");
+    else if (drawing->format == AS_PPROF && isatty(STDOUT_FILENO))
+        complain("pprof's format is no text. Send it to a file: > profile.pb.gz");
+    else if (debug_folder && (stat(debug_folder, &status) != 0 || !S_ISDIR(status.st_mode)))
+        complain("--debug-dir: %s is no folder", debug_folder);
+    else
+        return true;
+    return false;
+}
+
+static enum format format_named(const char *name)
+{
+    static const char *const names[FORMAT_COUNT] = {"svg", "folded", "pprof"};
+    enum format format = 0;
+    while (format < FORMAT_COUNT && strcasecmp(name, names[format]) != 0)
+        format++;
+    if (format == FORMAT_COUNT)
+        complain("unknown format '%s'; there are svg, folded and pprof", name);
+    return format;
 }
 
 static int run_flame(int argc, char **argv)
@@ -78,44 +150,44 @@ static int run_flame(int argc, char **argv)
         {"format", required_argument, NULL, 'F'},
         {"run", required_argument, NULL, 'r'},
         {"waits", no_argument, NULL, 'w'},
+        {"diff", no_argument, NULL, 'D'},
         {"lines", no_argument, NULL, 'l'},
         {"debug-dir", required_argument, NULL, 'd'},
         {"title", required_argument, NULL, 't'},
         COMMON_OPTIONS,
         {0},
     };
-    struct profile_request request = {0};
-    const char *format = "svg", *title = NULL;
-    bool of_waits = false;
+    struct drawing drawing = {0};
+    const char *format = "svg";
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'F')
             format = optarg;
         else if (option == 'r')
-            request.run = optarg;
+            drawing.request.run = optarg;
         else if (option == 'w')
-            of_waits = true;
+            drawing.of_waits = true;
+        else if (option == 'D')
+            drawing.of_difference = true;
         else if (option == 'l')
-            request.lines = true;
+            drawing.request.lines = true;
         else if (option == 'd')
-            request.debug_folder = optarg;
+            drawing.request.debug_folder = optarg;
         else if (option == 't')
-            title = optarg;
+            drawing.title = optarg;
         else
             return command_common_option(option, argv, help);
     }
-    struct file_query query = {.paths = argv + optind, .path_count = (size_t)(argc - optind)};
-    bool folded = strcmp(format, "folded") == 0;
-    struct stat status;
-    if (!folded && strcmp(format, "svg") != 0)
-        complain("unknown format '%s'; there are svg and folded", format);
-    else if (query.path_count == 0)
-        complain("flame needs a file or a folder; see --help");
-    else if (request.debug_folder &&
-             (stat(request.debug_folder, &status) != 0 || !S_ISDIR(status.st_mode)))
-        complain("--debug-dir: %s is no folder", request.debug_folder);
-    else
-        return draw(&query, request, of_waits, folded, title);
-    return EXIT_BAD_CALL;
+    drawing.query =
+        (struct file_query){.paths = argv + optind, .path_count = (size_t)(argc - optind)};
+    drawing.format = format_named(format);
+    drawing.request.by_thread = drawing.format == AS_PPROF;
+    if (drawing.format == FORMAT_COUNT || !is_good_call(&drawing))
+        return EXIT_BAD_CALL;
+    bool is_drawn = drawing.of_difference ? draw_difference(&drawing) : draw_profile(&drawing);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return is_drawn ? EXIT_SUCCESS : EXIT_FAILURE;
+    complain("cannot write the graph: %s", strerror(errno));
+    return EXIT_FAILURE;
 }
 
 COMMAND(flame_command) = {"flame", "draw a flame graph from samples", run_flame};

@@ -23,6 +23,7 @@ enum group_key {
     KEY_REGION = 1 << 9, /* with its parent */
     KEY_WAIT = 1 << 10,  /* with its object and site */
     KEY_INTERVAL = 1 << 11,
+    KEY_FUNCTION = 1 << 12, /* of samples, which no group holds: see function_totals.h */
 };
 
 /* The kinds of row that these keys sort. */

@@ -7,8 +7,9 @@
 #include "tool/profile/symbols.h"
 #include "tool/read/pool.h"
 
-static const char *const key_names[] = {"job",  "run",  "host",   "rank",   "program", "process",
-                                        "pool", "name", "thread", "region", "wait",    "interval"};
+static const char *const key_names[] = {"job",     "run",      "host",    "rank",   "program",
+                                        "process", "pool",     "name",    "thread", "region",
+                                        "wait",    "interval", "function"};
 
 struct entry {
     struct group group; /* first, so that a group leads to its entry */
@@ -58,7 +59,7 @@ bool group_keys_parse(const char *list, unsigned *keys)
     }
     if (!*keys)
         complain("--by does not know '%.*s'; its keys are thread, name, pool, process, program, "
-                 "rank, host, run, job, region, wait and interval",
+                 "rank, host, run, job, region, wait, interval and function",
                  (int)length, item);
     bool has_several = __builtin_popcount(*keys & (KEY_REGION | KEY_WAIT | KEY_INTERVAL)) > 1;
     if (has_several)

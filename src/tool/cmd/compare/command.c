@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/sample_setting.h"
 #include "sys/env.h"
 #include "sys/text.h"
 #include "tool/cmd/command.h"
@@ -32,6 +33,7 @@ static const char help[] =
     "  -r, --runs N          counted runs of each command (default: 10)\n"
     "  --warmup N            runs of each before those (default: 1)\n"
     "  --prepare COMMAND     run this, uncounted, before each run; $PCSHIM_SIDE is old or new\n"
+    "  --sample RATE         also name the functions that changed most, from further runs: 999hz\n"
     "  --save FOLDER         keep the runs in FOLDER/old and FOLDER/new\n"
     "  --reports             compare stored runs: OLD and NEW are files or folders\n"
     "  --confidence PERCENT  of the verdict (default: 99%)\n"
@@ -88,6 +90,18 @@ static bool take_list(const char *option, const char **list)
     return fine;
 }
 
+static bool take_sample(struct plan *plan)
+{
+    char storage[600];
+    struct text why = TEXT_OVER(storage);
+    struct sample_spec spec;
+    plan->sample = optarg;
+    if (sample_setting_parse(&spec, optarg, &why))
+        return true;
+    complain("--sample: %s", why.data);
+    return false;
+}
+
 static bool take_option(struct plan *plan, int option)
 {
     switch (option) {
@@ -105,6 +119,8 @@ static bool take_option(struct plan *plan, int option)
         return take_text("--prepare", &plan->prepare);
     case 's':
         return take_text("--save", &plan->save);
+    case 'S':
+        return take_sample(plan);
     case 'c':
         return take_confidence(&plan->confidence);
     case 'f':
@@ -129,6 +145,7 @@ static int read_options(struct plan *plan, int argc, char **argv)
         {"runs", required_argument, NULL, 'r'},
         {"warmup", required_argument, NULL, 'w'},
         {"prepare", required_argument, NULL, 'p'},
+        {"sample", required_argument, NULL, 'S'},
         {"save", required_argument, NULL, 's'},
         {"confidence", required_argument, NULL, 'c'},
         {"format", required_argument, NULL, 'f'},
@@ -149,12 +166,18 @@ static int read_options(struct plan *plan, int argc, char **argv)
         about_running |= strchr("rwpso", option) != NULL;
     }
     plan->side_count = argc - optind;
-    bool may_be_alone = !plan->from_reports && !plan->limits && !plan->lower_limits;
+    bool may_be_alone =
+        !plan->from_reports && !plan->limits && !plan->lower_limits && !plan->sample;
     if (plan->side_count < (may_be_alone ? 1 : SIDE_COUNT) || plan->side_count > SIDE_COUNT ||
         !*argv[optind] || !*argv[argc - 1]) {
         complain(plan->from_reports
                      ? "--reports needs two files or folders: OLD and NEW"
                      : "compare needs two commands, each in quotes: 'OLD COMMAND' 'NEW COMMAND'");
+        return EXIT_BAD_CALL;
+    }
+    if (plan->from_reports && plan->sample) {
+        complain("--reports runs nothing, so it cannot sample. For runs that have samples, use: "
+                 "pcshim flame --diff OLD NEW");
         return EXIT_BAD_CALL;
     }
     if (plan->from_reports && about_running) {
@@ -170,6 +193,8 @@ static int read_options(struct plan *plan, int argc, char **argv)
 struct loading {
     const struct plan *plan;
     struct side *sides;
+    struct difference difference;
+    bool has_difference;
 };
 
 static bool load_sides(char *const paths[SIDE_COUNT], void *context)
@@ -190,6 +215,19 @@ static bool load_sides(char *const paths[SIDE_COUNT], void *context)
     return true;
 }
 
+/* Without samples there is still a verdict. */
+static bool load_samples(char *const paths[SIDE_COUNT], void *context)
+{
+    struct loading *loading = context;
+    struct difference_request request = {.paths = {paths[OLD], paths[NEW]},
+                                         .profile.leaves_only = true,
+                                         .confidence = loading->plan->confidence};
+    loading->has_difference = difference_load(&loading->difference, &request);
+    if (loading->has_difference)
+        profile_warn_of_losses(&loading->difference.merged);
+    return true;
+}
+
 static int compare(const struct plan *plan, const struct format *format)
 {
     struct quantities quantities;
@@ -200,14 +238,17 @@ static int compare(const struct plan *plan, const struct format *format)
                           plan->top,
                           !plan->events,
                           plan->side_count == 1};
-    struct loading loading = {plan, sides};
+    struct loading loading = {.plan = plan, .sides = sides};
     bool fine = quantities_parse(&quantities, plan) &&
-                (plan->from_reports ? load_sides((char *const *)plan->operands, &loading)
-                                    : runner_measure(plan, &quantities, load_sides, &loading)) &&
+                (plan->from_reports
+                     ? load_sides((char *const *)plan->operands, &loading)
+                     : runner_measure(plan, &quantities, load_sides, load_samples, &loading)) &&
                 judge(&judgement, sides, &quantities, &terms);
+    judgement.difference = loading.has_difference ? &loading.difference : NULL;
     if (fine)
         format->print(&judgement, stdout);
     judgement_release(&judgement);
+    difference_release(&loading.difference);
     for (int side = 0; side < plan->side_count; side++)
         side_release(&sides[side]);
     quantities_release(&quantities);
@@ -218,7 +259,7 @@ static int compare(const struct plan *plan, const struct format *format)
 static int run_compare(int argc, char **argv)
 {
     static struct plan plan = {
-        .runs = DEFAULT_RUNS, .warmups = 1, .confidence = 0.99, .format = "table"};
+        .runs = DEFAULT_RUNS, .warmups = 1, .confidence = USUAL_CONFIDENCE, .format = "table"};
     int status = read_options(&plan, argc, argv);
     if (status != GO_ON)
         return status;

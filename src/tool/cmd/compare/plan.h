@@ -10,7 +10,7 @@ struct plan {
     bool from_reports, show_output;
     struct metric_options metric_options;
     struct metric_request *metrics;
-    const char *events, *limits, *lower_limits, *prepare, *save, *format, *sysfs;
+    const char *events, *limits, *lower_limits, *prepare, *sample, *save, *format, *sysfs;
     uint64_t runs, warmups, top;
     double confidence;
 };

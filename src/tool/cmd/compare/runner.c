@@ -18,13 +18,15 @@
 
 #define SHELL "/bin/sh"
 
+enum { MOST_SAMPLED_RUNS = 5 };
+
 struct runner {
     const struct plan *plan;
     struct processes processes;
     struct names options;     /* those for pcrun that all runs share */
     char **words[SIDE_COUNT]; /* both NULL where a shell is needed */
     char *scratch;            /* a folder that is yet to be made */
-    char *folders[SIDE_COUNT];
+    char *folders[SIDE_COUNT], *sampled_folders[SIDE_COUNT];
     uint64_t series; /* keeps the runs' ids apart from those of other comparisons */
 };
 
@@ -99,21 +101,22 @@ static bool note_entry(const char *name, void *found)
 }
 
 /* Earlier runs would be taken for these, and they are not ours to remove. */
-static bool make_folders(struct runner *runner)
+static bool make_folders(struct runner *runner, char *folders[SIDE_COUNT], const char *ending)
 {
     const char *save = runner->plan->save;
     for (int side = 0; side < runner->plan->side_count; side++) {
         const char *parent = save ? save : runner->scratch;
-        runner->folders[side] = must_format(
-            "%s%s%s/", parent, parent[strlen(parent) - 1] == '/' ? "" : "/", side_name(side));
+        folders[side] =
+            must_format("%s%s%s%s/", parent, parent[strlen(parent) - 1] == '/' ? "" : "/",
+                        side_name(side), ending);
         bool in_use = false;
-        folder_visit(runner->folders[side], note_entry, &in_use);
-        int result = in_use ? 0 : safe_make_parents(runner->folders[side]);
+        folder_visit(folders[side], note_entry, &in_use);
+        int result = in_use ? 0 : safe_make_parents(folders[side]);
         if (in_use)
             complain("--save: %s holds files already; remove it, or name another folder",
-                     runner->folders[side]);
+                     folders[side]);
         else if (result < 0)
-            complain("cannot make %s: %s", runner->folders[side], error_text(-result));
+            complain("cannot make %s: %s", folders[side], error_text(-result));
         if (in_use || result < 0)
             return false;
     }
@@ -183,9 +186,28 @@ static bool run_rounds(struct runner *runner, uint64_t rounds, char *const folde
     return fine;
 }
 
-bool runner_measure(const struct plan *plan, const struct quantities *quantities, runs_reader *read,
-                    void *context)
+/* Whatever else is counted would take counters from the sampler. Stacks are copied only for those
+ * who keep the runs, and may want to draw them. */
+static bool run_sampled(struct runner *runner, uint64_t rounds)
 {
+    const struct plan *plan = runner->plan;
+    bool wants_stacks = plan->save || strstr(plan->sample, "stack=");
+    char *setting = must_format("%s%s", plan->sample, wants_stacks ? "" : ",stack=0");
+    names_free(&runner->options);
+    runner->options = (struct names){0};
+    add_option(&runner->options, "pcshim", "run");
+    add_option(&runner->options, "-q", "--linger=1s");
+    add_option(&runner->options, "-e", "page-faults");
+    add_option(&runner->options, "--sample", setting);
+    free(setting);
+    runner->series++;
+    return run_rounds(runner, rounds, runner->sampled_folders, "sampled run");
+}
+
+bool runner_measure(const struct plan *plan, const struct quantities *quantities, runs_reader *read,
+                    runs_reader *read_sampled, void *context)
+{
+    uint64_t sampled = plan->sample ? MIN_OF(plan->runs, MOST_SAMPLED_RUNS) : 0;
     if (!named_events_count(plan, quantities) || !metrics_count(plan))
         return false;
     struct runner runner = {.plan = plan, .series = sys_clock_ns(CLOCK_REALTIME) / NS_PER_US};
@@ -195,20 +217,25 @@ bool runner_measure(const struct plan *plan, const struct quantities *quantities
     add_option(&runner.options, "-e", events);
     add_metric_options(&runner.options, plan, quantities);
     split_commands(&runner);
-    processes_begin(&runner.processes, (uint64_t)plan->side_count * (plan->warmups + plan->runs),
+    processes_begin(&runner.processes,
+                    (uint64_t)plan->side_count * (plan->warmups + plan->runs + sampled),
                     plan->show_output);
     runner.scratch = temporary_path("runs", false);
     char *warm = must_format("%s/warm-up/", runner.scratch ? runner.scratch : "");
-    bool fine = runner.scratch && make_folders(&runner) &&
+    bool fine = runner.scratch && make_folders(&runner, runner.folders, "") &&
+                (!sampled || make_folders(&runner, runner.sampled_folders, "-sampled")) &&
                 run_rounds(&runner, plan->warmups, (char *[]){warm, warm}, "warm-up") &&
-                run_rounds(&runner, plan->runs, runner.folders, "run");
+                run_rounds(&runner, plan->runs, runner.folders, "run") &&
+                (!sampled || run_sampled(&runner, sampled));
     progress_clear(&runner.processes.progress);
-    fine = fine && read(runner.folders, context);
+    fine = fine && read(runner.folders, context) &&
+           (!sampled || read_sampled(runner.sampled_folders, context));
     temporary_remove();
     processes_end(&runner.processes);
     for (int side = 0; side < SIDE_COUNT; side++) {
         free(runner.words[side]);
         free(runner.folders[side]);
+        free(runner.sampled_folders[side]);
     }
     free(warm);
     free(runner.scratch);

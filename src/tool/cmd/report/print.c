@@ -11,7 +11,7 @@
 #include "tool/model/needed_events.h"
 #include "tool/model/saved_metrics.h"
 #include "tool/read/window.h"
-#include "tool/view/report.h"
+#include "tool/view/by_function.h"
 
 enum { RUNS_NAMED = 5 };
 
@@ -72,9 +72,12 @@ bool print_options_valid(const struct print_options *options, const struct layou
     }
     const struct report_format *format = format_named(options->format);
     unsigned keys = format ? format->usual_keys : 0;
-    return format && (!options->by || group_keys_parse(options->by, &keys)) &&
-           (!events || (!options->columns && !options->sort) ||
-            columns_valid(options, events, keys, metrics));
+    if (!format || (options->by && !group_keys_parse(options->by, &keys)))
+        return false;
+    if (keys & KEY_FUNCTION)
+        return by_function_suits(keys, format->name, options->columns, options->sort);
+    return !events || (!options->columns && !options->sort) ||
+           columns_valid(options, events, keys, metrics);
 }
 
 /* The latest few, to be freed; or NULL. */
@@ -226,6 +229,31 @@ static int load(struct report *report, const struct print_request *request,
     return 0;
 }
 
+/* The summary tells only which runs there are. */
+static int print_functions(struct report *report, const struct print_request *request,
+                           const struct report_format *format, FILE *out)
+{
+    bool fine = report->loader &&
+                summary_load(&report->summary, report->loader,
+                             (struct summary_request){.own = request->own}) &&
+                by_function_print(report, report->keys, format->name, request->options.sort, out);
+    return fine ? 0 : EXIT_FAILURE;
+}
+
+static int print_rows(struct report *report, const struct print_request *request,
+                      const struct report_format *format, FILE *out)
+{
+    int status = load(report, request, format);
+    if (status != 0)
+        return status;
+    warn_of_mixtures(report);
+    if (!format->shows_findings)
+        warn_of_gaps(&report->summary);
+    if (request->own || isatty(STDOUT_FILENO))
+        loader_hide_progress(report->loader);
+    return format->print(report, out) ? 0 : EXIT_FAILURE;
+}
+
 int report_print(const struct print_request *request, FILE *out)
 {
     struct load_request loading = request->load;
@@ -249,15 +277,8 @@ int report_print(const struct print_request *request, FILE *out)
         grids_fit_terminal(request->own ? STDERR_FILENO : STDOUT_FILENO);
     loading.is_derived = column_name_is_derived;
     report.loader = loader_open(&loading);
-    int status = load(&report, request, format);
-    if (status == 0) {
-        warn_of_mixtures(&report);
-        if (!format->shows_findings)
-            warn_of_gaps(&report.summary);
-        if (request->own || isatty(STDOUT_FILENO))
-            loader_hide_progress(report.loader);
-        status = format->print(&report, out) ? 0 : EXIT_FAILURE;
-    }
+    int status = report.keys & KEY_FUNCTION ? print_functions(&report, request, format, out)
+                                            : print_rows(&report, request, format, out);
     choice_release(&report.choice);
     summary_release(&report.summary);
     loader_close(report.loader);

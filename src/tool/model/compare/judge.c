@@ -196,6 +196,7 @@ bool judge(struct judgement *judgement, struct side sides[SIDE_COUNT],
     *judgement =
         (struct judgement){.labels = {terms->labels[OLD], terms->labels[NEW]},
                            .is_alone = terms->is_alone,
+                           .most_lines = terms->most_pools,
                            .runs = {sides[OLD].summary.run_count, sides[NEW].summary.run_count}};
     /* A baseline from the bare shim, or from 0.1.0's pcrun, still compares with today's runs. */
     judgement->skips_remainder =

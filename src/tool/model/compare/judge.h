@@ -1,6 +1,7 @@
 /* judge.h: from the runs of both sides to a verdict. */
 #pragma once
 
+#include "tool/model/compare/difference.h"
 #include "tool/model/compare/pools.h"
 
 /* Each is its exit status. */
@@ -41,6 +42,8 @@ struct judgement {
     struct result *results;
     size_t count;
     enum verdict verdict;
+    const struct difference *difference; /* of the runs that were sampled, or NULL */
+    size_t most_lines;                   /* of functions */
 };
 
 /* False after a complaint. The judgement points into sides and quantities, and must be released. */

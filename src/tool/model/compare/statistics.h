@@ -3,6 +3,8 @@
 
 #include "sys/base.h"
 
+#define USUAL_CONFIDENCE 0.99
+
 /* Starts zeroed. */
 struct measurements {
     size_t count;

@@ -81,6 +81,26 @@ static json_t *object_of_one(const struct result *result, double confidence)
     return object;
 }
 
+static void add_functions(json_t *document, const struct judgement *judgement)
+{
+    const struct difference *difference = judgement->difference;
+    json_t *functions = json_array();
+    for (size_t i = 0; i < function_lines(judgement); i++) {
+        const struct function_change *function = difference->changed[i];
+        const struct measurements *sides = function->sides;
+        json_t *object =
+            figures_of(function->name, sides,
+                       relative_change(&sides[OLD], &sides[NEW], judgement->confidence), true);
+        json_object_set_new(object, "module", json_text(function->module));
+        json_array_append_new(functions, object);
+    }
+    json_object_set_new(document, "functions", functions);
+    json_object_set_new(document, "samples",
+                        json_pack("{so so so}", "event", json_text(difference->merged.event), "old",
+                                  json_count(difference->samples[OLD]), "new",
+                                  json_count(difference->samples[NEW])));
+}
+
 void print_json(const struct judgement *judgement, FILE *out)
 {
     json_t *events = json_array();
@@ -98,6 +118,8 @@ void print_json(const struct judgement *judgement, FILE *out)
     json_object_update_new(document,
                            json_pack("{so sf so}", "mode", json_text(judgement->mode), "confidence",
                                      judgement->confidence, "events", events));
+    if (judgement->difference)
+        add_functions(document, judgement);
     json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
     json_decref(document);

@@ -103,6 +103,11 @@ void print_markdown(const struct judgement *judgement, FILE *out)
         put_line(judgement->results[i].quantity.name,
                  result_cells(judgement, &judgement->results[i]),
                  judgement_cell_count(judgement, false), out);
+    if (function_lines(judgement))
+        put_heading("functions that changed", heading_cells(judgement), FUNCTION_CELL_COUNT, out);
+    for (size_t i = 0; i < function_lines(judgement); i++)
+        put_line(judgement->difference->changed[i]->name, function_cells(judgement->difference, i),
+                 FUNCTION_CELL_COUNT, out);
     fputc('\n', out);
     judgement_explain(judgement, say, out);
     put_pools(judgement, out);

@@ -51,6 +51,11 @@ static inline const char *judgement_side_name(const struct judgement *judgement,
     return judgement->is_alone ? "command" : side_name(side);
 }
 
+/* The functions that changed most: how many have a line, and their cells. */
+enum { FUNCTION_CELL_COUNT = CELL_INTERVAL };
+size_t function_lines(const struct judgement *judgement);
+struct cells function_cells(const struct difference *difference, size_t index);
+
 /* One pool says no more than the total does. */
 static inline bool result_shows_pools(const struct result *result)
 {

@@ -3,6 +3,7 @@
 
 #include "tool/base/grid.h"
 #include "tool/base/message.h"
+#include "tool/profile/symbols.h"
 #include "tool/view/compare/print.h"
 
 static void set_line(struct grid *grid, size_t row, char *label, struct cells cells)
@@ -21,6 +22,21 @@ static size_t pool_lines(const struct result *result)
 static void say(const char *sentence, FILE *out)
 {
     paragraph_print(out, "%s", sentence);
+}
+
+static void print_functions(const struct judgement *judgement, FILE *out)
+{
+    size_t count = function_lines(judgement);
+    if (!count)
+        return;
+    struct grid grid = grid_create(1 + count, 1 + CELL_COUNT);
+    set_line(&grid, 0, must_format("functions that changed"), heading_cells(judgement));
+    for (size_t i = 0; i < count; i++)
+        set_line(&grid, 1 + i, symbol_shortened(judgement->difference->changed[i]->name),
+                 function_cells(judgement->difference, i));
+    fputc('\n', out);
+    grid_print(&grid, out);
+    grid_destroy(&grid);
 }
 
 void print_table(const struct judgement *judgement, FILE *out)
@@ -54,6 +70,7 @@ void print_table(const struct judgement *judgement, FILE *out)
     fputc('\n', out);
     grid_print(&grid, out);
     grid_destroy(&grid);
+    print_functions(judgement, out);
     if (!judgement->is_alone)
         fprintf(out, "\nverdict: %s\n", verdict_word(judgement->verdict));
     judgement_explain(judgement, say, out);

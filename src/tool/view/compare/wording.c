@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tool/base/message.h"
+#include "tool/view/changes.h"
 #include "tool/view/compare/print.h"
 
 const char *verdict_word(enum verdict verdict)
@@ -102,6 +103,19 @@ struct cells pool_cells(const struct judgement *judgement, const struct result *
     return cells;
 }
 
+size_t function_lines(const struct judgement *judgement)
+{
+    return judgement->difference ? MIN_OF(judgement->difference->count, judgement->most_lines) : 0;
+}
+
+struct cells function_cells(const struct difference *difference, size_t index)
+{
+    const struct measurements *sides = difference->changed[index]->sides;
+    return (struct cells){{weight_figure(difference, sides[OLD].mean),
+                           weight_figure(difference, sides[NEW].mean),
+                           growth_figure(sides[OLD].mean, sides[NEW].mean)}};
+}
+
 static char *explain_gate(const struct result *result)
 {
     const char *name = result->quantity.name;
@@ -179,6 +193,10 @@ void judgement_explain(const struct judgement *judgement,
     for (size_t i = 0; i < judgement->count; i++)
         for (int side = 0; side < judgement_side_count(judgement); side++)
             say_and_free(explain_doubt(judgement, i, side), say, out);
+    if (judgement->difference) {
+        say_and_free(difference_headline(judgement->difference), say, out);
+        say_and_free(difference_basis(judgement->difference), say, out);
+    }
     if (judgement->fell_back_to_cpu)
         say("Gated on CPU time, which is noisier, because instructions were not counted.", out);
     if (judgement->skips_remainder)

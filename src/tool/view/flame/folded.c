@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "tool/model/function_totals.h"
 #include "tool/view/flame/flame.h"
 
 struct path {
@@ -17,27 +18,25 @@ static void put_path(const struct path *path, FILE *out)
     fputs(path->name, out);
 }
 
-static uint64_t amount_of(const struct profile *profile, const struct node *node)
+/* difference is NULL unless the profile is its merged one. */
+static void fold(const struct profile *profile, const struct difference *difference,
+                 const struct node *node, const struct path *path, FILE *out)
 {
-    return profile->periods_differ ? node->weight : node->samples;
-}
-
-static void fold(const struct profile *profile, const struct node *node, const struct path *path,
-                 FILE *out)
-{
-    uint64_t own = amount_of(profile, node);
-    const struct node **children = node_children(node, false);
-    for (const struct node **child = children; *child; child++)
-        own -= amount_of(profile, *child);
-    if (own && path) {
+    if (node_own_weight(node) && path) {
         put_path(path, out);
-        fprintf(out, " %" PRIu64 "\n", own);
+        const double *sides = difference ? difference_at(difference, node)->own : NULL;
+        if (sides)
+            fprintf(out, " %.0f %.0f\n", sides[OLD], sides[NEW]);
+        else
+            fprintf(out, " %" PRIu64 "\n",
+                    profile->periods_differ ? node_own_weight(node) : node_own_samples(node));
     }
+    const struct node **children = node_children(node, false);
     for (const struct node **child = children; *child; child++) {
         char *name = printable_copy((*child)->frame->name);
         for (char *at = name; (at = strchr(at, ';'));) /* the format has no escape */
             *at = ':';
-        fold(profile, *child, &(struct path){path, name}, out);
+        fold(profile, difference, *child, &(struct path){path, name}, out);
         free(name);
     }
     free(children);
@@ -45,5 +44,10 @@ static void fold(const struct profile *profile, const struct node *node, const s
 
 void draw_folded(const struct profile *profile, FILE *out)
 {
-    fold(profile, &profile->tree.root, NULL, out);
+    fold(profile, NULL, &profile->tree.root, NULL, out);
+}
+
+void draw_folded_difference(const struct difference *difference, FILE *out)
+{
+    fold(&difference->merged, difference, &difference->merged.tree.root, NULL, out);
 }

@@ -6,7 +6,7 @@
 #include "sys/text.h"
 #include "tool/base/embed.h"
 #include "tool/base/figure.h"
-#include "tool/view/flame/flame.h"
+#include "tool/view/flame/paint.h"
 
 EMBED(flame_style, FILE_BYTES("view/flame/flame.css"));
 EMBED(flame_script, FILE_BYTES("view/flame/flame.js"));
@@ -23,6 +23,7 @@ enum {
 
 struct canvas {
     const struct profile *profile;
+    struct paint paint;
     uint64_t least_weight;
     int rows;
     FILE *out;
@@ -56,9 +57,17 @@ static size_t measure(struct canvas *canvas, const struct node *node, int row)
     return count;
 }
 
-/* The hue tells the kind of code, and the shade only tells neighbours apart. */
-static void put_colour(const struct frame *frame, FILE *out)
+static const struct frame *frame_of(const struct node *node)
 {
+    static const struct frame all = {.kind = FRAME_THREADS, .name = "all", .module = ""};
+    return node->frame ? node->frame : &all;
+}
+
+/* The hue tells the kind of code, and the shade only tells neighbours apart. */
+static void put_colour(const struct node *node, const void *profile __attribute__((unused)),
+                       FILE *out)
+{
+    const struct frame *frame = frame_of(node);
     static const struct {
         unsigned hue, hue_range, saturation;
     } kinds[] = {[FRAME_THREADS] = {208, 8, 55}, [FRAME_NATIVE] = {8, 42, 88},
@@ -71,11 +80,19 @@ static void put_colour(const struct frame *frame, FILE *out)
             kinds[frame->kind].saturation, 66 + (by_name >> 16) % 10);
 }
 
+static void put_figures(const struct node *node, const void *context, FILE *out)
+{
+    const struct profile *profile = context;
+    fprintf(out, "%.2f%%, %s", 100 * (double)node->weight / (double)profile->tree.root.weight,
+            figure_counted(node->samples, "sample", "samples").text);
+    if (profile->is_clock)
+        fprintf(out, ", %s", figure_time((double)node->weight).text);
+}
+
 /* Each frame is an <svg> of its own, which clips its label. */
 static void put_frame(const struct canvas *canvas, const struct node *node, uint64_t start, int row)
 {
-    static const struct frame all = {.kind = FRAME_THREADS, .name = "all", .module = ""};
-    const struct frame *frame = node->frame ? node->frame : &all;
+    const struct frame *frame = frame_of(node);
     FILE *out = canvas->out;
     double total = (double)canvas->profile->tree.root.weight, share = (double)node->weight / total;
     fprintf(out,
@@ -84,16 +101,14 @@ static void put_frame(const struct canvas *canvas, const struct node *node, uint
             100 * (double)start / total, row * ROW_HEIGHT, 100 * share, ROW_HEIGHT - 1, row, start,
             node->weight, share < LABELLED_SHARE ? " class=\"narrow\"" : "");
     put_escaped(frame->name, out);
-    fprintf(out, "\n%.2f%%, %s sample%s", 100 * share, figure_commas(node->samples).text,
-            node->samples == 1 ? "" : "s");
-    if (canvas->profile->is_clock)
-        fprintf(out, ", %s", figure_time((double)node->weight).text);
+    fputc('\n', out);
+    canvas->paint.put_figures(node, canvas->paint.context, out);
     if (*frame->module || frame->kind == FRAME_KERNEL) {
         fputs(", in ", out);
         put_escaped(*frame->module ? frame->module : "the kernel", out);
     }
     fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", out);
-    put_colour(frame, out);
+    canvas->paint.put_colour(node, canvas->paint.context, out);
     fputs("\"/><text x=\"4\" y=\"13\">", out);
     put_escaped(frame->name, out);
     fputs("</text></svg>\n", out);
@@ -120,9 +135,7 @@ static void put_heading(const struct canvas *canvas, const char *title)
     fputs("<svg x=\"1%\" width=\"74%\"><text class=\"heading\" y=\"24\">", out);
     put_escaped(title, out);
     fputs("</text><text class=\"remark\" y=\"44\">", out);
-    char *summary = profile_summary(canvas->profile);
-    put_escaped(summary, out);
-    free(summary);
+    put_escaped(canvas->paint.remark, out);
     if (canvas->least_weight > 1)
         fprintf(out, "; frames under %.2g%% are left out",
                 100 * (double)canvas->least_weight / (double)root->weight);
@@ -135,10 +148,10 @@ static void put_heading(const struct canvas *canvas, const char *title)
           out);
 }
 
-void draw_svg(const struct profile *profile, const char *title, FILE *out)
+void draw_painted(const struct profile *profile, const char *title, struct paint paint, FILE *out)
 {
     const struct node *root = &profile->tree.root;
-    struct canvas canvas = {profile, 1, 0, out};
+    struct canvas canvas = {profile, paint, 1, 0, out};
     while (measure(&canvas, root, 0) > MOST_FRAMES) {
         canvas.least_weight = MAX_OF(canvas.least_weight * 3 / 2 + 1, root->weight / 100000);
         canvas.rows = 0;
@@ -153,4 +166,11 @@ void draw_svg(const struct profile *profile, const char *title, FILE *out)
     fprintf(out, "<svg class=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", TOP_MARGIN);
     put_frames(&canvas, root, 0, 0);
     fprintf(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
+}
+
+void draw_svg(const struct profile *profile, const char *title, FILE *out)
+{
+    char *summary = profile_summary(profile);
+    draw_painted(profile, title, (struct paint){summary, put_colour, put_figures, profile}, out);
+    free(summary);
 }
