@@ -9,10 +9,11 @@
 
 #define WORK "mpi:work"
 
-#define PARAMETERS                                                                          \
-    long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, \
-        long l, long m, long n
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
+#define PARAMETERS_FEW long a, long b, long c, long d, long e, long f
+#define PARAMETERS_ALL \
+    PARAMETERS_FEW, long g, long h, long i, long j, long k, long l, long m, long n
+#define ARGUMENTS_FEW a, b, c, d, e, f
+#define ARGUMENTS_ALL ARGUMENTS_FEW, g, h, i, j, k, l, m, n
 
 enum {
     NO_MPI = 15 /* an error class in every MPI: somebody has found our symbol, and no library */
@@ -64,36 +65,38 @@ static void control(int level)
         pcshim_pause();
 }
 
-#define WRAP(symbol, name, role)                                                                 \
-    EXPORT int symbol(PARAMETERS)                                                                \
-    {                                                                                            \
-        static void *cache;                                                                      \
-        int (*original)(PARAMETERS) = enter(name, &cache, #symbol, __builtin_return_address(0)); \
-        return original ? leave(role, original(ARGUMENTS)) : NO_MPI;                             \
+#define WRAP(symbol, name, role, count)                                                           \
+    EXPORT int symbol(PARAMETERS_##count)                                                         \
+    {                                                                                             \
+        static void *cache;                                                                       \
+        __typeof__(&symbol) original = enter(name, &cache, #symbol, __builtin_return_address(0)); \
+        return original ? leave(role, original(ARGUMENTS_##count)) : NO_MPI;                      \
     }
 
 /* C, mpif.h and the mpi module, and the mpi_f08 module. A tool that comes before this library, or
  * is linked into the program, passes calls on under their second name. */
-#define WRAP_AS(name, lower, role)           \
-    WRAP(MPI_##name, "MPI_" #name, role)     \
-    WRAP(PMPI_##name, "MPI_" #name, role)    \
-    WRAP(mpi_##lower##_, "MPI_" #name, role) \
-    WRAP(mpi_##lower##_f08_, "MPI_" #name, role)
-#define WRAP_CALL(name, lower) WRAP_AS(name, lower, ROLE_CALL)
+#define WRAP_AS(name, lower, role, in_c)          \
+    WRAP(MPI_##name, "MPI_" #name, role, in_c)    \
+    WRAP(PMPI_##name, "MPI_" #name, role, in_c)   \
+    WRAP(mpi_##lower##_, "MPI_" #name, role, ALL) \
+    WRAP(mpi_##lower##_f08_, "MPI_" #name, role, ALL)
+#define WRAP_CALL(name, lower) WRAP_AS(name, lower, ROLE_CALL, ALL)
+#define WRAP_POLL(name, lower) WRAP_AS(name, lower, ROLE_CALL, FEW)
 
 /* Fortran's bindings come here too. The level is followed by any arguments that a tool takes. */
 #define WRAP_CONTROL(symbol)                                   \
-    EXPORT int symbol(PARAMETERS)                              \
+    EXPORT int symbol(PARAMETERS_ALL)                          \
     {                                                          \
         int (*original)(long, ...) = (void *)ORIGINAL(symbol); \
         control((int)a);                                       \
-        return original ? original(ARGUMENTS) : NO_MPI;        \
+        return original ? original(ARGUMENTS_ALL) : NO_MPI;    \
     }
 
 WRAP_CONTROL(MPI_Pcontrol)
 WRAP_CONTROL(PMPI_Pcontrol)
 
-WRAP_AS(Init, init, ROLE_INIT)
-WRAP_AS(Init_thread, init_thread, ROLE_INIT)
-WRAP_AS(Finalize, finalize, ROLE_FINALIZE)
+WRAP_AS(Init, init, ROLE_INIT, FEW)
+WRAP_AS(Init_thread, init_thread, ROLE_INIT, FEW)
+WRAP_AS(Finalize, finalize, ROLE_FINALIZE, FEW)
 MPI_CALLS(WRAP_CALL)
+MPI_POLLS(WRAP_POLL)

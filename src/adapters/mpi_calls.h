@@ -2,14 +2,18 @@
 #pragma once
 
 // clang-format off
+/* Programs make these by the million. In C none has over six arguments, which fit in registers. */
+#define MPI_POLLS(X) \
+    X(Test, test) X(Testall, testall) X(Testany, testany) X(Testsome, testsome) X(Iprobe, iprobe) \
+    X(Improbe, improbe)
+
 #define MPI_CALLS(X) \
     X(Send, send) X(Ssend, ssend) X(Bsend, bsend) X(Rsend, rsend) X(Recv, recv) \
     X(Sendrecv, sendrecv) X(Sendrecv_replace, sendrecv_replace) X(Isend, isend) X(Issend, issend) \
-    X(Ibsend, ibsend) X(Irsend, irsend) X(Irecv, irecv) X(Probe, probe) X(Iprobe, iprobe) \
-    X(Mprobe, mprobe) X(Improbe, improbe) X(Mrecv, mrecv) X(Imrecv, imrecv) \
+    X(Ibsend, ibsend) X(Irsend, irsend) X(Irecv, irecv) X(Probe, probe) \
+    X(Mprobe, mprobe) X(Mrecv, mrecv) X(Imrecv, imrecv) \
     X(Buffer_detach, buffer_detach) X(Start, start) X(Startall, startall) X(Wait, wait) \
-    X(Waitall, waitall) X(Waitany, waitany) X(Waitsome, waitsome) X(Test, test) \
-    X(Testall, testall) X(Testany, testany) X(Testsome, testsome) \
+    X(Waitall, waitall) X(Waitany, waitany) X(Waitsome, waitsome) \
     X(Request_get_status, request_get_status) X(Barrier, barrier) X(Bcast, bcast) \
     X(Gather, gather) X(Gatherv, gatherv) X(Scatter, scatter) X(Scatterv, scatterv) \
     X(Allgather, allgather) X(Allgatherv, allgatherv) X(Alltoall, alltoall) \
