@@ -100,7 +100,7 @@ static struct span bare_name(const char *text)
 static const char *likely_cause(struct resolver *resolver, struct span name)
 {
     if (name.length > strlen("PAPI_") && word_is(name.start, strlen("PAPI_"), "PAPI_"))
-        return "only the presets that are one hardware event exist here";
+        return "pcshim has only PAPI's common presets";
     if (span_until(name.start, "_.").length >= name.length)
         return NULL;
     if ((resolver_core_kind(resolver, 0) & ZEN_CORES) &&

@@ -142,7 +142,7 @@ def test_words_reach_the_program_as_a_shell_would_pass_them(here, arguments, thr
 
 
 @pytest.mark.parametrize("arguments, message", [
-    (["true"], "two commands"),
+    (["--fail-above", "3%", "true"], "two commands"),
     (["true", "echo the cause >&2; exit 7"], "exit status 7\npcshim: | the cause"),
     (["kill -SEGV $$", "true"], "the old command, 'kill -SEGV $$', was killed"),
     (["true", "./absent"], "not found"),

@@ -41,7 +41,7 @@ def test_columns(here, events, columns):
     ("PAPI_TOT_CYCS", "did you mean 'PAPI_TOT_CYC'?"),
     ("cachemisses", "did you mean 'cache-misses'?"),
     ("brnach-miss", "did you mean 'branch-misses'?"),
-    ("PAPI_SP_OPS", "only the presets that are one hardware event"),
+    ("PAPI_FDV_INS", "only PAPI's common presets"),
     ("@cahce", "did you mean '@cache'?"),
     ("sched:sched_swich", "did you mean 'sched:sched_switch'?"),
     ("mem-lods", "did you mean 'mem-loads'?"),

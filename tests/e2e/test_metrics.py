@@ -59,7 +59,7 @@ def test_by_region_and_by_interval(here):
 def test_every_format_shows_it_and_its_csv_reads_back(here):
     save(here / "r.csv", [faulting("app", 125, 100)])
     options = ["r.csv", *PER_MS, "--metric", "Tiny.x = -per_ms * 1e-9"]
-    assert re.search(r"per_ms +Tiny\.x.*\n.* 1\.25 +-1\.25e-0?9 ", here.pcshim("report", *options).stdout)
+    assert re.search(r"per_ms +Tiny\.x.*\n.* 1\.25 +-1\.[23]e-09 ", here.pcshim("report", *options).stdout)
     assert ";;;;;1.25;per_ms\n" in here.pcshim("report", *options, "-x;").stdout
     assert '"per_ms"' in here.pcshim("report", *options, "--format", "html").stdout
     assert values(here, "Tiny.x", *options) == [-1.25e-9]

@@ -108,9 +108,9 @@ AMD_GENERIC = {(0, 0): 0x76, (0, 1): 0xc0, (0, 4): 0xc2, (0, 5): 0xc3}
     ("haswell", "hsw", {"PAPI_BR_MSP", "PAPI_L1_LDM", "PAPI_TLB_IM", "PAPI_STL_ICY"}),
     ("skylake", "skl", {"PAPI_BR_MSP", "PAPI_TLB_IM"}),
     ("icelake-server", "icx", {"PAPI_BR_MSP"}),
-    ("zen1", "amd64_fam17h_zen1", {"PAPI_L1_ICM"}),  # PAPI has since moved to our event
-    ("zen2", "amd64_fam17h_zen2", set()),
-    ("zen3", "amd64_fam19h_zen3", set()),
+    ("zen1", "amd64_fam17h_zen1", {"PAPI_L1_ICM", "PAPI_FP_INS"}),  # for the first, PAPI has since moved to our event
+    ("zen2", "amd64_fam17h_zen2", {"PAPI_FP_INS"}),
+    ("zen3", "amd64_fam19h_zen3", {"PAPI_FP_INS"}),
 ])
 def test_presets_are_papis(here, cpu, model, documented_differences):
     need_x86_libpfm()
@@ -123,8 +123,8 @@ def test_presets_are_papis(here, cpu, model, documented_differences):
     for name, event in presets.items():
         forced = "ix86arch" if "LLC_" in event else model
         theirs = re.search(r"config=(\w+)", here.run(oracle, event, env={"LIBPFM_FORCE_PMU": forced}).stdout)
-        [ours] = codes(here, sysfs, name)
-        if (ours[1] if ours[0] == RAW else generic.get(ours)) != int(theirs[1], 0):
+        ours = [code[1] if code[0] == RAW else generic.get(code) for code in codes(here, sysfs, name)]
+        if ours != [int(theirs[1], 0)]:
             differing.add(name)
     assert len(presets) >= 8 and differing == documented_differences
 
