@@ -138,6 +138,8 @@ char *tables_refusal(const struct tables *tables, const char *event)
         return must_format("%s, a figure of the whole machine", event);
     if (pmu && !pmu_is_of_cores(pmu) && strcmp(pmu, "msr") != 0)
         return must_format("%s, which the PMU %s counts for a whole core or socket", event, pmu);
+    if (strchr(typed.modifiers, 'R'))
+        return must_format("%s, a latency that only samples tell", event);
     json_t *meant = entries_meant(tables, &typed);
     bool counts_sibling = number_in(first_of(meant), "AnyThread");
     json_decref(meant);

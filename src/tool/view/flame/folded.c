@@ -18,25 +18,35 @@ static void put_path(const struct path *path, FILE *out)
     fputs(path->name, out);
 }
 
-/* difference is NULL unless the profile is its merged one. */
-static void fold(const struct profile *profile, const struct difference *difference,
-                 const struct node *node, const struct path *path, FILE *out)
+struct folding {
+    const struct difference *difference; /* or NULL */
+    bool counts_samples;
+    FILE *out;
+};
+
+static void put_weights(const struct folding *folding, const struct node *node)
+{
+    if (folding->difference) {
+        const double *sides = difference_at(folding->difference, node)->own;
+        fprintf(folding->out, " %.0f %.0f\n", sides[OLD], sides[NEW]);
+    } else {
+        fprintf(folding->out, " %" PRIu64 "\n",
+                folding->counts_samples ? node_own_samples(node) : node_own_weight(node));
+    }
+}
+
+static void fold(const struct folding *folding, const struct node *node, const struct path *path)
 {
     if (node_own_weight(node) && path) {
-        put_path(path, out);
-        const double *sides = difference ? difference_at(difference, node)->own : NULL;
-        if (sides)
-            fprintf(out, " %.0f %.0f\n", sides[OLD], sides[NEW]);
-        else
-            fprintf(out, " %" PRIu64 "\n",
-                    profile->periods_differ ? node_own_weight(node) : node_own_samples(node));
+        put_path(path, folding->out);
+        put_weights(folding, node);
     }
     const struct node **children = node_children(node, false);
     for (const struct node **child = children; *child; child++) {
         char *name = printable_copy((*child)->frame->name);
         for (char *at = name; (at = strchr(at, ';'));) /* the format has no escape */
             *at = ':';
-        fold(profile, difference, *child, &(struct path){path, name}, out);
+        fold(folding, *child, &(struct path){path, name});
         free(name);
     }
     free(children);
@@ -44,10 +54,10 @@ static void fold(const struct profile *profile, const struct difference *differe
 
 void draw_folded(const struct profile *profile, FILE *out)
 {
-    fold(profile, NULL, &profile->tree.root, NULL, out);
+    fold(&(struct folding){NULL, !profile->periods_differ, out}, &profile->tree.root, NULL);
 }
 
 void draw_folded_difference(const struct difference *difference, FILE *out)
 {
-    fold(&difference->merged, difference, &difference->merged.tree.root, NULL, out);
+    fold(&(struct folding){difference, false, out}, &difference->merged.tree.root, NULL);
 }
