@@ -123,15 +123,19 @@ static char *find_model(const struct tables *tables, const char *architecture)
 {
     char *path = must_format("%s/mapfile.csv", architecture), *model = NULL, line[MAP_LINE_MAX];
     FILE *map = fopen(path, "re");
+    bool has_lines = false;
     while (map && !model && fgets(line, sizeof line, map)) {
         char *rest = line, *pattern = strsep(&rest, ",");
         strsep(&rest, ",");
         char *name = strsep(&rest, ",\r\n");
+        has_lines |= name != NULL;
         if (name && *pattern != '#' && tables_suit(tables, pattern))
             model = must_format("%s/%s", architecture, name);
     }
     if (!map)
         complain("--tables: cannot read %s: %s", path, error_text(errno));
+    else if (!has_lines)
+        complain("--tables: %s has no line of the form ID,VERSION,FOLDER,TYPE", path);
     else if (!model)
         complain("--tables: %s has no line for this CPU, %s. Take the tables of a newer Linux",
                  path, tables->cpu_id);
