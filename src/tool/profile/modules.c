@@ -110,9 +110,10 @@ static void open_module(struct modules *modules, struct module *module)
         problem = try_file(modules, module, copy) ? problem : NULL;
         free(copy);
     }
-    if (!problem || request->quiet || module->path[0] != '/' || modules->warnings >= MOST_WARNINGS)
+    if (!problem || !modules->remarks || module->path[0] != '/' ||
+        modules->warnings >= MOST_WARNINGS)
         return;
-    complain("no symbols for %s: %s", module->path, problem);
+    remarks_add(modules->remarks, "no symbols for %s: %s", module->path, problem);
     modules->warnings += strstr(problem, "libdw") ? MOST_WARNINGS : 1;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tool/profile/image.h"
+#include "tool/profile/remarks.h"
 #include "tool/profile/request.h"
 #include "tool/profile/symbols.h"
 #include "tool/profile/tree.h"
@@ -20,6 +21,7 @@ struct module;
 struct modules {
     const struct profile_request *request;
     struct tree *tree;
+    struct remarks *remarks; /* or NULL */
     struct module *table;
     struct module *kernel;
     struct put_off *put_off;

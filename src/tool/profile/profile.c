@@ -30,10 +30,6 @@ struct open_file {
     struct stat status;
 };
 
-#define WARN(loading, ...)               \
-    ((loading)->request->quiet ? (void)0 \
-                               : (progress_clear(&(loading)->progress), complain(__VA_ARGS__)))
-
 static void close_file(struct open_file *file)
 {
     munmap((void *)file->stream.data, file->stream.size);
@@ -131,7 +127,8 @@ static void add_file(struct loading *loading, const struct open_file *file)
                                   (uint64_t)written.tv_sec * NS_PER_S + (uint64_t)written.tv_nsec};
     process_survey(&process);
     if (process.is_cut)
-        WARN(loading, "%s is cut short or damaged; what comes before is used", file->path);
+        remarks_add(&loading->profile->remarks,
+                    "%s is cut short or damaged; what comes before is used", file->path);
     loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
     loading->mixes_modes |= process.samples && stream->attr.exclude_kernel != profile->user_only;
     profile->lost += process.lost;
@@ -149,8 +146,8 @@ static bool look_at_starts(struct loading *loading, const struct files *files)
         if (!wants_file(loading->request, at))
             continue;
         if (!open_file(&file, at)) {
-            WARN(loading, "%s %s: %s", at->named ? "cannot read" : "skipping", at->path,
-                 file.problem);
+            remarks_add(&loading->profile->remarks, "%s %s: %s",
+                        at->named ? "cannot read" : "skipping", at->path, file.problem);
             if (at->named)
                 return false;
             continue;
@@ -185,26 +182,76 @@ static void read_files(struct loading *loading, const struct files *files)
     }
     progress_clear(&loading->progress);
     if (loading->mixes_events)
-        WARN(loading,
-             "only the samples of %s are shown, and not those of other events. --run "
-             "chooses a run",
-             loading->profile->event);
+        remarks_add(&loading->profile->remarks,
+                    "only the samples of %s are shown, and not those of other events. --run "
+                    "chooses a run",
+                    loading->profile->event);
     if (loading->mixes_runs)
-        WARN(loading, "these samples come from several runs. '--run latest' shows only the last");
+        remarks_add(&loading->profile->remarks,
+                    "these samples come from several runs. '--run latest' shows only the last");
     if (loading->mixes_modes)
-        WARN(loading, "only some of these processes were sampled in the kernel too");
+        remarks_add(&loading->profile->remarks,
+                    "only some of these processes were sampled in the kernel too");
+}
+
+/* The share of its threads' time in which the event could take samples. Nearly all counts as all.
+ */
+static double share_seen(const struct profile *profile)
+{
+    struct count count = profile->count;
+    double share = count.enabled_ns ? (double)count.running_ns / (double)count.enabled_ns : 1;
+    return share < 0.99 ? share : 1;
+}
+
+static void remark_on_losses(struct profile *profile)
+{
+    struct remarks *remarks = &profile->remarks;
+    double all = (double)profile->lost + (double)profile->tree.root.samples;
+    if (profile->lost)
+        remarks_add(
+            remarks,
+            "%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
+            "raise 'ulimit -l'",
+            figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
+    if (share_seen(profile) < 1 && profile->is_software)
+        remarks_add(remarks,
+                    "the program stopped its perf events, so only %s of the time has samples",
+                    figure_percent(share_seen(profile)).text);
+    else if (share_seen(profile) < 1)
+        remarks_add(remarks,
+                    "%s had a counter for only %s of the time, and the rest has no samples. Unless "
+                    "the program stopped it, use "
+                    "--sample cpu-clock, or free a counter, as by counting fewer events with -e",
+                    profile->event, figure_percent(share_seen(profile)).text);
+    if (profile->count.running_ns && !profile->count.value)
+        remarks_add(remarks, "%s stayed at 0: it never happened, or a hypervisor hides it",
+                    profile->event);
+    if (profile->throttles)
+        remarks_add(
+            remarks,
+            "the kernel held sampling back %s times, which skews the shares. Lower the rate",
+            figure_commas(profile->throttles).text);
+    if (profile_remark_on_depth(profile))
+        remarks_add(remarks, "%s", profile_remark_on_depth(profile));
 }
 
 bool profile_load(struct profile *profile, const struct profile_request *request)
 {
     *profile = (struct profile){0};
-    struct loading loading = {.profile = profile,
-                              .request = request,
-                              .modules = {.request = request, .tree = &profile->tree}};
+    struct loading loading = {
+        .profile = profile,
+        .request = request,
+        .modules = {.request = request, .tree = &profile->tree, .remarks = &profile->remarks}};
     bool is_read = look_at_starts(&loading, request->files);
     if (is_read && profile->event) {
         loading.nameless = nameless_load(request->rows, &profile->tree);
         read_files(&loading, request->files);
+        remark_on_losses(profile);
+        remarks_add_lacks(&profile->remarks, profile->tree.root.samples);
+    } else { /* nothing will be shown that could carry them */
+        if (!request->quiet)
+            profile_warn_of_losses(profile);
+        remarks_free(&profile->remarks);
     }
     nameless_free(loading.nameless);
     modules_free(&loading.modules);
@@ -216,15 +263,7 @@ void profile_free(struct profile *profile)
 {
     tree_free(&profile->tree);
     free(profile->event);
-}
-
-/* The share of its threads' time in which the event could take samples. Nearly all counts as all.
- */
-static double share_seen(const struct profile *profile)
-{
-    struct count count = profile->count;
-    double share = count.enabled_ns ? (double)count.running_ns / (double)count.enabled_ns : 1;
-    return share < 0.99 ? share : 1;
+    remarks_free(&profile->remarks);
 }
 
 char *profile_summary(const struct profile *profile)
@@ -238,25 +277,21 @@ char *profile_summary(const struct profile *profile)
         seen < 1 ? figure_format(", from %s of the time", figure_percent(seen).text).text : "");
 }
 
+const char *profile_remark(const struct profile *profile, size_t index)
+{
+    const struct names *sentences = &profile->remarks.sentences;
+    return index < sentences->count ? sentences->items[index] : NULL;
+}
+
+const char *profile_remark_on_depth(const struct profile *profile)
+{
+    return profile->partial > profile->tree.root.samples / 5
+               ? "many stacks are [incomplete]. If they are deep, try --sample 999hz,stack=63k"
+               : NULL;
+}
+
 void profile_warn_of_losses(const struct profile *profile)
 {
-    double all = (double)profile->lost + (double)profile->tree.root.samples;
-    if (profile->lost)
-        complain(
-            "%s samples (%s) were lost to full buffers. Lower the rate, add ,stack=4k to it, or "
-            "raise 'ulimit -l'",
-            figure_commas(profile->lost).text, figure_percent((double)profile->lost / all).text);
-    if (share_seen(profile) < 1 && profile->is_software)
-        complain("the program stopped its perf events, so only %s of the time has samples",
-                 figure_percent(share_seen(profile)).text);
-    else if (share_seen(profile) < 1)
-        complain("%s had a counter for only %s of the time, and the rest has no samples. Unless "
-                 "the program stopped it, use "
-                 "--sample cpu-clock, or free a counter, as by counting fewer events with -e",
-                 profile->event, figure_percent(share_seen(profile)).text);
-    if (profile->count.running_ns && !profile->count.value)
-        complain("%s stayed at 0: it never happened, or a hypervisor hides it", profile->event);
-    if (profile->throttles)
-        complain("the kernel held sampling back %s times, which skews the shares. Lower the rate",
-                 figure_commas(profile->throttles).text);
+    for (size_t i = 0; profile_remark(profile, i); i++)
+        complain("%s", profile_remark(profile, i));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perf/counters.h"
+#include "tool/profile/remarks.h"
 #include "tool/profile/request.h"
 #include "tool/profile/tree.h"
 
@@ -13,6 +14,7 @@ struct profile {
     uint64_t partial;   /* samples whose stack does not reach its thread's start */
     bool user_only, is_software, is_clock;
     bool periods_differ;
+    struct remarks remarks;
 };
 
 /* False, after a complaint, if a file cannot be read. Free the profile in any case. */
@@ -24,5 +26,13 @@ void profile_free(struct profile *profile);
 /* "1,204 samples of cycles in user mode, 3 lost, from 50.0% of the time". Free it. */
 char *profile_summary(const struct profile *profile);
 
-/* Says on stderr what is missing from the samples, and the cure. */
+/* What the profile lacks, why, and the cure: one sentence for each index from 0, and then NULL.
+ * They are worded as messages, with no capital and no full stop, and may hold any bytes of a path.
+ */
+const char *profile_remark(const struct profile *profile, size_t index);
+
+/* The one of them about [incomplete] stacks, or NULL. */
+const char *profile_remark_on_depth(const struct profile *profile);
+
+/* Says them all on stderr. */
 void profile_warn_of_losses(const struct profile *profile);

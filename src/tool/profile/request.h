@@ -14,5 +14,5 @@ struct profile_request {
     bool puts_off_inlined; /* reading debug information can take seconds: see modules_inlined */
     bool leaves_only;      /* only the function that each sample hit, without its callers */
     bool by_thread;        /* a frame for each thread stands between its pool and its stack */
-    bool quiet;            /* no warnings */
+    bool quiet;            /* nothing on stderr, even if no file can be read */
 };

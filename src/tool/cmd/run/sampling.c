@@ -74,12 +74,9 @@ static void write_graph(const struct run *run, const struct profile *profile)
     free(graph);
     if (result < 0)
         complain("cannot write %s: %s", run->flame_path, error_text(-result));
-    else if (profile->partial > profile->tree.root.samples / 5)
-        complain_unless_quiet(
-            "many stacks are [incomplete]. If they are deep, try --sample 999hz,stack=63k");
 }
 
-/* The table has told of lost samples, if there was one. */
+/* The table has made the remarks, if there was one, but it has not looked at stacks. */
 void sampling_finish(const struct run *run)
 {
     bool tells_of_losses = is_sampling && !command_is_quiet && !run_prints_table(run);
@@ -100,6 +97,8 @@ void sampling_finish(const struct run *run)
                                                          .quiet = !tells_of_losses});
     if (tells_of_losses)
         profile_warn_of_losses(&profile);
+    else if (profile_remark_on_depth(&profile))
+        complain_unless_quiet("%s", profile_remark_on_depth(&profile));
     if (draws_graph(run))
         write_graph(run, &profile);
     profile_free(&profile);

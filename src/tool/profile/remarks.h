@@ -1,0 +1,30 @@
+/* remarks.h: the sentences on what a profile lacks, as they gather while it is read. */
+#pragma once
+
+#include "tool/base/lookup.h"
+#include "tool/base/names.h"
+
+/* Something that is not known of some addresses, for one reason. */
+struct lack {
+    UT_hash_handle hh; /* keyed by the reason */
+    const char *what;
+    uint64_t samples; /* that hit those addresses */
+};
+
+/* All zeros is empty. */
+struct remarks {
+    struct names sentences;
+    struct lack *lacks;
+};
+
+void remarks_add(struct remarks *remarks, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* It may become the sentence "WHAT for 12.5% of the samples: REASON". */
+struct lack *remarks_lack(struct remarks *remarks, const char *what, const char *reason_format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Adds those sentences for the few lacks that matter. */
+void remarks_add_lacks(struct remarks *remarks, uint64_t all_samples);
+
+void remarks_free(struct remarks *remarks);
