@@ -5,7 +5,6 @@
 #include "tool/model/functions.h"
 #include "tool/profile/symbols.h"
 #include "tool/view/flame/flame.h"
-#include "tool/view/page/warnings.h"
 
 static json_t *flame_of(const struct profile *profile)
 {
@@ -73,19 +72,35 @@ static void add_functions(json_t *samples, const struct profile *profile, size_t
     functions_release(&functions);
 }
 
+static bool has_remark(const struct profile *profile, const char *text)
+{
+    for (size_t index = 0; profile_remark(profile, index); index++)
+        if (strcmp(profile_remark(profile, index), text) == 0)
+            return true;
+    return false;
+}
+
+/* Those of the table, and then any that only the callers give rise to. */
+static json_t *warnings_of(const struct profile *leaves, const struct profile *stacks)
+{
+    json_t *warnings = json_array();
+    for (size_t index = 0; profile_remark(leaves, index); index++)
+        json_array_append_new(warnings, shown_text(profile_remark(leaves, index)));
+    for (size_t index = 0; profile_remark(stacks, index); index++)
+        if (!has_remark(leaves, profile_remark(stacks, index)))
+            json_array_append_new(warnings, shown_text(profile_remark(stacks, index)));
+    return warnings;
+}
+
 /* The functions have a reading of their own, as in the table, where the kernel is one line. */
 json_t *samples_of(const struct report *report, const struct run_summary *run, size_t limit)
 {
     struct profile leaves, stacks = {0};
-    struct warnings warnings;
-    warnings_start(&warnings);
-    bool has_file =
-        report_samples(report, run, (struct profile_request){.leaves_only = true}, &leaves);
-    if (has_file) {
-        profile_warn_of_losses(&leaves);
-        report_samples(report, run, (struct profile_request){0}, &stacks);
-    }
-    json_t *samples = json_pack("{so}", "warnings", warnings_finish(&warnings));
+    bool has_file = report_samples(
+        report, run, (struct profile_request){.leaves_only = true, .quiet = true}, &leaves);
+    if (has_file)
+        report_samples(report, run, (struct profile_request){.quiet = true}, &stacks);
+    json_t *samples = json_pack("{so}", "warnings", warnings_of(&leaves, &stacks));
     char *summary = has_file ? samples_sentence(&leaves, run->outcome) : NULL;
     json_object_set_new(samples, "summary", shown_text(summary));
     json_object_set_new(samples, "flame", flame_of(&stacks));

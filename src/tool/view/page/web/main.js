@@ -96,6 +96,7 @@ function showRun(run) {
 
 showRun(report.runs[0]);
 addEventListener("resize", drawPlots);
+addEventListener("wheel", hideTip);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPlots);

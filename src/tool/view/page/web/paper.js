@@ -2,6 +2,7 @@
 // the page has one fixed width, so that what is measured here holds on the paper.
 
 const PAPER_ROWS = 1000;
+const UNBROKEN_ROWS = 12; // so short a table stays on one sheet
 const STRIP_ROWS = 10;
 const LEAST_SCALE = 0.85; // a table that is a little too wide shrinks, and stays in one part
 
@@ -44,6 +45,7 @@ function printTable(table) {
     fields.forEach((field, index) => {
       part.rows[0].cells[index].style.minWidth = `${widths.get(field)}px`;
     });
+    part.classList.toggle("short", rows.length <= UNBROKEN_ROWS);
     part.style.setProperty("zoom", `${Math.min(room / widthOf(fields), 1)}`);
     return part;
   });

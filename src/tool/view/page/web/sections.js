@@ -198,7 +198,8 @@ function regionsSection({regions}) {
 /** @param {Run} run */
 function chosenSection({chosen}) {
   if (!chosen) return null;
-  const table = listingTable(chosen, {before: [labelField(chosen.keys)], limit: 20});
+  const keepsOrder = chosen.keys.includes("interval");
+  const table = listingTable(chosen, {before: [labelField(chosen.keys)], limit: 20, keepsOrder});
   return section("chosen", `By ${chosen.keys}`, "", [], table.element);
 }
 
