@@ -165,6 +165,9 @@ def test_intervals_and_energy_over_time(here, browser):
         [("not measured", "not measured"), ("100.00 J", "25.0 W")]
     assert tip_at(browser, "energy", 0.6, 50)[1] == {"package, socket 0": "30.0 W"}
 
+    show(here, browser, "--by", "interval", ".")
+    assert column(browser, "chosen", "page-faults")[:3] == ["200", "400", "600"]
+
     show(here, browser, "--from", "2s", ".")
     assert table(browser, "pools", "tfoot")[0]["CPU time"] == "500.0 ms"
     assert "from 2.00 s to 4.00 s" in browser.find("header").text

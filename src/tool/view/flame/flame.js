@@ -108,7 +108,8 @@
   }
 
   const overlap = (a, b) => a.start < b.start + b.weight && a.start + a.weight > b.start;
-  const inRow = row => [...frames.values()].filter(each => each.row === row && overlap(each, focus));
+  const inRow = row =>
+    [...frames.values()].filter(each => each.row === row && overlap(each, focus));
   const neighbour = by => inRow(current.row)[inRow(current.row).indexOf(current) + by];
   const heaviestIn = row =>
     inRow(row).filter(each => overlap(each, current)).sort((a, b) => b.weight - a.weight)[0];

@@ -187,7 +187,11 @@ static json_t *chosen_of(const struct report *report, const struct run_view *vie
         return json_null();
     char *keys = group_keys_name(report->keys);
     const struct run_summary *run = report->summary.joined ? report->summary.joined : view->run;
-    json_t *listing = listing_of(report, run, report->keys, run->groups, view->threads.limit);
+    struct groups groups = groups_copy(run->groups);
+    if (report->keys & KEY_INTERVAL)
+        groups_sort_by_label(groups);
+    json_t *listing = listing_of(report, run, report->keys, groups, view->threads.limit);
+    free(groups.list);
     json_object_set_new(listing, "keys", json_string(keys));
     free(keys);
     return listing;

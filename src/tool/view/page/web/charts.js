@@ -81,7 +81,8 @@ function rankPlot(run, chosen) {
     x => {
       const comparison = chosen();
       const pitch = pitchOf(slotsOf(comparison));
-      const distance = (/** @type {number} */ rank) => Math.abs(plot.left + (rank + 0.5) * pitch - x);
+      const distance = (/** @type {number} */ rank) =>
+        Math.abs(plot.left + (rank + 0.5) * pitch - x);
       // A mouse cannot hit one of many ranks in a pixel, but the keys step through each.
       const reach = Math.max(pitch / 2, x === plot.cursorX() ? 0.5 : 2);
       const near = comparison.values

@@ -40,7 +40,8 @@ function printTable(table) {
     fields.reduce((sum, field) => sum + (widths.get(field) ?? 0), 0);
   const room = copy.clientWidth;
   const isOnePart = widthOf(table.fields) * LEAST_SCALE <= room;
-  const parts = partsOf(table.fields, fields => isOnePart || widthOf(fields) <= room).map(fields => {
+  const columnsOfParts = partsOf(table.fields, fields => isOnePart || widthOf(fields) <= room);
+  const parts = columnsOfParts.map(fields => {
     const part = table.tableOf(fields, rows);
     fields.forEach((field, index) => {
       part.rows[0].cells[index].style.minWidth = `${widths.get(field)}px`;

@@ -151,7 +151,7 @@ class Plot {
   }
 
   /**
-   * Draws level lines that span 0 and the values, and returns the height on the canvas of any value.
+   * Draws level lines that span 0 and the values, and returns where any value lies.
    * @param {(number | null)[]} values
    * @param {(value: number) => string} text
    */

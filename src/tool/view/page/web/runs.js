@@ -30,7 +30,7 @@ function runsSection(onChoice) {
   return section(
     "runs",
     "Runs",
-    `Each run's totals, and its ${POOL_COLOURS} heaviest pools. A pool keeps its colour in all runs.`,
+    `Each run's totals, and its ${POOL_COLOURS} heaviest pools. A pool keeps its colour.`,
     [],
     listingTable(sideBySide, {
       before: [label, commandField(({command}) => command)],

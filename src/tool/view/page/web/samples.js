@@ -49,9 +49,8 @@ function functionsTable(functions) {
 /** @param {Run} run */
 function functionsSection({samples: {summary, warnings, functions, functionsLeftOut}}) {
   if (!summary && !warnings.length) return null;
-  const cut = functionsLeftOut
-    ? ` Only the ${functions.length} heaviest of ${withCommas(functions.length + functionsLeftOut)}.`
-    : "";
+  const all = withCommas(functions.length + functionsLeftOut);
+  const cut = functionsLeftOut ? ` Only the ${functions.length} heaviest of ${all}.` : "";
   return section(
     "functions",
     "Top functions",

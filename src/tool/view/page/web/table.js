@@ -98,7 +98,9 @@ class Table {
         "th",
         field.isText ? "text" : "",
         // Chromium repeats a heading on each page only if it has no button.
-        isPrinting() ? make("span", "", field.title) : button(field.title, () => this.sortBy(field)),
+        isPrinting()
+          ? make("span", "", field.title)
+          : button(field.title, () => this.sortBy(field)),
       );
       head.title = field.help ?? "";
       head.setAttribute("aria-sort", this.orderOf(field));
@@ -143,7 +145,7 @@ class Table {
 
   draw() {
     const {fields, rows} = this;
-    this.heads.forEach((head, index) => head.setAttribute("aria-sort", this.orderOf(fields[index])));
+    this.heads.forEach((head, at) => head.setAttribute("aria-sort", this.orderOf(fields[at])));
     const count = this.shownCount();
     const rest = rows.length - count;
     this.body.replaceChildren(...rows.slice(0, count).map(row => rowElement(fields, row, false)));

@@ -296,9 +296,8 @@ class Timeline {
     if (!band || x < this.plot.left) return undefined;
     const near = band.spans.filter(span => {
       const box = this.boxOf(band, span);
-      return (
-        x >= box.x - 1 && x <= box.x + box.width + 1 && y >= box.y - 0.5 && y < box.y + box.height + 0.5
-      );
+      const isInLane = y >= box.y - 0.5 && y < box.y + box.height + 0.5;
+      return isInLane && x >= box.x - 1 && x <= box.x + box.width + 1;
     });
     return near.find(span => span === this.picked) ?? near.pop();
   }
