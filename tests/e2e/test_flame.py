@@ -191,7 +191,7 @@ def test_folders_runs_and_events(here):
 
 def test_bad_calls(here):
     (here / "junk.perf").write_text("PERFILE2 and then nothing of the kind")
-    for arguments, status, words in [((), 2, "needs a file"), (("--format", "png", "."), 2, "svg and folded"),
+    for arguments, status, words in [((), 2, "needs a file"), (("--format", "png", "."), 2, "svg, folded and pprof"),
                                      (("missing",), 1, "cannot read missing"), ((".",), 1, "pcrun --sample"),
                                      (("junk.perf",), 1, "no samples from pcshim")]:
         result = here.pcshim("flame", *arguments, status=status)

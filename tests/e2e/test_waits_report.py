@@ -47,7 +47,7 @@ def test_what_cannot_be_asked_of_waits(here):
     save(here / "r.csv", [thread()])
     assert "pcrun --waits" in here.pcshim("report", "--by", "wait", "r.csv", status=1).stderr
     assert "pcrun --waits" in here.pcshim("flame", "--waits", "r.csv", status=1).stderr
-    assert "not both" in here.pcshim("report", "--by", "wait,region", "r.csv", status=2).stderr
+    assert "only one of" in here.pcshim("report", "--by", "wait,region", "r.csv", status=2).stderr
     save(here / "alone.waits.csv", [wait(thread(), "lock", S)])
     assert merged(here, "--by", "wait", "alone.waits.csv")[0]["of_life"] == ""
 

@@ -63,7 +63,7 @@ bool group_keys_parse(const char *list, unsigned *keys)
                  (int)length, item);
     bool has_several = __builtin_popcount(*keys & (KEY_REGION | KEY_WAIT | KEY_INTERVAL)) > 1;
     if (has_several)
-        complain("--by takes one of region, wait and interval: none is recorded by another");
+        complain("--by takes only one of region, wait and interval, since their rows are separate");
     return *keys && !has_several;
 }
 

@@ -7,6 +7,7 @@
 #include "tool/base/message.h"
 #include "tool/model/findings.h"
 #include "tool/model/remarks.h"
+#include "tool/model/spread.h"
 #include "tool/view/table/table.h"
 
 enum {
@@ -141,30 +142,19 @@ static void print_jobs(struct table *table, const struct summary *summary)
 
 static void print_runs_side_by_side(struct table *table, const struct summary *summary)
 {
-    struct group total = {0}, *copies = must_alloc(summary->run_count, sizeof *copies);
-    struct groups runs = {.list = must_alloc(summary->run_count, sizeof *runs.list)};
-    for (size_t index = summary->run_count; index-- > 0;) {
-        if (!summary->runs[index]->total.rows)
-            continue;
-        copies[index] = summary->runs[index]->total;
-        copies[index].label = (char *)summary->runs[index]->id;
-        runs.list[runs.count++] = &copies[index];
-        group_add_group(&total, &copies[index]);
-    }
-    fprintf(table->out, "%s%s\n", figure_counted(runs.count, "run", "runs").text,
+    struct run_totals totals = run_totals_of(summary);
+    fprintf(table->out, "%s%s\n", figure_counted(totals.runs.count, "run", "runs").text,
             table->report->choice.sort ? "" : ", the latest first");
     table->keys = KEY_RUN;
-    table_groups(table, runs, &total, KEY_RUN);
+    table_groups(table, totals.runs, &totals.sum, KEY_RUN);
     if (summary->baseline)
         paragraph_print(table->out,
                         "Speed-up is over run %s, the first with the fewest ranks and threads.",
                         summary->baseline->id);
-    print_findings(table, findings_among(runs, KEY_RUN, &total));
+    print_findings(table, findings_among(totals.runs, KEY_RUN, &totals.sum));
     print_gaps_of_runs(table, summary);
-    explain_marks(table, total.counted_pct);
-    group_release(&total);
-    free(runs.list);
-    free(copies);
+    explain_marks(table, totals.sum.counted_pct);
+    run_totals_release(&totals);
 }
 
 static bool print_table(const struct report *report, FILE *out)
