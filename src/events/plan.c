@@ -1,9 +1,10 @@
-/* plan.c: a set as text. It is the structures' own bytes, so only this build can read it: two
- * hex digits for a byte, and a capital letter for a run of 1 to 26 zeros. */
+/* plan.c: a set as text: SEAL.BOOT_TIME.BOOT_ID.BYTES. These are the structures' own, so only this
+ * build can read them: two hex digits for a byte, and a capital letter for 1 to 26 zeros. */
 #include <string.h>
 
 #include "events/event.h"
 #include "sys/file.h"
+#include "sys/syscall.h"
 
 enum {
     LONGEST_RUN = 26,
@@ -21,14 +22,41 @@ static uint64_t hash_more(uint64_t hash, const char *string)
     return hash;
 }
 
-/* Covers the plan's body and all that it depends on. PMU numbers last for one boot. */
+/* Covers the plan's body and the settings that it depends on. */
 static uint64_t seal_of(const char *body, const char *list, const char *sysfs)
 {
-    char boot[40] = "";
-    file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
     uint64_t hash = hash_more(sizeof(struct event_set), PCSHIM_VERSION);
-    hash = hash_more(hash_more(hash, boot), list ? list : "\1");
+    hash = hash_more(hash, list ? list : "\1");
     return hash_more(hash_more(hash, sysfs ? sysfs : ""), body);
+}
+
+static uint64_t boot_id(void)
+{
+    char id[40];
+    file_read("/proc/sys/kernel/random/boot_id", id, sizeof id);
+    return hash_more(0, id);
+}
+
+/* To the nanosecond. It stays the same until the clock is set or the machine sleeps. */
+static uint64_t boot_time_ns(void)
+{
+    return sys_clock_ns(CLOCK_REALTIME_COARSE) - sys_clock_ns(CLOCK_MONOTONIC_COARSE);
+}
+
+static bool take_field(const char **cursor, uint64_t *value)
+{
+    if (!scan_unsigned(cursor, 16, value) || **cursor != '.')
+        return false;
+    ++*cursor;
+    return true;
+}
+
+/* PMU numbers last for one boot. Its time is much cheaper to ask for than its id. */
+static bool take_this_boot(const char **cursor)
+{
+    uint64_t time_ns, id;
+    return take_field(cursor, &time_ns) && take_field(cursor, &id) &&
+           (time_ns == boot_time_ns() || id == boot_id());
 }
 
 static void put_block(struct text *plan, const void *block, size_t size)
@@ -78,7 +106,7 @@ void events_write_plan(const struct event_set *set, const char *list, const char
 {
     size_t start = plan->length;
     text_put_padded(plan, 0, 16, SEAL_DIGITS);
-    text_put_char(plan, '.');
+    text_format(plan, ".%lx.%lx.", boot_time_ns(), boot_id());
     put_block(plan, set, SET_BYTES);
     for (const struct event *event = set->events; event < set->events + set->count; event++) {
         put_block(plan, event, EVENT_BYTES);
@@ -86,9 +114,10 @@ void events_write_plan(const struct event_set *set, const char *list, const char
     }
     if (plan->overflowed)
         return;
+    const char *body = plan->data + start + SEAL_DIGITS + 1;
     char digits[SEAL_DIGITS + 1];
     struct text seal = TEXT_OVER(digits);
-    text_put_padded(&seal, seal_of(plan->data + start + SEAL_DIGITS, list, sysfs), 16, SEAL_DIGITS);
+    text_put_padded(&seal, seal_of(body, list, sysfs), 16, SEAL_DIGITS);
     memcpy(plan->data + start, digits, SEAL_DIGITS);
 }
 
@@ -105,10 +134,9 @@ static bool take_event(const char **cursor, struct event_set *set, int index)
 bool events_read_plan(struct event_set *set, const char *list, const char *sysfs, const char *plan)
 {
     uint64_t seal;
-    if (!plan || !scan_unsigned(&plan, 16, &seal) || *plan != '.' ||
-        seal != seal_of(plan, list, sysfs))
+    if (!plan || !take_field(&plan, &seal) || seal != seal_of(plan, list, sysfs) ||
+        !take_this_boot(&plan))
         return false;
-    plan++;
     bool whole = take_block(&plan, set, SET_BYTES) && (unsigned)set->count <= EVENTS_MAX;
     for (int i = 0; whole && i < set->count; i++)
         whole = take_event(&plan, set, i);

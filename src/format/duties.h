@@ -14,8 +14,9 @@ enum duty {
     DUTY_ENERGY = 8,
 };
 
-/* The watcher's files have a common start, and then this or a pid. */
+/* The watcher's files have a common start, and then one of these or a pid. */
 #define WATCHER_SOCKET "socket"
+#define WATCHER_HAS_MARKS "marks" /* there whenever a pid's is */
 
 /* values are the settings as the program gets them. */
 void duties_write(struct text *out, unsigned duties, const char *const values[SETTING_COUNT],

@@ -81,26 +81,25 @@ static int settle_header(struct report_file *file, int fd, size_t size, const st
 
 static int open_one(struct report_file *file, char *path, const struct text *header, unsigned how)
 {
-    int fd =
-        safe_open(path, O_RDWR | FLAGS | (how & REPORT_MAKES_FOLDERS ? MAKE_FOLDERS : 0), 0666);
+    struct stat status = {0};
+    int folders = how & REPORT_MAKES_FOLDERS ? MAKE_FOLDERS : 0;
+    int fd = safe_open_and_stat(path, O_RDWR | FLAGS | folders, 0666, &status);
     if (fd < 0)
         return fd;
-    struct stat status = {0};
-    int result = sys_fstat(fd, &status);
-    if (result < 0) {
-        sys_close(fd);
-        return result;
-    }
     file->is_stream = !S_ISREG(status.st_mode);
     if (S_ISFIFO(status.st_mode)) { /* as its reader too, we would never see the real one leave */
-        result = safe_open(path, O_WRONLY | FLAGS, 0666);
-        sys_close(fd);
-        if ((fd = result) < 0)
-            return result;
+        int both_ends = fd;
+        fd = safe_open_and_stat(path, O_WRONLY | FLAGS, 0666, &status);
+        sys_close(both_ends);
+        if (fd < 0)
+            return fd;
     }
     /* Out of the host's numbers before any wait. */
-    if ((result = kept_fd_adopt(&file->fd, fd, KEPT_FILE)) < 0 || file->is_stream)
+    int result = kept_fd_adopt_as(&file->fd, fd, file_identity(&status));
+    if (result < 0 || file->is_stream)
         return result;
+    /* Each process reads the header, and a new access time is a write to the disk's journal. */
+    sys_call(SYS_fcntl, file->fd.number, F_SETFL, FLAGS | O_NOATIME);
     growing_start(&file->growing, path, (uint64_t)status.st_size);
     if (how & REPORT_IS_ONE_OF_MANY && status.st_size == 0 &&
         (result = growing_check_room(&file->growing, file->fd.number, header->length)) < 0)

@@ -88,9 +88,10 @@ static enum kept_kind kind_of(const struct kept_fd *kept)
 
 bool kept_fd_intact(const struct kept_fd *kept)
 {
-    if (band.whole.start && !__atomic_load_n(&identities[kept->number], __ATOMIC_RELAXED))
+    if (!kept->identity ||
+        (band.whole.start && !__atomic_load_n(&identities[kept->number], __ATOMIC_RELAXED)))
         return false;
-    return kept->identity && identity_of(kept->number, kind_of(kept)) == kept->identity;
+    return identity_of(kept->number, kind_of(kept)) == kept->identity;
 }
 
 void kept_band_grow(void)
@@ -201,22 +202,26 @@ void kept_band_forbid_lifts(void)
     band.lifts_forbidden = true;
 }
 
-int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
+int kept_fd_adopt_as(struct kept_fd *kept, int fd, uint64_t identity)
 {
     *kept = (struct kept_fd){0};
-    if (band.whole.start && (fd = move_into_band(fd)) < 0)
-        return fd;
-    uint64_t identity = identity_of(fd, kind);
     if (!identity) {
         sys_close(fd);
         return -EBADF;
     }
+    if (band.whole.start && (fd = move_into_band(fd)) < 0)
+        return fd;
     *kept = (struct kept_fd){.number = fd, .identity = identity};
     if (band.whole.start)
         record(fd, identity);
     if (band.whole.start && !band.lifts_put_off)
         kept_band_lift(kept, 1, sizeof *kept);
     return 0;
+}
+
+int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
+{
+    return kept_fd_adopt_as(kept, fd, identity_of(fd, kind));
 }
 
 void kept_fd_close(struct kept_fd *kept)

@@ -32,6 +32,9 @@ void kept_band_grow(void);
 /* Takes over fd, which is closed on failure. Returns 0, or -EMFILE if the band is full. */
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind);
 
+/* The same, for a file whose file_identity is known. */
+int kept_fd_adopt_as(struct kept_fd *kept, int fd, uint64_t identity);
+
 /* A lift takes a helper process, so a thread's counters go up together: after the first call,
  * kept_fd_adopt leaves the lifting to the second. The descriptors lie stride bytes apart.
  * Where threads come and go, lifts would be paid for without end, so half of the band may fill. */

@@ -126,20 +126,19 @@ static int start(struct walk *walk, const char *path, bool makes_folders)
 }
 
 /* Only now is the file known to be safe to empty. */
-static int check_and_truncate(int folder, int fd, int flags)
+static int check_and_truncate(int folder, int fd, int flags, struct stat *status)
 {
-    struct stat status = {0};
-    int result = sys_fstat(fd, &status);
-    if (result == 0 && may_be_planted(folder, &status))
+    int result = sys_fstat(fd, status);
+    if (result == 0 && may_be_planted(folder, status))
         result = -EPLANTED;
-    if (result == 0 && flags & O_TRUNC && S_ISREG(status.st_mode))
+    if (result == 0 && flags & O_TRUNC && S_ISREG(status->st_mode))
         result = (int)sys_call(SYS_ftruncate, fd, 0);
     if (result < 0)
         sys_close(fd);
     return result < 0 ? result : fd;
 }
 
-int safe_open(const char *path, int flags, mode_t mode)
+int safe_open_and_stat(const char *path, int flags, mode_t mode, struct stat *status)
 {
     struct walk walk;
     int fd = start(&walk, path, flags & MAKE_FOLDERS);
@@ -150,9 +149,14 @@ int safe_open(const char *path, int flags, mode_t mode)
         goes_on = fd == EXPANDED && (fd = enter_folders(&walk, false)) == 0;
     }
     if (fd >= 0)
-        fd = check_and_truncate(walk.folder, fd, flags);
+        fd = check_and_truncate(walk.folder, fd, flags, status);
     move_to(&walk, -1);
     return fd;
+}
+
+int safe_open(const char *path, int flags, mode_t mode)
+{
+    return safe_open_and_stat(path, flags, mode, &(struct stat){0});
 }
 
 int safe_make_parents(const char *path)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "sys/base.h"
 
@@ -14,6 +14,9 @@
 
 /* Like open. A path that ends with a slash names the folder. */
 int safe_open(const char *path, int flags, mode_t mode);
+
+/* The same, with the status that the file had when it was opened. */
+int safe_open_and_stat(const char *path, int flags, mode_t mode, struct stat *status);
 
 /* Makes the missing folders above a file. */
 int safe_make_parents(const char *path);

@@ -25,10 +25,12 @@ def with_software_events(place):
 
         papi_env = {"PAPI_EVENTS": ",".join(f"perf::{event.upper()}" for event in events)}
         shim_env = place.shim_env(events=",".join(events), output=place / f"{len(events)}.csv")
-        figures = interleave(9, ours=lambda: microseconds(ours, shim_env),
+        bare = place.product.subject(SOURCE, f"-DBARE_READS={len(events)}")
+        figures = interleave(9, ours=lambda: microseconds(ours, shim_env), bare=lambda: microseconds(bare, {}),
                              theirs=lambda: microseconds(theirs, papi_env))
-        yield Result(f"a region's begin and end, {len(events)} software events", figures["ours"],
-                     "PAPI's high-level pair", figures["theirs"], "µs", 0.8)
+        what = f"a region's begin and end, {len(events)} software events"
+        yield Result(what, figures["ours"], "PAPI's high-level pair", figures["theirs"], "µs", 0.8)
+        yield Result(what, figures["ours"], "two bare reads", figures["bare"], "µs", 1.3)
 
 
 def with_hardware_events(place):

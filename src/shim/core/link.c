@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "format/path.h"
 #include "shim/core/shim.h"
@@ -78,14 +79,19 @@ void link_start(const char *const values[SETTING_COUNT])
         shim.duties = 0;
 }
 
-/* The watcher leaves a file for each such process, and looks at its time. */
+/* The watcher leaves a file for each such process, and looks at its time. Mostly there is none, and
+ * the kernel remembers that one name is missing, while each new pid's would cost a search. */
 bool link_take_over(void)
 {
     if (!(shim.duties & DUTY_ROWS))
         return false;
     char storage[PATH_SIZE];
     struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s%d", watcher.path_start, sys_getpid());
+    text_format(&path, "%s" WATCHER_HAS_MARKS, watcher.path_start);
+    if (sys_call(SYS_faccessat, AT_FDCWD, path.data, F_OK) == -ENOENT)
+        return false;
+    text_cut(&path, strlen(watcher.path_start));
+    text_format(&path, "%d", sys_getpid());
     return sys_call(SYS_utimensat, AT_FDCWD, path.data, NULL, AT_SYMLINK_NOFOLLOW) == 0;
 }
 

@@ -80,10 +80,23 @@ struct verdict custody_judge(const struct watch *watch, struct process_identity 
     return verdict;
 }
 
+static void count_marks(const struct watch *watch, int change)
+{
+    static int marks;
+    marks += change;
+    char *path = must_format("%s" WATCHER_HAS_MARKS, watch->path_start);
+    if (marks)
+        mknod(path, S_IFREG, 0);
+    else
+        unlink(path);
+    free(path);
+}
+
 char *custody_mark(const struct watch *watch, pid_t own_pid)
 {
     if (!watch->path_start)
         return NULL;
+    count_marks(watch, +1);
     char *path = must_format("%s%d", watch->path_start, own_pid);
     unlink(path); /* another user's process in the tree knows the name too */
     int fd = sys_open(path, O_WRONLY | O_CREAT | O_EXCL, 0);
@@ -91,6 +104,16 @@ char *custody_mark(const struct watch *watch, pid_t own_pid)
     futimens(fd, (struct timespec[2]){0});
     sys_close(fd);
     return path;
+}
+
+void custody_unmark(const struct watch *watch, char **mark)
+{
+    if (!*mark)
+        return;
+    unlink(*mark);
+    free(*mark);
+    *mark = NULL;
+    count_marks(watch, -1);
 }
 
 /* In these two the library is loaded, and does nothing. */

@@ -29,6 +29,7 @@ struct verdict custody_judge(const struct watch *watch, struct process_identity 
  * watcher first leaves a file, which makes that shim start from its present, and which the shim
  * touches to make the watcher stop. Returns its path to be freed, or NULL. */
 char *custody_mark(const struct watch *watch, pid_t own_pid);
+void custody_unmark(const struct watch *watch, char **mark);
 
 /* Whether the process has a shim that was there before the mark, and so did not see it. */
 bool custody_finds_shim(pid_t pid);

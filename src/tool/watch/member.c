@@ -127,14 +127,6 @@ static const struct usage *usage_before(const struct member *member, const struc
     return handed->cpu_ns > member->counted.cpu_ns ? handed : &member->counted;
 }
 
-static void remove_mark(struct member *member)
-{
-    if (member->mark)
-        unlink(member->mark);
-    free(member->mark);
-    member->mark = NULL;
-}
-
 static void begin_program(struct member *member, const struct thread_stat *stat)
 {
     struct watch *watch = member->watch;
@@ -146,7 +138,7 @@ static void begin_program(struct member *member, const struct thread_stat *stat)
         /* The shim looks for the mark only after it is mapped, so one sees the other. */
         bool has_shim = !stat->image || custody_finds_shim(pid);
         if (!has_shim) {
-            free(member->mark);
+            custody_unmark(watch, &member->mark);
             member->mark = custody_mark(watch, member->identity.pid);
         }
         if (has_shim || custody_finds_shim(pid))
@@ -366,6 +358,6 @@ void member_finish(struct member *member, struct unreported **list, bool is_deta
     if (member->custody == CUSTODY_OF_SHIM && !is_detached)
         unreported_add(list, member);
     end_program(member, is_detached ? END_DETACH : end_of(member));
-    remove_mark(member);
+    custody_unmark(member->watch, &member->mark);
     free(member);
 }
