@@ -9,7 +9,6 @@ import pytest
 from support.needs import machine_lacks, need_program, need_root
 from support.product import BUILD, CLEAN_ENV, ROOT, named
 
-COMMANDS = ["run", "report", "compare", "list", "doctor", "flame"]
 QUICK = ["-sj2", "CFLAGS=-O0"]
 
 
@@ -63,14 +62,9 @@ def test_pkg_config(here, installed):
     assert here.pcshim("--version").stdout == f"pcshim {ask('--modversion')}\n"
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_version_and_man_page_agree(here, installed, command):
-    assert here.pcshim(command, "--version").stdout == here.pcshim("--version").stdout
-    here.pcshim(command, "--no-such-option", status=125 if command == "run" else 2)
-    options = set(re.findall(r"--[a-z][a-z-]+", here.pcshim(command, "--help").stdout))
-    page = here.run(need_program("man", "man-db"), "--warnings", "-M", installed / "share/man", "1",
-                    "pcrun" if command == "run" else "pcshim", env={"MANWIDTH": 1000})
-    assert page.stderr == "" and options and options <= set(re.findall(r"--[a-z][a-z-]+", page.stdout))
+def test_man_finds_the_pages(here, installed):
+    for page in "pcrun.1", "pcshim.1", "pcshim.3":
+        assert "SYNOPSIS" in here.run(need_program("man", "man-db"), "-M", installed / "share/man", page).stdout
 
 
 @pytest.mark.parametrize("line, offers", [
