@@ -39,8 +39,9 @@ static bool take_kind(char *name, struct file_role *file)
     file->kind = TAKE(name, OUTCOME_ENDING)   ? FILE_OUTCOME
                  : TAKE(name, TRACE_ENDING)   ? FILE_TRACE
                  : TAKE(name, SAMPLES_ENDING) ? FILE_SAMPLES
+                 : TAKE(name, JIT_MAP_ENDING) ? FILE_JIT_MAP
                                               : FILE_ROWS;
-    if (file->kind == FILE_TRACE || file->kind == FILE_SAMPLES) {
+    if (file->kind & (FILE_TRACE | FILE_SAMPLES | FILE_JIT_MAP)) {
         take_number(name, "-");
         return take_number(name, ".");
     }

@@ -8,7 +8,16 @@
 
 #include "format/columns.h"
 
-enum file_kind { FILE_UNWANTED, FILE_ROWS = 1, FILE_OUTCOME = 2, FILE_SAMPLES = 4, FILE_TRACE = 8 };
+#define JIT_MAP_ENDING ".jit.map"
+
+enum file_kind {
+    FILE_UNWANTED,
+    FILE_ROWS = 1,
+    FILE_OUTCOME = 2,
+    FILE_SAMPLES = 4,
+    FILE_TRACE = 8,
+    FILE_JIT_MAP = 16
+};
 
 /* How a file is related to the NAME.csv that led to it. All but the first may be another run's. */
 enum kinship {

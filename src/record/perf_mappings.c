@@ -62,7 +62,7 @@ static const char *parse_line(struct mapping_record *record, const char *at)
     return *at && !after_prefix(at, "[anon:") ? at : "//anon";
 }
 
-static bool is_library(const char *path)
+bool path_is_library(const char *path)
 {
     for (const char *at = base_name(path); *at; at++)
         if (after_prefix(at, ".so"))
@@ -83,11 +83,24 @@ static bool remember(struct mapping_scan *scan, const struct mapping_record *rec
     return before != hash;
 }
 
+bool mapping_is_anonymous(const struct mapping_record *record)
+{
+    static const char *const starts[] = {"//anon", "/memfd:", "/anon_hugepage", "/dev/zero",
+                                         "/SYSV",  "[anon",   "[heap]",         "[stack"};
+    if (record->header.misc & MISC_MMAP_BUILD_ID && record->build_id.size)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (after_prefix((const char *)(record + 1), starts[i]))
+            return true;
+    return false;
+}
+
 bool mapping_is_needed(const struct mapping_record *record)
 {
     return record->header.size > sizeof *record + sizeof(struct sideband_trailer) &&
            (!(record->header.misc & PERF_RECORD_MISC_MMAP_DATA) ||
-            record->header.misc & MISC_MMAP_BUILD_ID || is_library((const char *)(record + 1)));
+            record->header.misc & MISC_MMAP_BUILD_ID ||
+            path_is_library((const char *)(record + 1)));
 }
 
 void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,

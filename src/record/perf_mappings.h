@@ -19,6 +19,11 @@ struct mapping_scan {
 bool perf_put_mappings(struct perf_writer *writer, struct mapping_scan *scan, pid_t pid,
                        uint64_t time);
 
+bool path_is_library(const char *path);
+
+/* Whether it is of memory that no ELF file fills, as a JIT's is. */
+bool mapping_is_anonymous(const struct mapping_record *record);
+
 /* Whether a PERF_RECORD_MMAP2 is of code or of a library. */
 bool mapping_is_needed(const struct mapping_record *record);
 

@@ -17,7 +17,8 @@ struct machine {
     uint64_t address_mask; /* Arm signs return addresses in their upper bits */
     const char *stack;
     uint64_t stack_start, stack_size;
-    bool interrupted; /* pc is where the code stood, and not a return address */
+    bool interrupted;     /* pc is where the code stood, and not a return address */
+    bool has_left_python; /* the last step was out of Python's interpreter */
 };
 
 static inline bool machine_read(const struct machine *machine, uint64_t address, uint64_t *value)
@@ -52,7 +53,6 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
 
 /* NULL where the file does not tell. */
 const char *image_function(struct image *image, uint64_t address);
-const char *image_line(struct image *image, uint64_t address, int *line);
 struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address); /* free it */
 
 /* The variable around an address, and how far into it that lies; or NULL. */
@@ -64,8 +64,19 @@ uint64_t image_variable_address(struct image *image, const char *name);
 /* What its code's addresses are ahead of their offsets in the file. */
 uint64_t image_code_shift(const struct image *image);
 
-/* The functions that are inlined at an address, innermost first. Returns how many. */
-size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most);
+enum { MOST_INLINED = 128 };
+
+/* What the debug information tells of an address. */
+struct source {
+    const char *file; /* or NULL */
+    int line;
+    const char *inlined[MOST_INLINED]; /* innermost first */
+    size_t inlined_count;
+    const char *function; /* the one that they are inlined in, or NULL */
+    const char *problem;  /* why some of this is not known, to follow the file's name; or NULL */
+};
+
+void image_source(struct image *image, uint64_t address, struct source *source);
 
 /* The start of the function around an address, by the unwind table; or else the address. */
 uint64_t image_function_start(struct image *image, uint64_t address);

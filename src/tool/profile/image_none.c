@@ -31,11 +31,6 @@ const char *image_function(struct image *image, uint64_t address)
     return NULL;
 }
 
-const char *image_line(struct image *image, uint64_t address, int *line)
-{
-    return NULL;
-}
-
 struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address)
 {
     return NULL;
@@ -51,9 +46,9 @@ uint64_t image_function_start(struct image *image, uint64_t address)
     return address;
 }
 
-size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most)
+void image_source(struct image *image, uint64_t address, struct source *source)
 {
-    return 0;
+    *source = (struct source){0};
 }
 
 const char *image_variable(struct image *image, uint64_t address, uint64_t *offset)

@@ -8,7 +8,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-enum { MOST_WARNINGS = 5, MOST_INLINED = 32 };
+enum { MOST_WARNINGS = 5 };
 
 struct known_site {
     UT_hash_handle hh;
@@ -20,7 +20,7 @@ struct module {
     struct known_site *sites;
     struct image *image;
     struct symbols kernel_symbols;
-    bool opened;
+    char *name;         /* its file's, once there has been a try to open that */
     struct build_id id; /* with path, the key */
     char path[];
 };
@@ -80,6 +80,8 @@ static const char *try_file(struct modules *modules, struct module *module, cons
                           "into the folder that --debug-dir names";
     const char *problem = "it is no ELF file";
     int fd = strcmp(path, "[vdso]") == 0 ? open_own_vdso() : open_regular(path);
+    if (fd < 0 && errno == ENOENT)
+        return "it is not there. Put a copy into the folder that --debug-dir names";
     if (fd < 0)
         return strerror(errno);
     if (!(module->image = image_open(fd, path, modules->request->debug_folder, &problem)))
@@ -95,10 +97,21 @@ static const char *try_file(struct modules *modules, struct module *module, cons
     return changed;
 }
 
+/* Without what the kernel adds for a file that is in memory, or has been deleted. Free it. */
+static char *file_name_of(const char *path)
+{
+    const char *in_memory = after_prefix(path, "/memfd:");
+    char *name = must_format("%s", base_name(in_memory ? in_memory : path));
+    char *mark = strrchr(name, ' ');
+    if (mark && strcmp(mark, " (deleted)") == 0)
+        *mark = '\0';
+    return name;
+}
+
 static void open_module(struct modules *modules, struct module *module)
 {
     const struct profile_request *request = modules->request;
-    module->opened = true;
+    module->name = file_name_of(module->path);
     const char *problem = try_file(modules, module, module->path);
     if (problem && modules->root) {
         char *own = must_format("%s%s", modules->root, module->path);
@@ -106,7 +119,7 @@ static void open_module(struct modules *modules, struct module *module)
         free(own);
     }
     if (problem && request->debug_folder) {
-        char *copy = must_format("%s/%s", request->debug_folder, base_name(module->path));
+        char *copy = must_format("%s/%s", request->debug_folder, module->name);
         problem = try_file(modules, module, copy) ? problem : NULL;
         free(copy);
     }
@@ -119,34 +132,37 @@ static void open_module(struct modules *modules, struct module *module)
 
 struct image *module_image(struct modules *modules, struct module *module)
 {
-    if (!module->opened)
+    if (!module->name)
         open_module(modules, module);
     return module->image;
 }
 
-static const struct frame *line_frame(struct tree *tree, struct image *image, uint64_t address)
+static const struct frame *line_frame(struct tree *tree, const struct source *source)
 {
-    int line;
-    const char *source = image_line(image, address, &line);
-    if (!source)
+    if (!source->file)
         return NULL;
-    char *name = must_format("%s:%d", base_name(source), line);
-    const struct frame *frame = tree_frame(tree, FRAME_LINE, name, source);
+    char *name = must_format("%s:%d", base_name(source->file), source->line);
+    const struct frame *frame = tree_frame(tree, FRAME_LINE, name, source->file);
+    free(name);
+    return frame;
+}
+
+static const struct frame *function_frame(struct tree *tree, const struct module *module,
+                                          const char *symbol)
+{
+    char *name = symbol_demangle(symbol);
+    const struct frame *frame = tree_frame(tree, FRAME_NATIVE, name, module->name);
     free(name);
     return frame;
 }
 
 static const struct frame **inlined_frames(struct tree *tree, const struct module *module,
-                                           uint64_t address)
+                                           const struct source *source)
 {
-    const char *names[MOST_INLINED];
-    size_t count = image_inlined(module->image, address, names, COUNT_OF(names));
+    size_t count = source->inlined_count;
     const struct frame **frames = count ? must_alloc(count + 1, sizeof *frames) : NULL;
-    for (size_t i = 0; i < count; i++) {
-        char *name = symbol_demangle(names[i]);
-        frames[i] = tree_frame(tree, FRAME_NATIVE, name, base_name(module->path));
-        free(name);
-    }
+    for (size_t i = 0; i < count; i++)
+        frames[i] = function_frame(tree, module, source->inlined[i]);
     return frames;
 }
 
@@ -163,7 +179,7 @@ static const struct frame **put_off_inlined(struct modules *modules, const struc
     char name[24];
     snprintf(name, sizeof name, "%u", HASH_COUNT(modules->put_off));
     const struct frame **frames = must_alloc(2, sizeof *frames);
-    *frames = tree_frame(modules->tree, FRAME_PUT_OFF, name, base_name(module->path));
+    *frames = tree_frame(modules->tree, FRAME_PUT_OFF, name, module->name);
     struct put_off *entry = HASH_GET(modules->put_off, frames, sizeof *frames);
     entry->module = module;
     entry->address = address;
@@ -173,60 +189,95 @@ static const struct frame **put_off_inlined(struct modules *modules, const struc
 const struct frame **modules_inlined(struct modules *modules, const struct frame *put_off)
 {
     struct put_off *entry = HASH_GET(modules->put_off, &put_off, sizeof put_off);
-    if (entry->module)
-        entry->inlined = inlined_frames(modules->tree, entry->module, entry->address);
+    if (entry->module) {
+        struct source source;
+        image_source(entry->module->image, entry->address, &source);
+        entry->inlined = inlined_frames(modules->tree, entry->module, &source);
+    }
     entry->module = NULL;
     return entry->inlined;
 }
 
-static struct site describe(struct modules *modules, struct module *module, uint64_t address)
+static const struct frame *address_frame(struct tree *tree, const struct module *module,
+                                         uint64_t address)
 {
-    struct site site = {0};
-    struct image *image = module_image(modules, module);
-    const char *file = base_name(module->path), *function = NULL;
-    if (image && image_address_of(image, address, &address)) {
-        function = image_function(image, address);
-        if (!modules->request->leaves_only || !function)
-            site.rule = image_unwind_rule(image, address);
-        if (modules->request->lines) {
-            site.line = line_frame(modules->tree, image, address);
-            site.inlined = inlined_frames(modules->tree, module, address);
-        } else if (modules->request->puts_off_inlined) {
-            site.inlined = put_off_inlined(modules, module, address);
-        }
-        site.into_function = site.rule ? address - image_function_start(image, address) : 0;
-        if (!function) /* so that a function without a name is still one frame */
-            address -= site.into_function;
-    }
-    char *name = function ? symbol_demangle(function) : must_format("%s+0x%" PRIx64, file, address);
-    site.frame = tree_frame(modules->tree, FRAME_NATIVE, name, file);
+    char *name = must_format("%s+0x%" PRIx64, module->name, address);
+    const struct frame *frame = tree_frame(tree, FRAME_NATIVE, name, module->name);
     free(name);
+    return frame;
+}
+
+static struct site describe(struct modules *modules, struct module *module, uint64_t offset)
+{
+    const struct profile_request *request = modules->request;
+    struct image *image = module_image(modules, module);
+    uint64_t address;
+    if (!image || !image_address_of(image, offset, &address))
+        return (struct site){.frame = address_frame(modules->tree, module, offset)};
+    struct site site = {0};
+    struct source source = {0};
+    const char *function = image_function(image, address);
+    if (request->lines || (!function && !request->puts_off_inlined))
+        image_source(image, address, &source);
+    function = function ? function : source.function;
+    if (!request->leaves_only || !function)
+        site.rule = image_unwind_rule(image, address);
+    if (request->lines) {
+        site.line = line_frame(modules->tree, &source);
+        site.inlined = inlined_frames(modules->tree, module, &source);
+    } else if (request->puts_off_inlined) {
+        site.inlined = put_off_inlined(modules, module, address);
+    }
+    site.into_function = site.rule ? address - image_function_start(image, address) : 0;
+    /* A function without a name is still one frame. */
+    site.frame = function ? function_frame(modules->tree, module, function)
+                          : address_frame(modules->tree, module, address - site.into_function);
+    if (!function && module->path[0] == '/')
+        site.lack = remarks_lack(modules->remarks, "no names",
+                                 "%s is stripped. Install its debug package, or use --debug-dir",
+                                 module->path);
+    else if (!function)
+        site.lack = remarks_lack(modules->remarks, "no names", "the kernel's %s has few symbols",
+                                 module->path);
+    else if (request->lines && source.problem)
+        site.lack =
+            remarks_lack(modules->remarks, source.file ? "no inlined functions" : "no lines",
+                         "%s %s", module->path, source.problem);
+    return site;
+}
+
+static struct site describe_in_kernel(struct modules *modules, uint64_t address)
+{
+    const struct symbols *symbols = &modules->kernel->kernel_symbols;
+    const char *name = symbols_find(symbols, address);
+    struct site site = {.frame =
+                            tree_frame(modules->tree, FRAME_KERNEL, name ? name : "[kernel]", "")};
+    if (!name && !modules->request->leaves_only)
+        site.lack = remarks_lack(
+            modules->remarks, "no names", "%s",
+            !address ? "they are of another machine's kernel, or of an earlier boot"
+            : symbols->count
+                ? "they are in kernel code that /proc/kallsyms does not list"
+                : "/proc/kallsyms hides the kernel's from this user. See kernel.kptr_restrict");
     return site;
 }
 
 const struct site *module_site(struct modules *modules, struct module *module, uint64_t offset)
 {
     struct known_site *known = HASH_GET(module->sites, &offset, sizeof offset);
-    if (known->site.frame)
-        return &known->site;
-    if (module == modules->kernel) {
-        const char *name = symbols_find(&module->kernel_symbols, offset);
-        known->site.frame = tree_frame(modules->tree, FRAME_KERNEL, name ? name : "[kernel]", "");
-    } else {
-        known->site = describe(modules, module, offset);
-    }
-
+    if (!known->site.frame)
+        known->site = module == modules->kernel ? describe_in_kernel(modules, offset)
+                                                : describe(modules, module, offset);
     return &known->site;
 }
 
-const struct frame *modules_kernel_frame(struct modules *modules, uint64_t address, bool same_boot)
+const struct site *modules_kernel_site(struct modules *modules, uint64_t address, bool same_boot)
 {
     if (!modules->kernel)
         modules->kernel = modules_find(modules, "[kernel]", &(struct build_id){0}, 0);
     if (same_boot && !modules->kernel->kernel_symbols.text)
         symbols_read_kernel(&modules->kernel->kernel_symbols);
-    modules->kernel->opened = true;
-    return module_site(modules, modules->kernel, same_boot ? address : 0)->frame;
+    return module_site(modules, modules->kernel, same_boot ? address : 0);
 }
 
 void modules_free(struct modules *modules)
@@ -238,6 +289,7 @@ void modules_free(struct modules *modules)
         }
         HASH_FREE_ALL(module->sites);
         image_close(module->image);
+        free(module->name);
         symbols_free(&module->kernel_symbols);
     }
     for (struct put_off *entry = modules->put_off; entry; entry = entry->hh.next)

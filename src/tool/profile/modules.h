@@ -14,6 +14,7 @@ struct site {
     const struct frame **inlined; /* innermost first, ending with NULL; or NULL */
     struct unwind_rule *rule;     /* or NULL */
     uint64_t into_function;       /* with a rule: how far past its start */
+    struct lack *lack;            /* what is not known of it, or NULL */
 };
 
 struct module;
@@ -21,7 +22,7 @@ struct module;
 struct modules {
     const struct profile_request *request;
     struct tree *tree;
-    struct remarks *remarks; /* or NULL */
+    struct remarks *remarks; /* or NULL, if nobody will read them */
     struct module *table;
     struct module *kernel;
     struct put_off *put_off;
@@ -42,6 +43,6 @@ const struct site *module_site(struct modules *modules, struct module *module, u
 const struct frame **modules_inlined(struct modules *modules, const struct frame *put_off);
 
 /* Functions are named only if the machine has not been restarted since. */
-const struct frame *modules_kernel_frame(struct modules *modules, uint64_t address, bool same_boot);
+const struct site *modules_kernel_site(struct modules *modules, uint64_t address, bool same_boot);
 
 void modules_free(struct modules *modules);

@@ -1,7 +1,9 @@
 #include "tool/profile/process.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
+#include "record/perf_mappings.h"
 #include "tool/base/figure.h"
 #include "tool/read/pool.h"
 
@@ -162,22 +164,40 @@ static struct mapping *find_mapping(struct process *process, struct place *place
     return before ? before : after;
 }
 
-static bool holds_jit_code(const char *path)
+static void read_jit_map(struct process *process)
 {
-    return after_prefix(path, "//anon") || after_prefix(path, "/memfd:") ||
-           after_prefix(path, "/anon_hugepage") || after_prefix(path, "/dev/zero") ||
-           after_prefix(path, "[anon") || after_prefix(path, "[heap]");
+    const struct stream *stream = process->stream;
+    int fd = process->kept_map ? jit_map_open_kept(process->kept_map, stream->started_ns) : -1;
+    if (fd < 0 && process->same_boot)
+        fd = jit_map_open(
+            AT_FDCWD, &(struct jit_owner){process->pid, process->owner,
+                                          stream->born_ns ? stream->born_ns : stream->started_ns});
+    if (fd >= 0)
+        jit_map_read(&process->jit, fd);
+    process->has_read_jit = true;
 }
 
-static const struct frame *jit_frame(struct process *process, uint64_t address)
+static struct site jit_site(struct process *process, uint64_t address)
 {
-    if (!process->has_read_jit && process->same_boot)
-        symbols_read_jit_map(&process->jit_symbols, process->pid, process->owner,
-                             process->stream->born_ns ? process->stream->born_ns
-                                                      : process->stream->started_ns);
-    process->has_read_jit = true;
-    const char *name = symbols_find(&process->jit_symbols, address);
-    return tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "");
+    struct remarks *remarks = process->modules->remarks;
+    bool was_reused;
+    const char *name = jit_map_find(&process->jit, address, &was_reused);
+    struct site site = {
+        .frame = tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "")};
+    if (was_reused)
+        site.lack =
+            remarks_lack(remarks, "uncertain names",
+                         "a JIT has put several functions at their addresses, and its map does not "
+                         "say when. They are named after the last");
+    else if (!name && process->jit.newest.count)
+        site.lack = remarks_lack(remarks, "no names",
+                                 "they are in generated code that the JIT's map leaves out");
+    else if (!name)
+        site.lack =
+            remarks_lack(remarks, "no names",
+                         "they are in generated code that no map names. 'pcrun --jit' gets one "
+                         "from Node, from Python 3.12, and from Java 17 as it exits");
+    return site;
 }
 
 static const char *path_of(const struct mapping *mapping)
@@ -190,10 +210,19 @@ static struct module *module_of(struct process *process, struct mapping *mapping
 {
     const struct mapping_record *record = mapping->record;
     bool has_id = record->header.misc & MISC_MMAP_BUILD_ID && record->build_id.size;
-    if (!mapping->module && (has_id || !holds_jit_code(path_of(mapping))))
+    if (!mapping->module && !mapping_is_anonymous(record))
         mapping->module = modules_find(process->modules, path_of(mapping),
                                        has_id ? &record->build_id : NULL, process->written_unix_ns);
     return mapping->module;
+}
+
+/* A program may copy its code onto huge pages at the same addresses. Only the program's own file,
+ * which is mapped first, is sure not to have been unloaded: the kernel does not tell of that. */
+static struct mapping *program_under(struct process *process, uint64_t address)
+{
+    struct mapping *first = process->mappings;
+    bool covers = address - first->record->start < first->record->length;
+    return covers && !path_is_library(path_of(first)) && module_of(process, first) ? first : NULL;
 }
 
 static const struct site *find_site(struct process *process, struct place *place, uint64_t time)
@@ -201,8 +230,10 @@ static const struct site *find_site(struct process *process, struct place *place
     struct mapping *mapping = find_mapping(process, place, time);
     if (!mapping)
         return NULL;
-    if (!module_of(process, mapping)) {
-        place->jit_site.frame = jit_frame(process, place->address);
+    if (!module_of(process, mapping) && !(mapping = program_under(process, place->address))) {
+        if (!process->has_read_jit)
+            read_jit_map(process);
+        place->jit_site = jit_site(process, place->address);
         return &place->jit_site;
     }
     return module_site(process->modules, mapping->module,
@@ -277,6 +308,6 @@ void process_free(struct process *process)
     }
     HASH_FREE_ALL(process->threads);
     HASH_FREE_ALL(process->places);
-    symbols_free(&process->jit_symbols);
+    jit_map_free(&process->jit);
     free(process->mappings);
 }

@@ -3,6 +3,7 @@
 
 #include "perf/counters.h"
 #include "record/perf_stream.h"
+#include "tool/profile/jit_map.h"
 #include "tool/profile/modules.h"
 #include "tool/profile/pools.h"
 
@@ -10,6 +11,7 @@ struct process {
     const struct stream *stream;
     struct modules *modules;
     const struct nameless *nameless;
+    const char *kept_map;     /* where its JIT's map was kept, if it was; or NULL */
     uint32_t owner;           /* its user */
     uint64_t written_unix_ns; /* when it last was */
     /* process_survey fills the rest. */
@@ -21,7 +23,7 @@ struct process {
     size_t mapping_count;
     struct thread_life *threads;
     struct place *places;
-    struct symbols jit_symbols;
+    struct jit_map jit;
     bool has_read_jit;
 };
 

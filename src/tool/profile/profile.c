@@ -10,6 +10,7 @@
 #include "tool/base/figure.h"
 #include "tool/base/progress.h"
 #include "tool/profile/unwind.h"
+#include "tool/read/kinds.h"
 
 struct loading {
     struct profile *profile;
@@ -51,6 +52,9 @@ static bool open_file(struct open_file *file, struct found_file *found)
         return false;
     if (stream_start(&file->stream, data, size))
         return true;
+    const char *other_kind = kind_other_than_ours(found->path, data, size);
+    if (other_kind)
+        file->problem = other_kind;
     close_file(file);
     return false;
 }
@@ -106,6 +110,8 @@ static void add_samples(struct loading *loading, struct process *process)
         stack.frames[stack.depth++] = program;
         tree_add(&profile->tree, stack.frames, stack.depth, MAX_OF(sample.period, 1), 1);
         profile->partial += stack.is_partial;
+        if (stack.lack)
+            stack.lack->samples++;
         if (profile->tree.root.samples == 1)
             loading->first_period = sample.period;
         profile->periods_differ |= sample.period != loading->first_period;
@@ -119,7 +125,9 @@ static void add_file(struct loading *loading, const struct open_file *file)
     struct profile *profile = loading->profile;
     const struct stream *stream = &file->stream;
     struct timespec written = file->status.st_mtim;
+    char *kept_map = jit_map_kept_path(file->path);
     struct process process = {.stream = stream,
+                              .kept_map = kept_map,
                               .modules = &loading->modules,
                               .nameless = loading->nameless,
                               .owner = stream->uid ? (uint32_t)stream->uid : file->status.st_uid,
@@ -136,6 +144,7 @@ static void add_file(struct loading *loading, const struct open_file *file)
     profile->throttles += process.throttles;
     add_samples(loading, &process);
     process_free(&process);
+    free(kept_map);
 }
 
 static bool look_at_starts(struct loading *loading, const struct files *files)

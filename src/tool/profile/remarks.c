@@ -18,6 +18,8 @@ void remarks_add(struct remarks *remarks, const char *format, ...)
 
 struct lack *remarks_lack(struct remarks *remarks, const char *what, const char *reason_format, ...)
 {
+    if (!remarks)
+        return NULL;
     va_list arguments;
     va_start(arguments, reason_format);
     char *reason = must_vformat(reason_format, arguments);

@@ -20,7 +20,7 @@ struct remarks {
 void remarks_add(struct remarks *remarks, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* It may become the sentence "WHAT for 12.5% of the samples: REASON". */
+/* It may become the sentence "WHAT for 12.5% of the samples: REASON". NULL if remarks is. */
 struct lack *remarks_lack(struct remarks *remarks, const char *what, const char *reason_format, ...)
     __attribute__((format(printf, 3, 4)));
 

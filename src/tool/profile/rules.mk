@@ -8,8 +8,8 @@ endif
 
 # It is a static library, so nothing is needed where pcshim runs.
 ifeq ($(call have_header,libiberty/ansidecl.h),yes)
-$(BUILD)/obj/src/tool/profile/symbols.o $(BUILD)/unit/obj/src/tool/profile/symbols.o: CPPFLAGS += -DHAS_LIBIBERTY
+%/src/tool/profile/spelling.o: PROJECT_FLAGS += -DHAS_LIBIBERTY
 TOOL_LIBS += -liberty
 else
-LEFT_OUT += "Rust's names will stay mangled: libiberty/demangle.h is missing (Debian: libiberty-dev)"
+LEFT_OUT += "Rust's names and the longest of C++ will stay mangled: libiberty/demangle.h is missing (Debian: libiberty-dev)"
 endif

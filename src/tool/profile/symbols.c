@@ -1,25 +1,21 @@
 #include "tool/profile/symbols.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#ifdef HAS_LIBIBERTY
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-#else
-#define rust_demangle(name, options) NULL
-#endif
-
 #include "sys/text.h"
-#include "tool/base/fortran.h"
 #include "tool/base/message.h"
+
+struct stretch {
+    uint64_t start, end;
+    const struct symbol *symbol;
+};
 
 void symbols_add(struct symbols *symbols, struct symbol symbol)
 {
+    symbol.size = MIN_OF(symbol.size, UINT64_MAX - symbol.start);
     APPEND_TO(symbols->list, symbols->count) = symbol;
 }
 
@@ -31,7 +27,7 @@ static int by_start(const void *left, const void *right)
     return ORDER_OF(a->preference, b->preference);
 }
 
-void symbols_sort(struct symbols *symbols)
+static void sort_by_start(struct symbols *symbols)
 {
     for (size_t i = 1; i < symbols->count; i++) {
         if (by_start(&symbols->list[i - 1], &symbols->list[i]) > 0) {
@@ -41,21 +37,91 @@ void symbols_sort(struct symbols *symbols)
     }
 }
 
+void symbols_end_labels(struct symbols *symbols)
+{
+    sort_by_start(symbols);
+    uint64_t next = UINT64_MAX;
+    for (size_t i = symbols->count; i-- > 0;) {
+        struct symbol *symbol = &symbols->list[i];
+        if (symbol->layer == LAYER_OF_LABELS)
+            symbol->size = MIN_OF(symbol->size, next - symbol->start);
+        if (i > 0 && symbol[-1].start < symbol->start)
+            next = symbol->start;
+    }
+}
+
+/* Of two in the sorted list. */
+static bool wins_over(const struct symbol *a, const struct symbol *b)
+{
+    return a->layer != b->layer ? a->layer > b->layer : a > b;
+}
+
+/* The symbols that have begun, with the winner first. */
+struct heap {
+    const struct symbol **items;
+    size_t count;
+};
+
+static void heap_push(struct heap *heap, const struct symbol *symbol)
+{
+    size_t at = heap->count++;
+    for (; at > 0 && wins_over(symbol, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+        heap->items[at] = heap->items[(at - 1) / 2];
+    heap->items[at] = symbol;
+}
+
+static void heap_pop(struct heap *heap)
+{
+    const struct symbol *last = heap->items[--heap->count];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+        if (child + 1 < heap->count && wins_over(heap->items[child + 1], heap->items[child]))
+            child++;
+        if (wins_over(last, heap->items[child]))
+            break;
+        heap->items[at] = heap->items[child];
+    }
+    heap->items[at] = last;
+}
+
+/* Walks up the addresses, and starts a stretch wherever the winner may change. */
+void symbols_sort(struct symbols *symbols)
+{
+    sort_by_start(symbols);
+    struct heap begun = {must_alloc(symbols->count, sizeof *begun.items), 0};
+    uint64_t address = 0;
+    for (size_t next = 0; next < symbols->count || begun.count;) {
+        if (!begun.count)
+            address = symbols->list[next].start;
+        while (next < symbols->count && symbols->list[next].start <= address)
+            heap_push(&begun, &symbols->list[next++]);
+        while (begun.count && address - begun.items[0]->start >= begun.items[0]->size)
+            heap_pop(&begun);
+        if (!begun.count)
+            continue;
+        const struct symbol *winner = begun.items[0];
+        uint64_t end = winner->start + winner->size;
+        if (next < symbols->count)
+            end = MIN_OF(end, symbols->list[next].start);
+        APPEND_TO(symbols->stretches, symbols->stretch_count) =
+            (struct stretch){address, end, winner};
+        address = end;
+    }
+    free(begun.items);
+}
+
 const struct symbol *symbols_around(const struct symbols *symbols, uint64_t address)
 {
-    size_t low = 0, high = symbols->count;
-    while (low < high) {
+    for (size_t low = 0, high = symbols->stretch_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (symbols->list[middle].start <= address)
+        if (address < symbols->stretches[middle].start)
+            high = middle;
+        else if (address >= symbols->stretches[middle].end)
             low = middle + 1;
         else
-            high = middle;
+            return symbols->stretches[middle].symbol;
     }
-    if (low == 0)
-        return NULL;
-    const struct symbol *symbol = &symbols->list[low - 1];
-    bool covers = symbol->size ? address - symbol->start < symbol->size : low < symbols->count;
-    return covers ? symbol : NULL;
+    return NULL;
 }
 
 const char *symbols_find(const struct symbols *symbols, uint64_t address)
@@ -67,12 +133,12 @@ const char *symbols_find(const struct symbols *symbols, uint64_t address)
 void symbols_free(struct symbols *symbols)
 {
     free(symbols->list);
+    free(symbols->stretches);
     free(symbols->text);
     *symbols = (struct symbols){0};
 }
 
-/* Closes fd. */
-static char *read_text(int fd)
+char *symbols_read_text(struct symbols *symbols, int fd)
 {
     size_t length = 0, capacity = 1 << 16;
     char *text = must_resize(NULL, capacity, 1);
@@ -83,109 +149,24 @@ static char *read_text(int fd)
     }
     text[length] = '\0';
     close(fd);
+    symbols->text = text;
     return text;
-}
-
-/* A JIT that reuses memory lists it again, so a later line wins. */
-void symbols_read_jit_map(struct symbols *symbols, uint32_t pid, uint32_t owner,
-                          uint64_t started_unix_ns)
-{
-    char *path = must_format("/tmp/perf-%u.map", pid);
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    free(path);
-    if (fd < 0)
-        return;
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (status.st_uid != owner && status.st_uid != geteuid() && status.st_uid != 0) ||
-        (uint64_t)status.st_mtime + 2 < started_unix_ns / NS_PER_S) {
-        close(fd);
-        return;
-    }
-    char *rest = symbols->text = read_text(fd);
-    for (char *line; (line = strsep(&rest, "\n")) && rest;) {
-        struct symbol symbol = {.start = strtoull(line, &line, 16), .preference = symbols->count};
-        symbol.size = strtoull(line, &line, 16);
-        symbol.name = line + strspn(line, " ");
-        if (symbol.size && *line == ' ' && *symbol.name)
-            symbols_add(symbols, symbol);
-    }
-    symbols_sort(symbols);
 }
 
 void symbols_read_kernel(struct symbols *symbols)
 {
+    enum { LARGEST_FUNCTION = 1 << 20 }; /* the list has no sizes, and holes between modules */
     int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    char *rest = symbols->text = fd < 0 ? NULL : read_text(fd);
+    char *rest = fd < 0 ? NULL : symbols_read_text(symbols, fd);
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *at = line;
         uint64_t start;
         if (!scan_unsigned(&at, 16, &start) || !start || strlen(at) < 4 || !strchr("TtWw", at[1]))
             continue;
         line[strcspn(line, "\t")] = '\0'; /* before a module's name */
-        symbols_add(symbols, (struct symbol){.start = start, .name = at + 3});
+        symbols_add(symbols,
+                    (struct symbol){.start = start, .size = LARGEST_FUNCTION, .name = at + 3});
     }
+    symbols_end_labels(symbols);
     symbols_sort(symbols);
-}
-
-char *symbol_demangle(const char *name)
-{
-    static char *(*demangle)(const char *, char *, size_t *, int *);
-    static bool tried;
-    bool is_mangled = after_prefix(name, "_Z");
-    if (is_mangled && !tried) {
-        tried = true;
-        void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-        demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
-    }
-    /* An ELF name may end in a version. */
-    char *bare = must_format("%.*s", (int)(1 + strcspn(name + (*name != '\0'), "@")), name);
-    char *plain = rust_demangle(bare, 0); /* first, since its older names are valid C++ too */
-    if (!plain && is_mangled && demangle)
-        plain = demangle(bare, NULL, NULL, NULL);
-    if (!plain)
-        plain = fortran_demangle(bare);
-    if (plain)
-        free(bare);
-    return plain ? plain : bare;
-}
-
-char *symbol_shortened(const char *name)
-{
-    char *shortened = must_format("%s", name), *to = shortened;
-    /* These brackets are part of the name: Rust's <T as Trait>::f, and Go's pkg.(*T).f. */
-    if (strstr(name, "operator") || *name == '<' || strstr(name, ".("))
-        return shortened;
-    int depth = 0;
-    for (const char *at = name; *at; at++) {
-        const char *rest = after_prefix(at, "(anonymous namespace)::");
-        if (depth == 0 && rest) {
-            at = rest - 1;
-            continue;
-        }
-        bool closes = depth > 0 && strchr(">)", *at);
-        depth += strchr("<(", *at) ? 1 : -closes;
-        if (closes && depth == 0 && *at == ')' && at[1] != ':' && at[1] != '#') /* a lambda's */
-            break;
-        if (depth == 0 && *at == ' ')
-            to = shortened;
-        else if (depth == 0 && !closes)
-            *to++ = *at;
-    }
-    *to = '\0';
-    static const char *const clones[] = {".constprop.", ".isra.",     ".part.",
-                                         ".cold",       ".lto_priv.", ".llvm."};
-    for (size_t i = 0; i < COUNT_OF(clones); i++)
-        if ((to = strstr(shortened, clones[i])))
-            *to = '\0';
-    return shortened;
-}
-
-char *routine_name(const char *routine, const char *entry)
-{
-    if (!*routine)
-        return must_format("%s", entry);
-    char *whole = symbol_demangle(routine), *name = symbol_shortened(whole);
-    free(whole);
-    return name;
 }

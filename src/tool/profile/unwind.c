@@ -69,6 +69,8 @@ static const struct site *push_user(struct stack *stack, struct process *process
     const struct site *site = process_site(process, pc - !interrupted, time);
     if (!site)
         return NULL;
+    if (stack->depth == 0)
+        stack->lack = site->lack;
     if (site->line && stack->depth == 0)
         push(stack, site->line);
     for (const struct frame **inlined = site->inlined; inlined && *inlined; inlined++)
@@ -79,9 +81,13 @@ static const struct site *push_user(struct stack *stack, struct process *process
 
 static void push_kernel(struct stack *stack, struct process *process, uint64_t address)
 {
-    const struct frame *frame = modules_kernel_frame(process->modules, address, process->same_boot);
-    if (stack->depth == 0 || stack->frames[stack->depth - 1] != frame)
-        push(stack, frame);
+    /* Reading the kernel's symbols takes longer than all else. */
+    bool wants_name = process->same_boot && !process->modules->request->leaves_only;
+    const struct site *site = modules_kernel_site(process->modules, address, wants_name);
+    if (stack->depth == 0)
+        stack->lack = site->lack;
+    if (stack->depth == 0 || stack->frames[stack->depth - 1] != site->frame)
+        push(stack, site->frame);
 }
 
 /* For code without a table, which is mostly a JIT's. */
@@ -98,9 +104,42 @@ static enum step follow_frame_pointer(struct machine *machine)
     return STEP_DONE;
 }
 
+/* Python gives each function a trampoline, which has no table. On x86-64 it only aligns the stack,
+ * unless the frame pointer shows that it has made a frame. */
+static enum step leave_trampoline(struct machine *machine)
+{
+    uint64_t *stack_pointer = &machine->registers[machine->stack_register];
+    if (machine->stack_register != architectures[0].stack_register ||
+        machine->registers[machine->frame_register] == *stack_pointer)
+        return follow_frame_pointer(machine);
+    if (!machine_read(machine, *stack_pointer + machine->word_size, &machine->pc))
+        return STEP_FAILED;
+    *stack_pointer += 2 * (uint64_t)machine->word_size;
+    return STEP_DONE;
+}
+
+/* Go's tables do not mark the functions in which its stacks begin. */
+static bool starts_a_stack(const struct frame *frame)
+{
+    static const char *const starts[] = {"goexit", "mstart", "rt0_go", "mcall", "morestack"};
+    const char *name = after_prefix(frame->name, "runtime.");
+    for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
+        const char *rest = after_prefix(name, starts[i]);
+        if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+            return true;
+    }
+    return false;
+}
+
 enum step unwind_step(const struct site *site, struct machine *machine)
 {
-    return site->rule ? unwind_rule_apply(site->rule, machine) : follow_frame_pointer(machine);
+    bool is_trampoline = machine->has_left_python && site->frame->kind == FRAME_JIT;
+    machine->has_left_python = after_prefix(site->frame->name, "_PyEval_EvalFrameDefault");
+    if (starts_a_stack(site->frame))
+        return STEP_AT_START;
+    if (site->rule)
+        return unwind_rule_apply(site->rule, machine);
+    return is_trampoline ? leave_trampoline(machine) : follow_frame_pointer(machine);
 }
 
 static struct machine machine_over(const struct architecture *architecture, const char *stack,
@@ -189,6 +228,7 @@ void unwind_sample(struct stack *stack, struct process *process, const struct sa
     struct tree *tree = process->modules->tree;
     stack->depth = 0;
     stack->is_partial = false;
+    stack->lack = NULL;
     if (!process->modules->request->leaves_only) {
         follow_chain(stack, process, sample);
         if (sample->in_kernel && stack->depth == 0)
@@ -196,11 +236,14 @@ void unwind_sample(struct stack *stack, struct process *process, const struct sa
         const struct architecture *architecture = architecture_of(process->stream, sample);
         if (sample->registers && architecture)
             unwind_copy(stack, process, sample, architecture);
-    } else if (sample->in_kernel) { /* reading the kernel's symbols takes longer than all else */
-        push(stack, modules_kernel_frame(process->modules, 0, false));
+    } else if (sample->in_kernel) {
+        push_kernel(stack, process, sample->ip);
     }
-    if (stack->depth == 0 && !push_user(stack, process, sample->ip, true, sample->time))
+    if (stack->depth == 0 && !push_user(stack, process, sample->ip, true, sample->time)) {
         push(stack, tree_frame(tree, FRAME_MISSING, "[unknown]", ""));
+        stack->lack = remarks_lack(process->modules->remarks, "no names",
+                                   "no record tells what was mapped at their addresses");
+    }
     if (stack->is_partial)
         stack->frames[stack->depth++] = tree_frame(tree, FRAME_MISSING, "[incomplete]", "");
 }

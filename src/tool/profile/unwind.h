@@ -8,7 +8,8 @@ enum { DEEPEST_STACK = 1024 };
 struct stack {
     const struct frame *frames[DEEPEST_STACK + 4]; /* innermost first; then room for its roots */
     size_t depth;
-    bool is_partial; /* its thread's start was not reached */
+    bool is_partial;   /* its thread's start was not reached */
+    struct lack *lack; /* of the innermost frame, or NULL */
 };
 
 void unwind_sample(struct stack *stack, struct process *process, const struct sample *sample);

@@ -11,7 +11,9 @@
 
 #include "format/path.h"
 #include "record/perf_records.h"
+#include "sys/file.h"
 #include "tool/base/message.h"
+#include "tool/read/kinds.h"
 #include "tool/read/pieces.h"
 
 #define GLOB_SPECIALS "*?[\\"
@@ -178,17 +180,18 @@ static bool add_stream(struct search *search, const char *path, const struct sta
     return !error || fail(path, error);
 }
 
-static bool holds_samples(const char *path)
+/* Or else it stands for the files beside it. One of another kind is refused when it is read. */
+static bool is_given_as_samples(const char *path)
 {
-    char magic[sizeof PERF_FILE_MAGIC] = "";
-    FILE *file = fopen(path, "re");
-    bool does =
-        file && fread(magic, sizeof magic - 1, 1, file) && strcmp(magic, PERF_FILE_MAGIC) == 0;
-    if (file)
-        fclose(file);
+    _Alignas(uint64_t) char start[KIND_START_SIZE];
+    size_t size = (size_t)MAX_OF(file_read(path, start, sizeof start), 0);
     struct file_role role;
-    return does || strcmp(path + path_extension_start(path), SAMPLES_ENDING) == 0 ||
-           (file_name_read(base_name(path), &role) && role.kind == FILE_SAMPLES);
+    if (file_name_read(base_name(path), &role))
+        return role.kind == FILE_SAMPLES || role.kind == FILE_TRACE ||
+               (role.kind == FILE_ROWS && size && after_prefix(start, PERF_FILE_MAGIC));
+    return (size && after_prefix(start, PERF_FILE_MAGIC)) ||
+           kind_other_than_ours(path, start, size) ||
+           strcmp(path + path_extension_start(path), SAMPLES_ENDING) == 0;
 }
 
 /* Under a launcher, -o job.csv may leave nothing but job.r0.csv, job.r1.csv and so on. */
@@ -221,7 +224,7 @@ static bool add_path(struct search *search, const char *path)
         return wants_rows ? add_stream(search, path, &status) : fail(path, ESPIPE);
     struct found_file file = {0};
     bool is_outcome = file_name_read(base_name(path), &file.role) && file.role.kind == FILE_OUTCOME;
-    bool is_samples = !wants_rows && holds_samples(path);
+    bool is_samples = !wants_rows && is_given_as_samples(path);
     if (is_samples || (wants_rows && !is_outcome))
         add(search,
             (struct found_file){.role.kind = is_samples ? FILE_SAMPLES : FILE_ROWS, .named = true},

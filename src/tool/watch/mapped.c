@@ -19,8 +19,11 @@ static bool covers(const struct mapping_record *outer, const struct mapping_reco
 void mapped_add(struct mapped *mapped, const struct mapping_record *record)
 {
     size_t kept = 0;
+    bool is_anonymous = mapping_is_anonymous(record);
     for (size_t i = 0; i < mapped->count; i++) {
-        if (covers(record, mapped->records[i]))
+        /* Anonymous memory in a file's place may hold a copy of its code. */
+        bool may_be_copied = is_anonymous && !mapping_is_anonymous(mapped->records[i]);
+        if (covers(record, mapped->records[i]) && !may_be_copied)
             free(mapped->records[i]);
         else
             mapped->records[kept++] = mapped->records[i];

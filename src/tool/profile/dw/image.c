@@ -6,7 +6,6 @@
 #include "perf/cures.h"
 #include "tool/base/message.h"
 #include "tool/profile/dw/libdw.h"
-#include "tool/profile/symbols.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -16,8 +15,11 @@ struct image {
     Dwfl *session;
     Dwfl_Module *module;
     Elf *elf;
-    struct symbols symbols, variables;
-    bool has_symbols, has_variables;
+    struct symbols functions, stubs, variables;
+    struct sources *sources;
+    const char *why_no_sources;
+    Dwarf_Addr debug_bias;
+    bool has_functions, has_variables;
     const Elf_Data *frame_index; /* .eh_frame_hdr */
     uint64_t frame_index_address;
 };
@@ -115,7 +117,9 @@ void image_close(struct image *image)
 {
     if (!image)
         return;
-    symbols_free(&image->symbols);
+    sources_close(image->sources);
+    symbols_free(&image->functions);
+    symbols_free(&image->stubs);
     symbols_free(&image->variables);
     libdw.dwfl_end(image->session);
     free(image->debug_path);
@@ -152,6 +156,17 @@ static size_t preference_of(const char *name)
     return SIZE_MAX - (strspn(name, "_") << 20) - strcspn(name, "@");
 }
 
+/* Assembly often leaves out the size. $x and .L1 are the assembler's own marks. */
+static uint64_t room_for_label(Elf *elf, GElf_Word index, const GElf_Sym *entry, const char *name)
+{
+    GElf_Shdr section;
+    bool is_in_code = libdw.gelf_getshdr(libdw.elf_getscn(elf, index), &section) &&
+                      section.sh_flags & SHF_EXECINSTR && entry->st_value >= section.sh_addr;
+    return is_in_code && *name != '$' && !after_prefix(name, ".L")
+               ? growth(entry->st_value, section.sh_addr + section.sh_size)
+               : 0;
+}
+
 /* libdw's own look-up goes through the whole table for each address. */
 static void read_symbols(struct image *image, struct symbols *symbols, unsigned types)
 {
@@ -160,23 +175,77 @@ static void read_symbols(struct image *image, struct symbols *symbols, unsigned 
         GElf_Sym entry;
         GElf_Addr address;
         GElf_Word section;
+        Elf *elf;
         const char *name =
-            libdw.dwfl_module_getsym_info(image->module, i, &entry, &address, &section, NULL, NULL);
-        if (!name || !*name || section == SHN_UNDEF || entry.st_size == 0)
+            libdw.dwfl_module_getsym_info(image->module, i, &entry, &address, &section, &elf, NULL);
+        if (!name || !*name || section == SHN_UNDEF || !(types >> GELF_ST_TYPE(entry.st_info) & 1))
             continue;
-        if (types >> GELF_ST_TYPE(entry.st_info) & 1)
+        uint64_t size = entry.st_size ? entry.st_size : room_for_label(elf, section, &entry, name);
+        if (size)
             symbols_add(symbols,
-                        (struct symbol){address, entry.st_size, name, preference_of(name)});
+                        (struct symbol){.start = address,
+                                        .size = size,
+                                        .name = name,
+                                        .layer = entry.st_size ? LAYER_OF_SIZED : LAYER_OF_LABELS,
+                                        .preference = preference_of(name)});
     }
+    symbols_end_labels(symbols);
     symbols_sort(symbols);
+}
+
+/* The start of the last function that the unwind table has up to an address, or 0. The index has
+ * the one layout that linkers write: three words, then two for each function. */
+static uint64_t start_by_unwind_table(const struct image *image, uint64_t address)
+{
+    const uint8_t layout[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                              DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    const Elf_Data *index = image->frame_index;
+    int32_t offset;
+    if (!index || index->d_size < 3 * sizeof offset || memcmp(index->d_buf, layout, 4) != 0)
+        return 0;
+    uint64_t found = 0;
+    for (size_t low = 0, high = (index->d_size / sizeof offset - 3) / 2; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        memcpy(&offset, (char *)index->d_buf + (3 + 2 * middle) * sizeof offset, sizeof offset);
+        uint64_t start = image->frame_index_address + (uint64_t)(int64_t)offset;
+        if (start <= address) {
+            found = start;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+/* A label does not reach into the next function, whose own symbol may have been stripped. */
+static const struct symbol *function_around(struct image *image, uint64_t address)
+{
+    if (!image->has_functions) {
+        read_symbols(image, &image->functions,
+                     1 << STT_FUNC | 1 << STT_GNU_IFUNC | 1 << STT_NOTYPE);
+        stubs_read(&image->stubs, image->elf, &image->functions);
+    }
+    image->has_functions = true;
+    const struct symbol *stub = symbols_around(&image->stubs, address);
+    const struct symbol *function = stub ? stub : symbols_around(&image->functions, address);
+    bool is_label = function && function->layer == LAYER_OF_LABELS;
+    return is_label && start_by_unwind_table(image, address) > function->start ? NULL : function;
 }
 
 const char *image_function(struct image *image, uint64_t address)
 {
-    if (!image->has_symbols)
-        read_symbols(image, &image->symbols, 1 << STT_FUNC | 1 << STT_GNU_IFUNC | 1 << STT_NOTYPE);
-    image->has_symbols = true;
-    return symbols_find(&image->symbols, address);
+    const struct symbol *function = function_around(image, address);
+    return function ? function->name : NULL;
+}
+
+uint64_t image_function_start(struct image *image, uint64_t address)
+{
+    uint64_t start = start_by_unwind_table(image, address);
+    const struct symbol *function = function_around(image, address);
+    if (function) /* gcc gives a static program no index, and assembly may have no table */
+        start = MAX_OF(start, function->start);
+    return start ? start : address;
 }
 
 static const struct symbols *variables_of(struct image *image)
@@ -214,37 +283,64 @@ uint64_t image_code_shift(const struct image *image)
     return 0;
 }
 
-const char *image_line(struct image *image, uint64_t address, int *line)
+Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
 {
-    Dwfl_Line *entry = libdw.dwfl_module_getsrc(image->module, address);
-    return entry ? libdw.dwfl_lineinfo(entry, NULL, line, NULL, NULL, NULL) : NULL;
+    size_t names;
+    if (libdw.elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = libdw.elf_nextscn(elf, section));) {
+        const char *own = libdw.gelf_getshdr(section, header)
+                              ? libdw.elf_strptr(elf, names, header->sh_name)
+                              : NULL;
+        if (own && strcmp(own, name) == 0)
+            return section;
+    }
+    return NULL;
 }
 
-static const char *name_of(Dwarf_Die *function)
+/* libdw passes over a section that it cannot unpack, and leaves it as it is. */
+static bool is_packed_with_zstd(Elf *elf)
 {
-    Dwarf_Attribute name;
-    return libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &name) ||
-                   libdw.dwarf_attr_integrate(function, DW_AT_name, &name)
-               ? libdw.dwarf_formstring(&name)
-               : NULL;
+    enum { PACKED_WITH_ZSTD = 2 };
+    static const char *const needed[] = {".debug_info", ".debug_abbrev", ".debug_line",
+                                         ".debug_str"};
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        GElf_Shdr header;
+        GElf_Chdr packing;
+        Elf_Scn *section = section_named(elf, needed[i], &header);
+        if (section && libdw.gelf_getchdr(section, &packing) && packing.ch_type == PACKED_WITH_ZSTD)
+            return true;
+    }
+    return false;
 }
 
-size_t image_inlined(struct image *image, uint64_t address, const char **names, size_t most)
+/* Returns why there are none, or NULL. */
+static const char *open_sources(struct image *image)
 {
-    Dwarf_Addr bias;
-    Dwarf_Die *unit = libdw.dwfl_module_addrdie(image->module, address, &bias);
-    Dwarf_Die *in_source = NULL, *in_code = NULL;
-    int depth = unit && libdw.dwarf_getscopes(unit, address - bias, &in_source) > 0
-                    ? libdw.dwarf_getscopes_die(in_source, &in_code)
-                    : 0;
-    size_t count = 0;
-    for (int i = 0; i < depth && count < most; i++)
-        if (libdw.dwarf_tag(&in_code[i]) == DW_TAG_inlined_subroutine &&
-            (names[count] = name_of(&in_code[i])))
-            count++;
-    free(in_source);
-    free(in_code);
-    return count;
+    Dwarf *dwarf = libdw.dwfl_module_getdwarf(image->module, &image->debug_bias);
+    const char *debug_file = NULL;
+    GElf_Shdr header;
+    if (is_packed_with_zstd(dwarf ? libdw.dwarf_getelf(dwarf) : image->elf))
+        return "has its debug information packed with zstd, which this libdw cannot read. Run "
+               "'objcopy --decompress-debug-sections' on it";
+    libdw.dwfl_module_info(image->module, NULL, NULL, NULL, NULL, NULL, NULL, &debug_file);
+    if (!dwarf && (debug_file || section_named(image->elf, ".debug_info", &header)))
+        return "has debug information that this libdw cannot read";
+    if (!dwarf)
+        return "has no debug information. Build it with -g, or install its debug package";
+    image->sources = sources_open(dwarf);
+    return NULL;
+}
+
+void image_source(struct image *image, uint64_t address, struct source *source)
+{
+    if (!image->sources && !image->why_no_sources)
+        image->why_no_sources = open_sources(image);
+    *source = (struct source){.problem = image->why_no_sources};
+    if (image->sources)
+        sources_find(image->sources, address - image->debug_bias, source);
+    if (symbols_around(&image->stubs, address)) /* the linker made it, from no source */
+        source->problem = NULL;
 }
 
 struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address)
@@ -255,31 +351,4 @@ struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address)
     if (!rule && (table = libdw.dwfl_module_dwarf_cfi(image->module, &bias)))
         rule = unwind_rule_from(table, address - bias);
     return rule;
-}
-
-/* The index has the one layout that linkers write: three words, then two for each function. */
-uint64_t image_function_start(struct image *image, uint64_t address)
-{
-    const uint8_t layout[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                              DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    const Elf_Data *index = image->frame_index;
-    const struct symbol *function = symbols_around(&image->symbols, address);
-    if (!index && function) /* gcc gives a static program none */
-        return function->start;
-    int32_t offset;
-    if (!index || index->d_size < 3 * sizeof offset || memcmp(index->d_buf, layout, 4) != 0)
-        return address;
-    uint64_t found = address;
-    for (size_t low = 0, high = (index->d_size / sizeof offset - 3) / 2; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        memcpy(&offset, (char *)index->d_buf + (3 + 2 * middle) * sizeof offset, sizeof offset);
-        uint64_t start = image->frame_index_address + (uint64_t)(int64_t)offset;
-        if (start <= address) {
-            found = start;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return found;
 }
