@@ -15,15 +15,15 @@
 #include "tool/base/figure.h"
 #include "tool/base/message.h"
 
-static struct figure path_under(int root, const struct jit_owner *owner)
+static struct figure path_under(int tmp, const struct jit_owner *owner)
 {
-    return figure_format("%stmp/perf-%u.map", root == AT_FDCWD ? "/" : "", owner->pid);
+    return figure_format("%sperf-%u.map", tmp == AT_FDCWD ? "/tmp/" : "", owner->pid);
 }
 
 /* Anyone may have put something there. */
-int jit_map_open(int root, const struct jit_owner *owner)
+int jit_map_open(int tmp, const struct jit_owner *owner)
 {
-    int fd = openat(root, path_under(root, owner).text,
+    int fd = openat(tmp, path_under(tmp, owner).text,
                     O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
     struct stat status;
     if (fd < 0 ||
@@ -35,9 +35,9 @@ int jit_map_open(int root, const struct jit_owner *owner)
     return -1;
 }
 
-void jit_map_remove(int root, const struct jit_owner *owner)
+void jit_map_remove(int tmp, const struct jit_owner *owner)
 {
-    unlinkat(root, path_under(root, owner).text, 0);
+    unlinkat(tmp, path_under(tmp, owner).text, 0);
 }
 
 char *jit_map_kept_path(const char *samples_path)

@@ -9,10 +9,10 @@ struct jit_owner {
     uint64_t started_unix_ns;
 };
 
-/* root is a descriptor of the process's root folder, or AT_FDCWD for this one's. Returns -1 also if
+/* tmp is a descriptor of the process's /tmp, or AT_FDCWD for this one's. Returns -1 also if
  * the map is older than the process, or another user's. */
-int jit_map_open(int root, const struct jit_owner *owner);
-void jit_map_remove(int root, const struct jit_owner *owner);
+int jit_map_open(int tmp, const struct jit_owner *owner);
+void jit_map_remove(int tmp, const struct jit_owner *owner);
 
 /* Where the copy for a sample file lies. Free it. */
 char *jit_map_kept_path(const char *samples_path);

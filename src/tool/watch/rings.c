@@ -8,6 +8,7 @@
 #include "record/budget.h"
 #include "sys/syscall.h"
 #include "tool/base/clock.h"
+#include "tool/watch/jit_files.h"
 
 enum {
     /* The watcher has other work too, so a ring holds this many times what a shim's would. */
@@ -128,6 +129,7 @@ void rings_keep_threads(struct rings *rings)
 
 void rings_take_notice(struct rings *rings, pid_t pid, const struct notice *notice)
 {
+    jit_files_note_folder(pid);
     APPEND_TO(rings->notices, rings->notice_count) = (struct timed_notice){pid, *notice};
 }
 

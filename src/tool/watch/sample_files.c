@@ -8,6 +8,7 @@
 #include "record/perf_sample.h"
 #include "record/perf_stream.h"
 #include "tool/base/clock.h"
+#include "tool/watch/jit_files.h"
 #include "tool/watch/mapped.h"
 
 enum { SAMPLE_TASK_WORD = 2 };
@@ -28,6 +29,7 @@ struct sampled_process {
     bool has_shim, is_paused, is_foreign, was_gone;
     struct recording_origin origin;
     struct mapped mapped;
+    struct jit_files jit;
     struct sampled_thread *threads;
     struct perf_file *file; /* from its first sample on; made only when it is first written */
 };
@@ -141,10 +143,34 @@ static void spill(struct perf_writer *writer)
     perf_file_spill(file);
 }
 
+/* The last count of its mappings are new. */
+static void look_for_jit(struct sampled_process *process, size_t count)
+{
+    const struct mapped *mapped = &process->mapped;
+    for (size_t i = mapped->count - count; i < mapped->count && !process->jit.owner.pid; i++) {
+        if (!mapping_is_anonymous(mapped->records[i]))
+            continue;
+        const struct member *member = roster_find(process->files->roster, process->pid);
+        bool is_older = member && process->files->watch->is_attached;
+        jit_files_expect(&process->jit, process->pid,
+                         is_older ? member->born_ns : process->origin.started_ns);
+    }
+}
+
+static void finish_jit(struct sampled_process *process)
+{
+    if (process->file && !process->file->failed)
+        jit_files_keep(&process->jit, process->file->path, process->origin.started_ns);
+    if (getpgid(process->pid) < 0)
+        jit_files_tidy(&process->jit, process->pid);
+    jit_files_close(&process->jit);
+}
+
 static void end_process(struct sampled_process *process)
 {
     if (process->file)
         spill(&process->file->writer);
+    finish_jit(process);
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is there
     HASH_DEL(process->files->processes, process);
     if (process != process->files->newest)
@@ -195,7 +221,7 @@ static struct sampled_process *process_of(struct sample_files *files, pid_t pid,
     thread_name_from_proc(name, pid, pid);
     process = begin_process(files, pid, NULL, time);
     name_program(process, name);
-    mapped_catch_up(&process->mapped, pid, 0);
+    look_for_jit(process, mapped_catch_up(&process->mapped, pid, 0));
     return process;
 }
 
@@ -246,6 +272,7 @@ static void take_fork(struct sample_files *files, const struct task_record *reco
     if (record->pid != record->parent_pid && record->pid == record->tid) {
         process = begin_process(files, (pid_t)record->pid, parent, record->time);
         process->mapped = mapped_copy(&parent->mapped);
+        look_for_jit(process, process->mapped.count);
         process->is_paused = parent->is_paused;
         process->is_foreign |= !files->watch->follows_children ||
                                (name_is_a_watcher_s(name) && !files->watch->is_attached);
@@ -291,6 +318,7 @@ static void take_mapping(struct sample_files *files, const struct mapping_record
         return;
     struct sampled_process *process = process_of(files, (pid_t)record->pid, time);
     mapped_add(&process->mapped, record);
+    look_for_jit(process, 1);
     if (process->file)
         mapped_put(&process->mapped, 1, &process->file->writer);
 }
@@ -339,6 +367,7 @@ static void write_process(struct sampled_process *process, uint64_t first_loss_n
 {
     size_t added =
         first_loss_ns ? mapped_catch_up(&process->mapped, process->pid, first_loss_ns) : 0;
+    look_for_jit(process, added);
     if (!process->file)
         return;
     struct perf_writer *writer = &process->file->writer;
@@ -389,6 +418,10 @@ void sample_files_account(struct sample_files *files, uint64_t lost, const struc
 {
     files->lost += lost;
     sample_files_write(files, time);
+    /* The table is next, while the watcher may go on in the background. */
+    for (struct sampled_process *process = files->processes; process; process = process->hh.next)
+        if (process->was_gone)
+            finish_jit(process);
     if (!files->newest)
         make_file_for_account(files, time);
     if (files->newest && gain->enabled_ns) {

@@ -18,6 +18,7 @@ void regions_finish(const struct run *run);
 
 bool sampling_prepare(struct run *run);
 void sampling_finish(const struct run *run);
+void jit_prepare(struct run *run); /* a part of sampling_prepare, before any event is open */
 
 bool tracing_prepare(struct run *run);
 void tracing_finish(const struct run *run);

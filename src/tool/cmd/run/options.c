@@ -22,6 +22,7 @@ enum {
     OPTION_TREE,
     OPTION_FOR,
     OPTION_WAITS,
+    OPTION_JIT,
     OPTION_TOPDOWN,
     OPTION_TIMEOUT,
     OPTION_PER_THREAD,
@@ -43,6 +44,7 @@ static const struct option own_options[] = {
     {"html", required_argument, NULL, OPTION_HTML},
     {"linger", required_argument, NULL, OPTION_LINGER},
     {"waits", no_argument, NULL, OPTION_WAITS},
+    {"jit", no_argument, NULL, OPTION_JIT},
     {"strict", no_argument, NULL, OPTION_STRICT},
     {"pid", required_argument, NULL, 'p'},
     {"tree", no_argument, NULL, OPTION_TREE},
@@ -82,6 +84,7 @@ static void print_help(void)
         "      --metric FORMULA   one of your own: 'per_ms = page-faults / (cpu_ns / 1e6)'\n"
         "      --tables DIR       take events and metrics from perf's JSON tables too\n"
         "      --flame FILE.svg   sample, and write a flame graph; with --waits, one of those\n"
+        "      --jit              sample, and have Java, Node and Python name their own functions\n"
         "      --html FILE        also write the report as a web page\n"
         "      --linger TIME      wait this long for processes that outlive the program\n"
         "      --strict           refuse to start if an event cannot be counted\n"
@@ -233,6 +236,9 @@ static int take_option(struct run *run, int option, char **argv)
     case OPTION_WAITS:
         run->samples_waits = true;
         break;
+    case OPTION_JIT:
+        run->names_jit_code = true;
+        break;
     case OPTION_STRICT:
         run->strict = true;
         break;
@@ -245,15 +251,16 @@ static int take_option(struct run *run, int option, char **argv)
     return OPTIONS_GO_ON;
 }
 
-/* The others need the shim inside the process. */
+/* The others need the shim inside the process, or a variable at its start. */
 static bool suits_a_running_process(const struct run *run)
 {
     const struct settings *settings = &run->settings;
-    const char *unusable = settings->trace     ? "--trace"
-                           : settings->regions ? "--regions"
-                           : settings->paused  ? "--paused"
-                           : settings->only    ? "--only"
-                                               : NULL;
+    const char *unusable = settings->trace       ? "--trace"
+                           : settings->regions   ? "--regions"
+                           : settings->paused    ? "--paused"
+                           : settings->only      ? "--only"
+                           : run->names_jit_code ? "--jit"
+                                                 : NULL;
     if (unusable)
         complain("%s does not work with -p; start the program with pcrun instead", unusable);
     return !unusable;
@@ -290,7 +297,8 @@ static bool settle(struct run *run)
         advise_on_timeout(run);
         return false;
     }
-    if (run->flame_path && !run->samples_waits && recording_is_off(run->values[SETTING_SAMPLE]))
+    bool needs_samples = run->names_jit_code || (run->flame_path && !run->samples_waits);
+    if (needs_samples && recording_is_off(run->values[SETTING_SAMPLE]))
         run->values[SETTING_SAMPLE] = DEFAULT_SAMPLE;
     char storage[200];
     struct text error = TEXT_OVER(storage);

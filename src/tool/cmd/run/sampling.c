@@ -52,6 +52,8 @@ bool sampling_prepare(struct run *run)
         text_put(&why, "cannot sample: " PERF_FORBIDDEN_CAUSE);
     else
         verdict = sampler_prepare(&sampler, &spec, run->settings.sysfs, &why);
+    if (verdict == SAMPLER_READY)
+        jit_prepare(run);
     if (verdict != SAMPLER_READY || !watcher_prepare_sampling(&sampler, &why))
         return recording_refuse(run, SETTING_SAMPLE, verdict == SAMPLER_BAD_REQUEST, why.data);
     pass_on(run, spec);
