@@ -68,8 +68,6 @@ static void read_preamble_record(struct stream *stream, const struct perf_event_
         stream->event = string;
     else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_CMDLINE)
         read_command_line(stream, record);
-    else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_VERSION)
-        stream->is_perfs = true;
     else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_ARCH &&
              (string = feature_string(record, &offset)))
         stream->architecture = string;

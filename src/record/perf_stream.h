@@ -10,7 +10,6 @@ struct stream {
     struct perf_event_attr attr;
     const char *event, *architecture, *run, *program, *boot;
     uint64_t started_ns, born_ns, uid; /* see struct recording_origin */
-    bool is_perfs;                     /* its start has what only perf itself writes */
 };
 
 struct sample {

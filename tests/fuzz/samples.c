@@ -35,7 +35,8 @@ static void as_a_map(const uint8_t *data, size_t size)
 {
     struct jit_map map = {0};
     jit_map_read(&map, memory_file(data, size));
-    for (const struct symbol *at = map.newest.list; at < map.newest.list + map.newest.count; at++) {
+    for (size_t i = 0; i < map.newest.count; i++) {
+        const struct symbol *at = &map.newest.list[i];
         bool was_reused;
         assert(jit_map_find(&map, at->start, &was_reused) || !at->size);
         assert(!at->size || symbols_around(&map.newest, at->start)->layer >= at->layer);

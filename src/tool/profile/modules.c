@@ -220,7 +220,7 @@ static struct site describe(struct modules *modules, struct module *module, uint
     if (request->lines || (!function && !request->puts_off_inlined))
         image_source(image, address, &source);
     function = function ? function : source.function;
-    if (!request->leaves_only || !function)
+    if (!request->leaves_only || !function || after_prefix(function, PYTHON_INTERPRETER))
         site.rule = image_unwind_rule(image, address);
     if (request->lines) {
         site.line = line_frame(modules->tree, &source);
@@ -239,7 +239,7 @@ static struct site describe(struct modules *modules, struct module *module, uint
     else if (!function)
         site.lack = remarks_lack(modules->remarks, "no names", "the kernel's %s has few symbols",
                                  module->path);
-    else if (request->lines && source.problem)
+    else if (request->lines && source.problem && module->path[0] == '/')
         site.lack =
             remarks_lack(modules->remarks, source.file ? "no inlined functions" : "no lines",
                          "%s %s", module->path, source.problem);

@@ -7,6 +7,8 @@
 #include "tool/profile/symbols.h"
 #include "tool/profile/tree.h"
 
+#define PYTHON_INTERPRETER "_PyEval_EvalFrameDefault" /* or a part of it that starts so */
+
 /* What is known about one address. */
 struct site {
     const struct frame *frame;

@@ -13,6 +13,11 @@ struct mapping {
     struct module *module; /* once it is needed */
 };
 
+struct anonymous_range {
+    UT_hash_handle hh; /* keyed by its start and length */
+    size_t records;
+};
+
 /* The kernel reuses a tid, so each has a list of lives, the newest first. */
 struct thread_life {
     UT_hash_handle hh;
@@ -56,10 +61,23 @@ static void note_name(struct process *process, const struct name_record *record,
     }
 }
 
+/* A JIT may change the protection of its memory thousands of times a second, and each time the
+ * kernel tells of that memory again. */
+static bool is_a_repeat(struct process *process, const struct mapping_record *record)
+{
+    if (!mapping_is_anonymous(record)) {
+        HASH_FREE_ALL(process->anonymous);
+        return false;
+    }
+    const uint64_t key[] = {record->start, record->length};
+    return HASH_GET(process->anonymous, key, sizeof key)->records++ > 0;
+}
+
 static void note_mapping(struct process *process, const struct mapping_record *record)
 {
-    APPEND_TO(process->mappings, process->mapping_count) =
-        (struct mapping){record, record_time(&record->header), NULL};
+    if (!is_a_repeat(process, record))
+        APPEND_TO(process->mappings, process->mapping_count) =
+            (struct mapping){record, record_time(&record->header), NULL};
 }
 
 static void note_count(struct process *process, const struct read_record *record)
@@ -190,13 +208,17 @@ static struct site jit_site(struct process *process, uint64_t address)
                          "a JIT has put several functions at their addresses, and its map does not "
                          "say when. They are named after the last");
     else if (!name && process->jit.newest.count)
-        site.lack = remarks_lack(remarks, "no names",
-                                 "they are in generated code that the JIT's map leaves out");
+        site.lack = remarks_lack(
+            remarks, "no names",
+            "they are in generated code that the JIT's map leaves out. A JVM lists only what it "
+            "has at its end, so its early samples may also bear the names of later code");
     else if (!name)
         site.lack =
             remarks_lack(remarks, "no names",
                          "they are in generated code that no map names. 'pcrun --jit' gets one "
                          "from Node, from Python 3.12, and from Java 17 as it exits");
+    if (site.lack)
+        site.lack->is_hidden = was_reused;
     return site;
 }
 
@@ -253,6 +275,7 @@ void process_set_mappings(struct process *process, struct mapping_record *const 
                           size_t count)
 {
     HASH_FREE_ALL(process->places);
+    HASH_FREE_ALL(process->anonymous);
     process->mapping_count = 0;
     for (size_t i = 0; i < count; i++)
         if (!(records[i]->header.misc & PERF_RECORD_MISC_MMAP_DATA))
@@ -308,6 +331,7 @@ void process_free(struct process *process)
     }
     HASH_FREE_ALL(process->threads);
     HASH_FREE_ALL(process->places);
+    HASH_FREE_ALL(process->anonymous);
     jit_map_free(&process->jit);
     free(process->mappings);
 }

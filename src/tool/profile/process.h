@@ -21,6 +21,7 @@ struct process {
     bool is_cut, same_boot;
     struct mapping *mappings;
     size_t mapping_count;
+    struct anonymous_range *anonymous; /* those mapped since the last file was */
     struct thread_life *threads;
     struct place *places;
     struct jit_map jit;

@@ -7,6 +7,7 @@
 enum { MOST_LACKS = 5, LEAST_SAMPLES = 5 };
 
 #define LEAST_SHARE 0.05
+#define LEAST_HIDDEN_SHARE 0.005
 
 void remarks_add(struct remarks *remarks, const char *format, ...)
 {
@@ -38,10 +39,12 @@ static int widest_first(const struct lack *a, const struct lack *b)
 void remarks_add_lacks(struct remarks *remarks, uint64_t all_samples)
 {
     HASH_SORT(remarks->lacks, widest_first);
-    int left = MOST_LACKS;
-    for (const struct lack *lack = remarks->lacks; lack && left > 0; lack = lack->hh.next, left--) {
+    size_t most = remarks->sentences.count + MOST_LACKS;
+    for (const struct lack *lack = remarks->lacks; lack && remarks->sentences.count < most;
+         lack = lack->hh.next) {
         double share = (double)lack->samples / (double)MAX_OF(all_samples, 1);
-        if (lack->samples >= LEAST_SAMPLES && share >= LEAST_SHARE)
+        if (lack->samples >= LEAST_SAMPLES &&
+            share >= (lack->is_hidden ? LEAST_HIDDEN_SHARE : LEAST_SHARE))
             remarks_add(remarks, "%s for %s of the samples: %s", lack->what,
                         figure_percent(share).text, (const char *)lack->hh.key);
     }

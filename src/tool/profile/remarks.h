@@ -8,6 +8,7 @@
 struct lack {
     UT_hash_handle hh; /* keyed by the reason */
     const char *what;
+    bool is_hidden;   /* the frames themselves do not show it, so less of it is worth a sentence */
     uint64_t samples; /* that hit those addresses */
 };
 

@@ -134,7 +134,7 @@ static bool starts_a_stack(const struct frame *frame)
 enum step unwind_step(const struct site *site, struct machine *machine)
 {
     bool is_trampoline = machine->has_left_python && site->frame->kind == FRAME_JIT;
-    machine->has_left_python = after_prefix(site->frame->name, "_PyEval_EvalFrameDefault");
+    machine->has_left_python = after_prefix(site->frame->name, PYTHON_INTERPRETER);
     if (starts_a_stack(site->frame))
         return STEP_AT_START;
     if (site->rule)
@@ -159,7 +159,6 @@ static void unwind(struct stack *stack, struct process *process, struct machine 
                    uint64_t time, struct stepper stepper)
 {
     const uint64_t *stack_pointer = &machine->registers[machine->stack_register];
-    machine->stack_start = *stack_pointer;
     enum step step = STEP_DONE;
     for (const struct site *site;
          step == STEP_DONE && stack->depth < DEEPEST_STACK &&
@@ -176,14 +175,20 @@ static void unwind(struct stack *stack, struct process *process, struct machine 
     stack->is_partial = step != STEP_AT_START;
 }
 
-static void unwind_copy(struct stack *stack, struct process *process, const struct sample *sample,
-                        const struct architecture *architecture)
+/* False if the sample has no registers that are understood here. */
+static bool machine_of_sample(struct machine *machine, const struct stream *stream,
+                              const struct sample *sample)
 {
-    struct machine machine = machine_over(architecture, sample->stack, sample->stack_size);
+    const struct architecture *architecture = architecture_of(stream, sample);
+    if (!sample->registers || !architecture)
+        return false;
+    *machine = machine_over(architecture, sample->stack, sample->stack_size);
     for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++)
-        *(architecture->order[i] == PC ? &machine.pc : &machine.registers[architecture->order[i]]) =
+        *(architecture->order[i] == PC ? &machine->pc
+                                       : &machine->registers[architecture->order[i]]) =
             sample->registers[i];
-    unwind(stack, process, &machine, sample->time, (struct stepper){0});
+    machine->stack_start = machine->registers[machine->stack_register];
+    return true;
 }
 
 struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, size_t size)
@@ -192,6 +197,7 @@ struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, s
     for (size_t i = 0; i < UNWIND_REGISTERS; i++)
         machine.registers[i] = UNKNOWN_REGISTER;
     machine.registers[machine.stack_register] = sp;
+    machine.stack_start = sp;
     machine.pc = pc;
     machine.interrupted = false; /* the call may be its function's last instruction */
     return machine;
@@ -223,9 +229,27 @@ static void follow_chain(struct stack *stack, struct process *process, const str
     }
 }
 
+/* As a leaf, the interpreter stands for the function that it runs: the one whose trampoline has
+ * called it, if Python was asked for those. */
+static void push_python_function(struct stack *stack, struct process *process,
+                                 const struct sample *sample)
+{
+    const struct site *site = process_site(process, sample->ip, sample->time);
+    struct machine machine;
+    if (!site || !site->rule || !after_prefix(site->frame->name, PYTHON_INTERPRETER) ||
+        !machine_of_sample(&machine, process->stream, sample) ||
+        unwind_step(site, &machine) != STEP_DONE)
+        return;
+    const struct site *caller =
+        process_site(process, (machine.pc & machine.address_mask) - 1, sample->time);
+    if (caller && caller->frame->kind == FRAME_JIT && !caller->lack)
+        push(stack, caller->frame);
+}
+
 void unwind_sample(struct stack *stack, struct process *process, const struct sample *sample)
 {
     struct tree *tree = process->modules->tree;
+    struct machine machine;
     stack->depth = 0;
     stack->is_partial = false;
     stack->lack = NULL;
@@ -233,11 +257,12 @@ void unwind_sample(struct stack *stack, struct process *process, const struct sa
         follow_chain(stack, process, sample);
         if (sample->in_kernel && stack->depth == 0)
             push_kernel(stack, process, sample->ip);
-        const struct architecture *architecture = architecture_of(process->stream, sample);
-        if (sample->registers && architecture)
-            unwind_copy(stack, process, sample, architecture);
+        if (machine_of_sample(&machine, process->stream, sample))
+            unwind(stack, process, &machine, sample->time, (struct stepper){0});
     } else if (sample->in_kernel) {
         push_kernel(stack, process, sample->ip);
+    } else {
+        push_python_function(stack, process, sample);
     }
     if (stack->depth == 0 && !push_user(stack, process, sample->ip, true, sample->time)) {
         push(stack, tree_frame(tree, FRAME_MISSING, "[unknown]", ""));

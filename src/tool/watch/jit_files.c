@@ -98,7 +98,9 @@ static bool tells_only_of_memory(const char *path)
     char *line = NULL;
     bool does = true;
     for (size_t room = 0; does && getline(&line, &room, log) > 0;)
-        does = list_has_match("v8-*,new?*,delete?*,heap-capacity*,heap-available*", line);
+        does = list_has_match(
+            "v8-*,new*,delete*,heap-capacity*,heap-available*,scavenge*,markcompact*,sweeping*",
+            line);
     free(line);
     fclose(log);
     return does;

@@ -1,7 +1,6 @@
 /* jit.c: pcrun's --jit. A runtime refuses to start on an option that it does not know, so each is
  * asked in a way that its older versions pass over. */
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "events/scan.h"
@@ -20,6 +19,9 @@
 
 #define NODE_VARIABLE "NODE_OPTIONS"
 #define NODE_OPTIONS "--perf-basic-prof-only-functions --interpreted-frames-native-stack"
+#define OLDER_NODE_OPTIONS "--perf-basic-prof --interpreted-frames-native-stack"
+
+enum { OLDEST_NODE = 14, FIRST_NODE_WITH_ONLY_FUNCTIONS = 18 };
 
 #define PYTHON_VARIABLE "PYTHONPERFSUPPORT"
 
@@ -40,27 +42,45 @@ static uint64_t no_chores(void *unused)
     return NEVER;
 }
 
-/* Node has no way to pass over an option, so it is tried. */
-static bool node_refuses(const char *node)
+/* The first part of its version, or 0 if there is no such program. */
+static uint64_t node_version(const char *node)
 {
-    enum { BAD_OPTION = 9 };
-    int nothing = sys_open("/dev/null", O_RDWR, 0), streams[] = {nothing, nothing, nothing};
+    FILE *answer = tmpfile();
+    if (!answer)
+        return 0;
+    int nothing = sys_open("/dev/null", O_RDWR, 0), streams[] = {nothing, fileno(answer), nothing};
     sigset_t mask;
     sigprocmask(SIG_BLOCK, NULL, &mask);
-    char *const argv[] = {"env", NODE_VARIABLE "=" NODE_OPTIONS, (char *)node, "--version", NULL};
+    char *const argv[] = {(char *)node, "--version", NULL};
     struct child child = {
-        .path = argv[0], .argv = argv, .environment = environ, .mask = &mask, .streams = streams};
+        .path = node, .argv = argv, .environment = environ, .mask = &mask, .streams = streams};
     if (child_start(&child)) {
         child_wait(&child, (struct chores){.tend = no_chores});
         child_raise_endings(&child);
     }
+    char text[16] = "";
+    uint64_t version = 0;
+    if (pread(fileno(answer), text, sizeof text - 1, 0) > 0)
+        number_after(text, "v", &version);
     sys_close(nothing);
-    bool refuses = WIFEXITED(child.wait_status) && WEXITSTATUS(child.wait_status) == BAD_OPTION;
-    if (refuses)
-        complain_unless_quiet("--jit: %s is too old to take " NODE_OPTIONS " in " NODE_VARIABLE
-                              ", so no Node is asked for names",
-                              node);
-    return refuses;
+    fclose(answer);
+    return version;
+}
+
+/* It has no way to pass over an option. The one for older versions leaves a log in the folder. */
+static void ask_node(struct run *run)
+{
+    const char *node =
+        list_has_match("node,nodejs", base_name(run->program_path)) ? run->program_path : "node";
+    uint64_t version = node_version(node);
+    if (version == 0 || version >= FIRST_NODE_WITH_ONLY_FUNCTIONS)
+        add_options(run, NODE_VARIABLE, NODE_OPTIONS);
+    else if (version >= OLDEST_NODE)
+        add_options(run, NODE_VARIABLE, OLDER_NODE_OPTIONS);
+    else
+        complain_unless_quiet(
+            "--jit: Node is not asked for names, since %s is older than version %d", node,
+            OLDEST_NODE);
 }
 
 void jit_prepare(struct run *run)
@@ -69,9 +89,7 @@ void jit_prepare(struct run *run)
         return;
     jit_files_are_ours();
     add_options(run, JAVA_VARIABLE, JAVA_OPTIONS);
-    bool is_node = list_has_match("node,nodejs", base_name(run->program_path));
-    if (!node_refuses(is_node ? run->program_path : "node"))
-        add_options(run, NODE_VARIABLE, NODE_OPTIONS);
+    ask_node(run);
     const char *python = env_find(run->environment, PYTHON_VARIABLE);
     if (!python || !*python)
         environment_set(run, PYTHON_VARIABLE, "1");

@@ -10,6 +10,8 @@
 #include "tool/watch/trial.h"
 #include "tool/watch/watcher.h"
 
+enum { ONE_FRAME_SIZE = 2048 };
+
 static struct sampler sampler;
 static bool is_sampling;
 
@@ -45,8 +47,9 @@ bool sampling_prepare(struct run *run)
     struct sample_spec spec;
     if (!sample_setting_parse(&spec, run->settings.sample, &why))
         return recording_refuse(run, SETTING_SAMPLE, true, why.data);
+    /* Megabytes a second that nothing would read. A Python function is one frame up. */
     if (run->report_is_temporary && !run->flame_path && !run->html_path)
-        spec.stack_size = 0; /* megabytes a second that nothing would read */
+        spec.stack_size = run->names_jit_code ? MIN_OF(spec.stack_size, ONE_FRAME_SIZE) : 0;
     enum sampler_verdict verdict = SAMPLER_UNAVAILABLE;
     if (perf_open_is_deadly())
         text_put(&why, "cannot sample: " PERF_FORBIDDEN_CAUSE);

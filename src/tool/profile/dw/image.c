@@ -222,6 +222,7 @@ static uint64_t start_by_unwind_table(const struct image *image, uint64_t addres
 static const struct symbol *function_around(struct image *image, uint64_t address)
 {
     if (!image->has_functions) {
+        go_functions_read(&image->functions, image->elf);
         read_symbols(image, &image->functions,
                      1 << STT_FUNC | 1 << STT_GNU_IFUNC | 1 << STT_NOTYPE);
         stubs_read(&image->stubs, image->elf, &image->functions);

@@ -68,6 +68,9 @@ Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header);
 /* Names the linker's stubs for calls into libraries. functions are the file's own. */
 void stubs_read(struct symbols *stubs, Elf *elf, const struct symbols *functions);
 
+/* Adds those of a stripped Go program. */
+void go_functions_read(struct symbols *functions, Elf *elf);
+
 /* A file's debug information, read as far as it is asked for. Addresses are its own. */
 struct sources *sources_open(Dwarf *dwarf);
 void sources_find(struct sources *sources, uint64_t address, struct source *source);

@@ -12,13 +12,13 @@ struct slot {
     const char *function;
 };
 
-/* The address of the slot that code at this address jumps through, or 0. It has 8 bytes. */
-static uint64_t slot_used_by(const uint8_t *code, uint64_t address, unsigned machine)
+/* The address of the slot that the code at this address jumps through, or 0. */
+static uint64_t slot_used_by(const char *code, size_t size, uint64_t address, unsigned machine)
 {
-    uint32_t words[2];
-    memcpy(words, code + (machine == EM_X86_64 ? 2 : 0), machine == EM_X86_64 ? 4 : 8);
-    if (machine == EM_X86_64 && code[0] == 0xff && code[1] == 0x25) /* jmp *SLOT(%rip) */
-        return address + 6 + (uint64_t)(int32_t)words[0];
+    uint32_t words[2] = {0};
+    memcpy(words, code, MIN_OF(size, sizeof words));
+    if (machine == EM_X86_64 && (words[0] & 0xffff) == 0x25ff) /* jmp *SLOT(%rip) */
+        return address + 6 + (uint64_t)(int32_t)(words[0] >> 16 | words[1] << 16);
     if (machine == EM_AARCH64 && (words[0] & 0x9f00001f) == 0x90000010) { /* adrp x16; ldr x17 */
         uint32_t pages = (words[0] >> 5 & 0x7ffff) << 2 | (words[0] >> 29 & 3);
         return (address & ~UINT64_C(0xfff)) + ((uint64_t)(int32_t)(pages << 11) << 1) +
@@ -65,9 +65,9 @@ static void find_stubs(struct symbols *stubs, struct slot **slots, Elf *elf,
     symbols_add(
         stubs, (struct symbol){header.sh_addr, header.sh_size, section_name, LAYER_OF_SIZED, 0, 0});
     bool is_x86 = file.e_machine == EM_X86_64;
-    for (size_t at = 0; at + 8 <= data->d_size; at += is_x86 ? 1 : 4) {
-        uint64_t slot =
-            slot_used_by((const uint8_t *)data->d_buf + at, header.sh_addr + at, file.e_machine);
+    for (size_t at = 0; at < data->d_size; at += is_x86 ? 1 : 4) {
+        uint64_t slot = slot_used_by((const char *)data->d_buf + at, data->d_size - at,
+                                     header.sh_addr + at, file.e_machine);
         if (!slot)
             continue;
         /* On x86-64 other instructions may come first, and a stub with no more than the jump is
