@@ -10,6 +10,7 @@ import pytest
 
 from support.browser import browser  # noqa: F401 (a fixture)
 from support.needs import machine_lacks, need_program
+from support.product import SUBJECTS
 from support.samples import folded, percent, perf
 
 SPIN = "void shapes::spin<unsigned int>(shapes::Box<unsigned int>&, long)"
@@ -111,7 +112,28 @@ def test_jit_names_stay_text(here):
         os.unlink(symbols)
     assert percent(stacks, "main", "run_generated", "JS:*a<b> & c:d \\x1b[2J\\xff\uffff") > 80
     assert "JS:*a<b> & c;d \\x1b[2J\\xff\ufffd" in ElementTree.fromstring(svg).itertext()
+    next(here.folder.glob("r.*.jit.map")).unlink()
     assert percent(folded(here, "r.csv"), "run_generated", "[jit]") > 80
+
+
+@pytest.mark.parametrize("way", ["anonymous", "memfd", "deleted"])
+def test_code_that_has_left_its_file(unprivileged, way):
+    place = unprivileged
+    (place / "copies").mkdir()
+    for copy in "libspin.so", "copies/libspin.so":
+        shutil.copy(place.product.subject("moved_code.c", "-D_GNU_SOURCE", "-shared", "-fPIC"), place / copy)
+    record(place, place.product.subject("moved_code.c", "-D_GNU_SOURCE"), way, *["./libspin.so"] * (way != "anonymous"))
+    assert percent(folded(place, "--debug-dir", "copies", "r.csv"), "main", "spin") > 50
+    assert ("Put a copy into the folder" in place.pcshim("flame", "r.csv").stderr) == (way != "anonymous")
+
+
+@pytest.mark.parametrize("flags", ["", "-s -w"])
+def test_go_s_stacks_reach_the_start(here, flags):
+    here.run(need_program("go", "golang-go"), "build", "-ldflags", flags, "-o", "app", SUBJECTS / "inlining.go")
+    record(here, "./app")
+    stacks = folded(here, "r.csv")
+    assert percent(stacks, "runtime.main", "main.main") + percent(stacks, "runtime.main", "main.(*ring).turn") > 50
+    assert percent(stacks, "main.(*ring).turn") > 50 and percent(stacks, "[incomplete]") < 20
 
 
 @pytest.mark.parametrize("way, frames", [("signal", ("on_signal", "first")), ("clock", ())])
@@ -187,6 +209,20 @@ def test_folders_runs_and_events(here):
     assert latest == b and folded(here, "out", "out/deeper").total() == a + b
     warnings = here.pcshim("flame", "out").stderr
     assert "several runs" in warnings and "only the samples of cpu-clock" in warnings
+
+
+def test_a_file_of_another_kind_is_not_called_damaged(here):
+    record(here, here.product.subject("shares.c"), 20)
+    perf(here, "record", "-qN", "-e", "cpu-clock:u", "-o", "perf.data", "true")
+    (here / "piped").write_bytes(perf(here, "record", "-qN", "-e", "cpu-clock:u", "-o", "-", "true", text=False))
+    (here / "folded.txt").write_text(here.pcshim("flame", "--format", "folded", "r.csv").stdout)
+    (here / "graph.svg").write_text(here.pcshim("flame", "r.csv").stdout)
+    whole, = here.folder.glob("r.*.perf")
+    (here / "out.perf").write_text(perf(here, "script", "-F", "comm,tid,time", "-i", whole))
+    (here / "cut.perf").write_bytes(whole.read_bytes()[:200])
+    for name, words in [("perf.data", "perf recorded it"), ("piped", "perf recorded it"), ("folded.txt", "folded stacks"),
+                        ("graph.svg", "a picture"), ("out.perf", "'perf script'"), ("cut.perf", "ends before")]:
+        assert words in here.pcshim("flame", name, status=1).stderr, name
 
 
 def test_bad_calls(here):

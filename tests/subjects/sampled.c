@@ -86,7 +86,7 @@ FUNCTION void touch_pages(long count)
 }
 
 /* x86-64: with a frame pointer, counts its argument down. */
-FUNCTION void run_generated(const char *name)
+FUNCTION void run_generated(const char *name, long ms)
 {
     const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3};
     void *page =
@@ -97,7 +97,7 @@ FUNCTION void run_generated(const char *name)
     fprintf(map, "%lx 10 replaced\n%lx %zx %s\n", (long)page, (long)page, sizeof code, name);
     fclose(map);
     puts(path);
-    for (long end = cpu_ms() + 100; cpu_ms() < end;)
+    for (long end = cpu_ms() + ms; cpu_ms() < end;)
         ((void (*)(long))memcpy(page, code, sizeof code))(1000000);
 }
 
@@ -143,7 +143,7 @@ int main(int argc, char **argv)
     } else if (strcmp(way, "faults") == 0) {
         touch_pages(atol(argv[2]));
     } else if (strcmp(way, "jit") == 0) {
-        run_generated(argv[2]);
+        run_generated(argv[2], argv[3] ? atol(argv[3]) : 100);
     } else if (strcmp(way, "crowd") == 0) {
         run_crowd(atoi(argv[2]));
     } else if (strcmp(way, "fork") == 0) {

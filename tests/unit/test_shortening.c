@@ -80,6 +80,7 @@ START_TEST(a_function_keeps_only_its_name)
         {"app::(anonymous namespace)::run(void*)", "app::run"},
         {"Pool::start()::{lambda(void*)#1}::_FUN(void*)", "Pool::start::{lambda#1}::_FUN"},
         {"<app::Cache as core::fmt::Debug>::fmt", "<app::Cache as core::fmt::Debug>::fmt"},
+        {"app::run::<u8>", "app::run"},
         {"main.(*Server).handle", "main.(*Server).handle"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -90,6 +91,25 @@ START_TEST(a_function_keeps_only_its_name)
 }
 END_TEST
 
+START_TEST(a_name_that_must_fit_keeps_its_method)
+{
+    static const char *const cases[][2] = {
+        {"long app.Work.run(long)", "long app.Work.run(long)"},
+        {"java.util.Map app.Cache.get(java.lang.Object, int)", "app.Cache.get"},
+        {"void org.example.shop.orders.Basket.add(int)", "...shop.orders.Basket.add"},
+        {"void org.example.Basket.<init>(java.util.List)", "org.example.Basket.<init>"},
+        {"JS:*render file:///srv/www/site/lib/page.js:3:9", "JS:*render page.js:3:9"},
+        {"py::Basket.add:/srv/www/shop/orders.py", "py::Basket.add:orders.py"},
+        {"<app::store::Cache as core::fmt::Debug>::fmt", "...fmt::Debug>::fmt"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *name = symbol_fitted(cases[i][0], 26);
+        ck_assert_str_eq(name, cases[i][1]);
+        free(name);
+    }
+}
+END_TEST
+
 UNIT_MAIN("shortening", a_command_keeps_its_files_and_shows_its_gaps,
           any_command_fits_and_stays_text, a_list_of_cpus_reads_back,
-          a_function_keeps_only_its_name)
+          a_function_keeps_only_its_name, a_name_that_must_fit_keeps_its_method)

@@ -242,9 +242,12 @@ static struct module *module_of(struct process *process, struct mapping *mapping
  * which is mapped first, is sure not to have been unloaded: the kernel does not tell of that. */
 static struct mapping *program_under(struct process *process, uint64_t address)
 {
-    struct mapping *first = process->mappings;
-    bool covers = address - first->record->start < first->record->length;
-    return covers && !path_is_library(path_of(first)) && module_of(process, first) ? first : NULL;
+    const char *program = path_of(process->mappings);
+    struct mapping *at = process->mappings, *end = at + process->mapping_count;
+    for (; at < end && !path_is_library(program) && strcmp(path_of(at), program) == 0; at++)
+        if (address - at->record->start < at->record->length)
+            return module_of(process, at) ? at : NULL;
+    return NULL;
 }
 
 static const struct site *find_site(struct process *process, struct place *place, uint64_t time)

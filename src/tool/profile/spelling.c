@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/scan.h"
 #include "sys/text.h"
 #include "tool/base/fortran.h"
 #include "tool/base/message.h"
@@ -93,8 +94,6 @@ char *symbol_shortened(const char *name)
 static char *without_folder(const char *name)
 {
     const char *slash = strchr(name, '/');
-    if (!slash)
-        return must_format("%s", name);
     const char *space = memrchr(name, ' ', (size_t)(slash - name)); /* before a file: or node: */
     return must_format("%.*s%s", (int)((space ? space + 1 : slash) - name), name, base_name(slash));
 }
@@ -103,9 +102,8 @@ char *symbol_fitted(const char *name, size_t width)
 {
     if (strlen(name) <= width)
         return must_format("%s", name);
-    if (after_prefix(name, "py::") || after_prefix(name, "JS:") ||
-        after_prefix(name, "LazyCompile:"))
-        return without_folder(name);
+    if (list_has_match("py::*,JS:*,LazyCompile:*,Function:^*", name))
+        return strchr(name, '/') ? without_folder(name) : must_format("%s", name);
     char *shortened = symbol_shortened(name);
     const char *rest = shortened, *dots = "";
     while (strlen(dots) + strlen(rest) > width && strpbrk(rest, ".:")) {
