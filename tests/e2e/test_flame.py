@@ -227,7 +227,7 @@ def test_a_file_of_another_kind_is_not_called_damaged(here):
 
 def test_bad_calls(here):
     (here / "junk.perf").write_text("PERFILE2 and then nothing of the kind")
-    for arguments, status, words in [((), 2, "needs a file"), (("--format", "png", "."), 2, "svg and folded"),
+    for arguments, status, words in [((), 2, "needs a file"), (("--format", "png", "."), 2, "svg, folded and pprof"),
                                      (("missing",), 1, "cannot read missing"), ((".",), 1, "pcrun --sample"),
                                      (("junk.perf",), 1, "no samples from pcshim")]:
         result = here.pcshim("flame", *arguments, status=status)
