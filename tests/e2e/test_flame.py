@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.browser import browser  # noqa: F401 (a fixture)
-from support.needs import machine_lacks, need_program
+from support.needs import machine_lacks, need_program, need_root
 from support.product import SUBJECTS
 from support.samples import folded, percent, perf
 
@@ -125,6 +125,18 @@ def test_code_that_has_left_its_file(unprivileged, way):
     record(place, place.product.subject("moved_code.c", "-D_GNU_SOURCE"), way, *["./libspin.so"] * (way != "anonymous"))
     assert percent(folded(place, "--debug-dir", "copies", "r.csv"), "main", "spin") > 50
     assert ("Put a copy into the folder" in place.pcshim("flame", "r.csv").stderr) == (way != "anonymous")
+
+
+def test_a_running_program_that_only_its_container_has(here):
+    need_root()
+    (here / "private").mkdir()
+    if here.run("unshare", "-m", "mount", "-t", "tmpfs", "none", "private", status=None).returncode:
+        machine_lacks("namespaces")
+    script = 'mount -t tmpfs none private; cp "$0" private/app; echo; exec private/app 100000'
+    program = here.start("unshare", "-m", "sh", "-ec", script, here.product.subject("shares.c"))
+    program.stdout.readline()
+    here.pcrun("-p", program.pid, "--for", "500ms", "--flame", "graph.svg")
+    assert "calls_sixty" in (here / "graph.svg").read_text()
 
 
 @pytest.mark.parametrize("flags", ["", "-s -w"])

@@ -25,8 +25,9 @@ static void move_to_anonymous_memory(void *code)
 {
     static char saved[LARGEST_PAGE];
     memcpy(saved, code, sizeof saved);
-    mmap(code, sizeof saved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-         0);
+    if (mmap(code, sizeof saved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+             -1, 0) != code)
+        _exit(1);
     memcpy(code, saved, sizeof saved);
     mprotect(code, sizeof saved, PROT_READ | PROT_EXEC);
 }

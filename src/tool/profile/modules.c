@@ -113,9 +113,9 @@ static void open_module(struct modules *modules, struct module *module)
     const struct profile_request *request = modules->request;
     module->name = file_name_of(module->path);
     const char *problem = try_file(modules, module, module->path);
-    if (problem && modules->root) {
+    if (problem && modules->root && (module->id.size || !modules->root_is_doubtful)) {
         char *own = must_format("%s%s", modules->root, module->path);
-        problem = try_file(modules, module, own);
+        problem = try_file(modules, module, own) ? problem : NULL;
         free(own);
     }
     if (problem && request->debug_folder) {

@@ -29,7 +29,8 @@ struct modules {
     struct module *kernel;
     struct put_off *put_off;
     unsigned warnings;
-    const char *root; /* of a living process, which may be in a container; or NULL */
+    const char *root;      /* of a living process, which may be in a container; or NULL */
+    bool root_is_doubtful; /* the process may have ended, and its id be another's */
 };
 
 /* id is NULL if the recording has none; then a file that is newer than it is not trusted. */

@@ -182,6 +182,11 @@ static struct mapping *find_mapping(struct process *process, struct place *place
     return before ? before : after;
 }
 
+static const char *path_of(const struct mapping *mapping)
+{
+    return (const char *)(mapping->record + 1);
+}
+
 static void read_jit_map(struct process *process)
 {
     const struct stream *stream = process->stream;
@@ -192,39 +197,48 @@ static void read_jit_map(struct process *process)
                                           stream->born_ns ? stream->born_ns : stream->started_ns});
     if (fd >= 0)
         jit_map_read(&process->jit, fd);
+    for (size_t i = 0; i < process->mapping_count; i++)
+        process->is_jvm |= strcmp(base_name(path_of(&process->mappings[i])), "libjvm.so") == 0;
     process->has_read_jit = true;
+}
+
+static struct lack *uncertain_names(struct remarks *remarks, const char *what, const char *reason)
+{
+    struct lack *lack = remarks_lack(remarks, what, "%s", reason);
+    if (lack)
+        lack->is_hidden = true;
+    return lack;
+}
+
+static struct lack *lack_of_jit_name(const struct process *process)
+{
+    struct remarks *remarks = process->modules->remarks;
+    if (!process->jit.newest.count)
+        return remarks_lack(remarks, "no names",
+                            "they are in generated code that no map names. 'pcrun --jit' gets one "
+                            "from Node, from Python 3.12, and from Java 17 as it exits");
+    if (process->is_jvm)
+        return uncertain_names(remarks, "no names",
+                               "the JVM had discarded that code when it wrote its map. Other early "
+                               "samples may bear the name of code that came later");
+    return remarks_lack(remarks, "no names",
+                        "they are in generated code that the JIT's map leaves out");
 }
 
 static struct site jit_site(struct process *process, uint64_t address)
 {
-    struct remarks *remarks = process->modules->remarks;
     bool was_reused;
     const char *name = jit_map_find(&process->jit, address, &was_reused);
     struct site site = {
         .frame = tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "")};
-    if (was_reused)
-        site.lack =
-            remarks_lack(remarks, "uncertain names",
-                         "a JIT has put several functions at their addresses, and its map does not "
-                         "say when. They are named after the last");
-    else if (!name && process->jit.newest.count)
-        site.lack = remarks_lack(
-            remarks, "no names",
-            "they are in generated code that the JIT's map leaves out. A JVM lists only what it "
-            "has at its end, so its early samples may also bear the names of later code");
-    else if (!name)
-        site.lack =
-            remarks_lack(remarks, "no names",
-                         "they are in generated code that no map names. 'pcrun --jit' gets one "
-                         "from Node, from Python 3.12, and from Java 17 as it exits");
-    if (site.lack)
-        site.lack->is_hidden = was_reused;
+    if (!name)
+        site.lack = lack_of_jit_name(process);
+    else if (was_reused)
+        site.lack = uncertain_names(
+            process->modules->remarks, "uncertain names",
+            "a JIT has put several functions at their addresses, and its map does not "
+            "say when. They are named after the last");
     return site;
-}
-
-static const char *path_of(const struct mapping *mapping)
-{
-    return (const char *)(mapping->record + 1);
 }
 
 /* NULL for a JIT's memory. */

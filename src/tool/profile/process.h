@@ -25,7 +25,7 @@ struct process {
     struct thread_life *threads;
     struct place *places;
     struct jit_map jit;
-    bool has_read_jit;
+    bool has_read_jit, is_jvm;
 };
 
 /* Reads all records but the samples, since those of different threads are not in order. */

@@ -142,7 +142,11 @@ static void add_file(struct loading *loading, const struct open_file *file)
     profile->lost += process.lost;
     count_add(&profile->count, &process.count);
     profile->throttles += process.throttles;
+    struct figure root = figure_format("/proc/%u/root", process.pid);
+    loading->modules.root = root.text;
+    loading->modules.root_is_doubtful = true;
     add_samples(loading, &process);
+    loading->modules.root = NULL;
     process_free(&process);
     free(kept_map);
 }

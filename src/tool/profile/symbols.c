@@ -168,5 +168,7 @@ void symbols_read_kernel(struct symbols *symbols)
                     (struct symbol){.start = start, .size = LARGEST_FUNCTION, .name = at + 3});
     }
     symbols_end_labels(symbols);
+    if (symbols->count) /* nothing tells where the last ends */
+        symbols->count--;
     symbols_sort(symbols);
 }
