@@ -53,11 +53,38 @@ char *symbol_demangle(const char *name)
     return whole;
 }
 
+static bool is_of_a_script(const char *name)
+{
+    return list_has_match("py::*.py,py::*:<*>,JS:*,LazyCompile:*,Function:^*,Function:~*", name);
+}
+
+/* Node writes "JS:*f /folder/app.js:3:9", and Python "py::f:/folder/app.py". */
+static char *without_folder(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    if (!slash)
+        return must_format("%s", name);
+    const char *space = memrchr(name, ' ', (size_t)(slash - name)); /* before a file: or node: */
+    return must_format("%.*s%s", (int)((space ? space + 1 : slash) - name), name, base_name(slash));
+}
+
+/* As a word of its own, which a package called operators is not. */
+static bool is_an_operator(const char *name)
+{
+    for (const char *at = name; (at = strstr(at, "operator")); at++)
+        if ((at == name || strchr(": ", at[-1])) &&
+            strchr(" ()[<>=!+-*/%&|^~,\"", at[strlen("operator")]))
+            return true;
+    return false;
+}
+
 char *symbol_shortened(const char *name)
 {
+    if (is_of_a_script(name))
+        return without_folder(name);
     char *shortened = must_format("%s", name), *to = shortened;
     /* These brackets are part of the name: Rust's <T as Trait>::f, and Go's pkg.(*T).f. */
-    if (strstr(name, "operator") || *name == '<' || strstr(name, ".("))
+    if (is_an_operator(name) || *name == '<' || strstr(name, ".("))
         return shortened;
     int depth = 0;
     for (const char *at = name; *at; at++) {
@@ -87,28 +114,21 @@ char *symbol_shortened(const char *name)
     for (size_t i = 0; i < COUNT_OF(clones); i++)
         if ((to = strstr(shortened, clones[i])))
             *to = '\0';
-    return shortened;
-}
-
-/* Node writes "JS:*f /folder/app.js:3:9", and Python "py::f:/folder/app.py". */
-static char *without_folder(const char *name)
-{
-    const char *slash = strchr(name, '/');
-    const char *space = memrchr(name, ' ', (size_t)(slash - name)); /* before a file: or node: */
-    return must_format("%.*s%s", (int)((space ? space + 1 : slash) - name), name, base_name(slash));
+    return *shortened ? shortened
+                      : strcpy(shortened, name); /* as of the JVM's "StubRoutines (1)" */
 }
 
 char *symbol_fitted(const char *name, size_t width)
 {
     if (strlen(name) <= width)
         return must_format("%s", name);
-    if (list_has_match("py::*,JS:*,LazyCompile:*,Function:^*", name))
-        return strchr(name, '/') ? without_folder(name) : must_format("%s", name);
     char *shortened = symbol_shortened(name);
     const char *rest = shortened, *dots = "";
-    while (strlen(dots) + strlen(rest) > width && strpbrk(rest, ".:")) {
-        rest = strpbrk(rest, ".:");
-        rest += strspn(rest, ".:");
+    while (!is_of_a_script(name) && strlen(dots) + strlen(rest) > width) {
+        const char *mark = strpbrk(rest, ".:(");
+        if (!mark || *mark == '(')
+            break;
+        rest = mark + strspn(mark, ".:");
         dots = "...";
     }
     char *fitted = must_format("%s%s", dots, rest);

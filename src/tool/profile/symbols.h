@@ -45,7 +45,8 @@ void symbols_read_kernel(struct symbols *symbols);
 /* A C++, Rust or Fortran name as it is written in source, and any other as it is. */
 char *symbol_demangle(const char *name);
 
-/* A demangled name without its return type, its arguments, and the suffix of a compiler's clone. */
+/* A demangled name without its return type, its arguments, and the suffix of a compiler's clone.
+ * A script's function loses its file's folder. */
 char *symbol_shortened(const char *name);
 
 /* A function's name of any language in at most width bytes, if it can be. What goes first is what
