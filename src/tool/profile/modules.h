@@ -7,6 +7,8 @@
 #include "tool/profile/symbols.h"
 #include "tool/profile/tree.h"
 
+#define PYTHON_INTERPRETER "_PyEval_EvalFrameDefault" /* or a part of it that starts so */
+
 /* What is known about one address. */
 struct site {
     const struct frame *frame;
@@ -14,6 +16,7 @@ struct site {
     const struct frame **inlined; /* innermost first, ending with NULL; or NULL */
     struct unwind_rule *rule;     /* or NULL */
     uint64_t into_function;       /* with a rule: how far past its start */
+    struct lack *lack;            /* what is not known of it, or NULL */
 };
 
 struct module;
@@ -21,12 +24,13 @@ struct module;
 struct modules {
     const struct profile_request *request;
     struct tree *tree;
-    struct remarks *remarks; /* or NULL */
+    struct remarks *remarks; /* or NULL, if nobody will read them */
     struct module *table;
     struct module *kernel;
     struct put_off *put_off;
     unsigned warnings;
-    const char *root; /* of a living process, which may be in a container; or NULL */
+    const char *root;      /* of a living process, which may be in a container; or NULL */
+    bool root_is_doubtful; /* the process may have ended, and its id be another's */
 };
 
 /* id is NULL if the recording has none; then a file that is newer than it is not trusted. */
@@ -42,6 +46,6 @@ const struct site *module_site(struct modules *modules, struct module *module, u
 const struct frame **modules_inlined(struct modules *modules, const struct frame *put_off);
 
 /* Functions are named only if the machine has not been restarted since. */
-const struct frame *modules_kernel_frame(struct modules *modules, uint64_t address, bool same_boot);
+const struct site *modules_kernel_site(struct modules *modules, uint64_t address, bool same_boot);
 
 void modules_free(struct modules *modules);

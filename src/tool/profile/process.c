@@ -1,7 +1,9 @@
 #include "tool/profile/process.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
+#include "record/perf_mappings.h"
 #include "tool/base/figure.h"
 #include "tool/read/pool.h"
 
@@ -9,6 +11,11 @@ struct mapping {
     const struct mapping_record *record;
     uint64_t time;
     struct module *module; /* once it is needed */
+};
+
+struct anonymous_range {
+    UT_hash_handle hh; /* keyed by its start and length */
+    size_t records;
 };
 
 /* The kernel reuses a tid, so each has a list of lives, the newest first. */
@@ -54,10 +61,23 @@ static void note_name(struct process *process, const struct name_record *record,
     }
 }
 
+/* A JIT may change the protection of its memory thousands of times a second, and each time the
+ * kernel tells of that memory again. */
+static bool is_a_repeat(struct process *process, const struct mapping_record *record)
+{
+    if (!mapping_is_anonymous(record)) {
+        HASH_FREE_ALL(process->anonymous);
+        return false;
+    }
+    const uint64_t key[] = {record->start, record->length};
+    return HASH_GET(process->anonymous, key, sizeof key)->records++ > 0;
+}
+
 static void note_mapping(struct process *process, const struct mapping_record *record)
 {
-    APPEND_TO(process->mappings, process->mapping_count) =
-        (struct mapping){record, record_time(&record->header), NULL};
+    if (!is_a_repeat(process, record))
+        APPEND_TO(process->mappings, process->mapping_count) =
+            (struct mapping){record, record_time(&record->header), NULL};
 }
 
 static void note_count(struct process *process, const struct read_record *record)
@@ -162,27 +182,63 @@ static struct mapping *find_mapping(struct process *process, struct place *place
     return before ? before : after;
 }
 
-static bool holds_jit_code(const char *path)
-{
-    return after_prefix(path, "//anon") || after_prefix(path, "/memfd:") ||
-           after_prefix(path, "/anon_hugepage") || after_prefix(path, "/dev/zero") ||
-           after_prefix(path, "[anon") || after_prefix(path, "[heap]");
-}
-
-static const struct frame *jit_frame(struct process *process, uint64_t address)
-{
-    if (!process->has_read_jit && process->same_boot)
-        symbols_read_jit_map(&process->jit_symbols, process->pid, process->owner,
-                             process->stream->born_ns ? process->stream->born_ns
-                                                      : process->stream->started_ns);
-    process->has_read_jit = true;
-    const char *name = symbols_find(&process->jit_symbols, address);
-    return tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "");
-}
-
 static const char *path_of(const struct mapping *mapping)
 {
     return (const char *)(mapping->record + 1);
+}
+
+static void read_jit_map(struct process *process)
+{
+    const struct stream *stream = process->stream;
+    int fd = process->kept_map ? jit_map_open_kept(process->kept_map, stream->started_ns) : -1;
+    if (fd < 0 && process->same_boot)
+        fd = jit_map_open(
+            AT_FDCWD, &(struct jit_owner){process->pid, process->owner,
+                                          stream->born_ns ? stream->born_ns : stream->started_ns});
+    if (fd >= 0)
+        jit_map_read(&process->jit, fd);
+    for (size_t i = 0; i < process->mapping_count; i++)
+        process->is_jvm |= strcmp(base_name(path_of(&process->mappings[i])), "libjvm.so") == 0;
+    process->has_read_jit = true;
+}
+
+static struct lack *uncertain_names(struct remarks *remarks, const char *what, const char *reason)
+{
+    struct lack *lack = remarks_lack(remarks, what, "%s", reason);
+    if (lack)
+        lack->is_hidden = true;
+    return lack;
+}
+
+static struct lack *lack_of_jit_name(const struct process *process)
+{
+    struct remarks *remarks = process->modules->remarks;
+    if (!process->jit.newest.count)
+        return remarks_lack(remarks, "no names",
+                            "they are in generated code that no map names. 'pcrun --jit' gets one "
+                            "from Node, from Python 3.12, and from Java 17 as it exits");
+    if (process->is_jvm)
+        return uncertain_names(remarks, "no names",
+                               "the JVM had discarded that code when it wrote its map. Other early "
+                               "samples may bear the name of code that came later");
+    return remarks_lack(remarks, "no names",
+                        "they are in generated code that the JIT's map leaves out");
+}
+
+static struct site jit_site(struct process *process, uint64_t address)
+{
+    bool was_reused;
+    const char *name = jit_map_find(&process->jit, address, &was_reused);
+    struct site site = {
+        .frame = tree_frame(process->modules->tree, FRAME_JIT, name ? name : "[jit]", "")};
+    if (!name)
+        site.lack = lack_of_jit_name(process);
+    else if (was_reused)
+        site.lack = uncertain_names(
+            process->modules->remarks, "uncertain names",
+            "a JIT has put several functions at their addresses, and its map does not "
+            "say when. They are named after the last");
+    return site;
 }
 
 /* NULL for a JIT's memory. */
@@ -190,10 +246,22 @@ static struct module *module_of(struct process *process, struct mapping *mapping
 {
     const struct mapping_record *record = mapping->record;
     bool has_id = record->header.misc & MISC_MMAP_BUILD_ID && record->build_id.size;
-    if (!mapping->module && (has_id || !holds_jit_code(path_of(mapping))))
+    if (!mapping->module && !mapping_is_anonymous(record))
         mapping->module = modules_find(process->modules, path_of(mapping),
                                        has_id ? &record->build_id : NULL, process->written_unix_ns);
     return mapping->module;
+}
+
+/* A program may copy its code onto huge pages at the same addresses. Only the program's own file,
+ * which is mapped first, is sure not to have been unloaded: the kernel does not tell of that. */
+static struct mapping *program_under(struct process *process, uint64_t address)
+{
+    const char *program = path_of(process->mappings);
+    struct mapping *at = process->mappings, *end = at + process->mapping_count;
+    for (; at < end && !path_is_library(program) && strcmp(path_of(at), program) == 0; at++)
+        if (address - at->record->start < at->record->length)
+            return module_of(process, at) ? at : NULL;
+    return NULL;
 }
 
 static const struct site *find_site(struct process *process, struct place *place, uint64_t time)
@@ -201,8 +269,10 @@ static const struct site *find_site(struct process *process, struct place *place
     struct mapping *mapping = find_mapping(process, place, time);
     if (!mapping)
         return NULL;
-    if (!module_of(process, mapping)) {
-        place->jit_site.frame = jit_frame(process, place->address);
+    if (!module_of(process, mapping) && !(mapping = program_under(process, place->address))) {
+        if (!process->has_read_jit)
+            read_jit_map(process);
+        place->jit_site = jit_site(process, place->address);
         return &place->jit_site;
     }
     return module_site(process->modules, mapping->module,
@@ -222,6 +292,7 @@ void process_set_mappings(struct process *process, struct mapping_record *const 
                           size_t count)
 {
     HASH_FREE_ALL(process->places);
+    HASH_FREE_ALL(process->anonymous);
     process->mapping_count = 0;
     for (size_t i = 0; i < count; i++)
         if (!(records[i]->header.misc & PERF_RECORD_MISC_MMAP_DATA))
@@ -277,6 +348,7 @@ void process_free(struct process *process)
     }
     HASH_FREE_ALL(process->threads);
     HASH_FREE_ALL(process->places);
-    symbols_free(&process->jit_symbols);
+    HASH_FREE_ALL(process->anonymous);
+    jit_map_free(&process->jit);
     free(process->mappings);
 }

@@ -8,6 +8,7 @@
 struct lack {
     UT_hash_handle hh; /* keyed by the reason */
     const char *what;
+    bool is_hidden;   /* the frames themselves do not show it, so less of it is worth a sentence */
     uint64_t samples; /* that hit those addresses */
 };
 
@@ -20,7 +21,7 @@ struct remarks {
 void remarks_add(struct remarks *remarks, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* It may become the sentence "WHAT for 12.5% of the samples: REASON". */
+/* It may become the sentence "WHAT for 12.5% of the samples: REASON". NULL if remarks is. */
 struct lack *remarks_lack(struct remarks *remarks, const char *what, const char *reason_format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -69,6 +69,8 @@ static const struct site *push_user(struct stack *stack, struct process *process
     const struct site *site = process_site(process, pc - !interrupted, time);
     if (!site)
         return NULL;
+    if (stack->depth == 0)
+        stack->lack = site->lack;
     if (site->line && stack->depth == 0)
         push(stack, site->line);
     for (const struct frame **inlined = site->inlined; inlined && *inlined; inlined++)
@@ -79,9 +81,13 @@ static const struct site *push_user(struct stack *stack, struct process *process
 
 static void push_kernel(struct stack *stack, struct process *process, uint64_t address)
 {
-    const struct frame *frame = modules_kernel_frame(process->modules, address, process->same_boot);
-    if (stack->depth == 0 || stack->frames[stack->depth - 1] != frame)
-        push(stack, frame);
+    /* Reading the kernel's symbols takes longer than all else. */
+    bool wants_name = process->same_boot && !process->modules->request->leaves_only;
+    const struct site *site = modules_kernel_site(process->modules, address, wants_name);
+    if (stack->depth == 0)
+        stack->lack = site->lack;
+    if (stack->depth == 0 || stack->frames[stack->depth - 1] != site->frame)
+        push(stack, site->frame);
 }
 
 /* For code without a table, which is mostly a JIT's. */
@@ -98,9 +104,42 @@ static enum step follow_frame_pointer(struct machine *machine)
     return STEP_DONE;
 }
 
+/* Python gives each function a trampoline, which has no table. On x86-64 it only aligns the stack,
+ * unless the frame pointer shows that it has made a frame. */
+static enum step leave_trampoline(struct machine *machine)
+{
+    uint64_t *stack_pointer = &machine->registers[machine->stack_register];
+    if (machine->stack_register != architectures[0].stack_register ||
+        machine->registers[machine->frame_register] == *stack_pointer)
+        return follow_frame_pointer(machine);
+    if (!machine_read(machine, *stack_pointer + machine->word_size, &machine->pc))
+        return STEP_FAILED;
+    *stack_pointer += 2 * (uint64_t)machine->word_size;
+    return STEP_DONE;
+}
+
+/* Go's tables do not mark the functions in which its stacks begin. */
+static bool starts_a_stack(const struct frame *frame)
+{
+    static const char *const starts[] = {"goexit", "mstart", "rt0_go", "mcall", "morestack"};
+    const char *name = after_prefix(frame->name, "runtime.");
+    for (size_t i = 0; name && i < COUNT_OF(starts); i++) {
+        const char *rest = after_prefix(name, starts[i]);
+        if (rest && (!*rest || strcmp(rest, ".abi0") == 0))
+            return true;
+    }
+    return false;
+}
+
 enum step unwind_step(const struct site *site, struct machine *machine)
 {
-    return site->rule ? unwind_rule_apply(site->rule, machine) : follow_frame_pointer(machine);
+    bool is_trampoline = machine->has_left_python && site->frame->kind == FRAME_JIT;
+    machine->has_left_python = after_prefix(site->frame->name, PYTHON_INTERPRETER);
+    if (starts_a_stack(site->frame))
+        return STEP_AT_START;
+    if (site->rule)
+        return unwind_rule_apply(site->rule, machine);
+    return is_trampoline ? leave_trampoline(machine) : follow_frame_pointer(machine);
 }
 
 static struct machine machine_over(const struct architecture *architecture, const char *stack,
@@ -120,7 +159,6 @@ static void unwind(struct stack *stack, struct process *process, struct machine 
                    uint64_t time, struct stepper stepper)
 {
     const uint64_t *stack_pointer = &machine->registers[machine->stack_register];
-    machine->stack_start = *stack_pointer;
     enum step step = STEP_DONE;
     for (const struct site *site;
          step == STEP_DONE && stack->depth < DEEPEST_STACK &&
@@ -137,14 +175,20 @@ static void unwind(struct stack *stack, struct process *process, struct machine 
     stack->is_partial = step != STEP_AT_START;
 }
 
-static void unwind_copy(struct stack *stack, struct process *process, const struct sample *sample,
-                        const struct architecture *architecture)
+/* False if the sample has no registers that are understood here. */
+static bool machine_of_sample(struct machine *machine, const struct stream *stream,
+                              const struct sample *sample)
 {
-    struct machine machine = machine_over(architecture, sample->stack, sample->stack_size);
+    const struct architecture *architecture = architecture_of(stream, sample);
+    if (!sample->registers || !architecture)
+        return false;
+    *machine = machine_over(architecture, sample->stack, sample->stack_size);
     for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++)
-        *(architecture->order[i] == PC ? &machine.pc : &machine.registers[architecture->order[i]]) =
+        *(architecture->order[i] == PC ? &machine->pc
+                                       : &machine->registers[architecture->order[i]]) =
             sample->registers[i];
-    unwind(stack, process, &machine, sample->time, (struct stepper){0});
+    machine->stack_start = machine->registers[machine->stack_register];
+    return true;
 }
 
 struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, size_t size)
@@ -153,6 +197,7 @@ struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, s
     for (size_t i = 0; i < UNWIND_REGISTERS; i++)
         machine.registers[i] = UNKNOWN_REGISTER;
     machine.registers[machine.stack_register] = sp;
+    machine.stack_start = sp;
     machine.pc = pc;
     machine.interrupted = false; /* the call may be its function's last instruction */
     return machine;
@@ -184,23 +229,46 @@ static void follow_chain(struct stack *stack, struct process *process, const str
     }
 }
 
+/* As a leaf, the interpreter stands for the function that it runs: the one whose trampoline has
+ * called it, if Python was asked for those. */
+static void push_python_function(struct stack *stack, struct process *process,
+                                 const struct sample *sample)
+{
+    const struct site *site = process_site(process, sample->ip, sample->time);
+    struct machine machine;
+    if (!site || !site->rule || !after_prefix(site->frame->name, PYTHON_INTERPRETER) ||
+        !machine_of_sample(&machine, process->stream, sample) ||
+        unwind_step(site, &machine) != STEP_DONE)
+        return;
+    const struct site *caller =
+        process_site(process, (machine.pc & machine.address_mask) - 1, sample->time);
+    if (caller && caller->frame->kind == FRAME_JIT && !caller->lack)
+        push(stack, caller->frame);
+}
+
 void unwind_sample(struct stack *stack, struct process *process, const struct sample *sample)
 {
     struct tree *tree = process->modules->tree;
+    struct machine machine;
     stack->depth = 0;
     stack->is_partial = false;
+    stack->lack = NULL;
     if (!process->modules->request->leaves_only) {
         follow_chain(stack, process, sample);
         if (sample->in_kernel && stack->depth == 0)
             push_kernel(stack, process, sample->ip);
-        const struct architecture *architecture = architecture_of(process->stream, sample);
-        if (sample->registers && architecture)
-            unwind_copy(stack, process, sample, architecture);
-    } else if (sample->in_kernel) { /* reading the kernel's symbols takes longer than all else */
-        push(stack, modules_kernel_frame(process->modules, 0, false));
+        if (machine_of_sample(&machine, process->stream, sample))
+            unwind(stack, process, &machine, sample->time, (struct stepper){0});
+    } else if (sample->in_kernel) {
+        push_kernel(stack, process, sample->ip);
+    } else {
+        push_python_function(stack, process, sample);
     }
-    if (stack->depth == 0 && !push_user(stack, process, sample->ip, true, sample->time))
+    if (stack->depth == 0 && !push_user(stack, process, sample->ip, true, sample->time)) {
         push(stack, tree_frame(tree, FRAME_MISSING, "[unknown]", ""));
+        stack->lack = remarks_lack(process->modules->remarks, "no names",
+                                   "no record tells what was mapped at their addresses");
+    }
     if (stack->is_partial)
         stack->frames[stack->depth++] = tree_frame(tree, FRAME_MISSING, "[incomplete]", "");
 }
