@@ -39,14 +39,14 @@ PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' src/packaging/pa
 MAKE_AGAIN = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc))
 
 demo:
-	@$(PACKAGES) install build demo
+	@$(PACKAGES) install build whole demo || $(PACKAGES) check build demo
 	@echo 'Building in $(BUILD)/'; $(MAKE_AGAIN) all
 	seq 5000000 >$(BUILD)/numbers.txt
 	$(if $(filter build,$(BUILD)),wrappers/pcrun,$(BUILD)/pcshim run) -o $(BUILD)/demo.csv -- \
 		xz -T4 -2 -kf $(BUILD)/numbers.txt
 
 test:
-	@$(PACKAGES) install build test
+	@$(PACKAGES) install build whole test
 	@$(MAKE_AGAIN) all unit
 	@$(MAKE_AGAIN) e2e
 

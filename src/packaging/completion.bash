@@ -10,7 +10,7 @@ _pcshim_offer() {
 # Whether the program's own words have begun. $1 is the position of pcrun's first option.
 _pcshim_program_at() {
     local at valued
-    valued=" $(pcshim run --help | sed -nE 's/^ +(-.)?,? *(--[a-z]+) [A-Z].*/\1 \2/p' | tr '\n' ' ')"
+    valued=" $(pcshim run --help | sed -nE 's/^ +(-.)?,? *(--[a-z-]+)? [A-Z]{2}.*/\1 \2/p' | tr '\n' ' ')"
     for ((at = $1; at <= COMP_CWORD; at++)); do
         if [[ ${COMP_WORDS[at]} == -- ]] && ((at < COMP_CWORD)); then
             echo $((at + 1))
@@ -53,13 +53,14 @@ _pcshim() {
     --format)
         case $command in
         flame) _pcshim_offer 'svg folded pprof' ;;
-        compare) _pcshim_offer 'table markdown' ;;
+        compare) _pcshim_offer 'table markdown json' ;;
         *) _pcshim_offer 'table csv json perf html trace' ;;
         esac
         ;;
     *)
         [[ ${COMP_WORDS[COMP_CWORD]} != -* ]] ||
-            _pcshim_offer "$(pcshim "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)"
+            _pcshim_offer "$(pcshim "$command" --help 2>/dev/null |
+                sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p') --help --version"
         ;;
     esac
 }

@@ -15,7 +15,7 @@ if [[ $service == pcshim ]]; then
     (( CURRENT-- ))
 fi
 [[ $command == flame ]] && formats='svg folded pprof'
-[[ $command == compare ]] && formats='table markdown'
+[[ $command == compare ]] && formats='table markdown json'
 
 for line in ${(f)"$(pcshim $command --help 2>/dev/null)"}; do
     [[ $line =~ '^ +((-.), )?(--[a-z-]+)( [A-Z][^ ]*)? *(.*)' ]] || continue

@@ -7,6 +7,8 @@ from support.needs import need_program
 from support.product import ROOT
 
 COMMON = {"--help", "--version"}
+UNLISTED = {"--fail",  # a short form of --fail-above from before --fail-below
+            "--workload"}  # with which doctor --verify starts its own workloads
 pytestmark = pytest.mark.no_counters
 COMMANDS = ["compare", "doctor", "flame", "list", "report", "run"]
 each_command = pytest.mark.parametrize("command", COMMANDS)
@@ -18,7 +20,7 @@ def options_in(text):
 
 def taken_by(place, command):
     spy = place.product.subject("option_spy.c", "-shared", "-fPIC")
-    return options_in(place.pcshim(command, env={"LD_PRELOAD": spy}).stdout)
+    return options_in(place.pcshim(command, env={"LD_PRELOAD": spy}).stdout) - UNLISTED
 
 
 def completed(place, line):
@@ -70,5 +72,5 @@ def test_completion_of_options(here, command):
 def test_completion_of_values(here, command, option):
     """A wrong value's message ends with the right ones."""
     message = here.pcshim(command, option, "wrong", "true", "true", status=None).stderr
-    values = re.split(", | and | or ", re.search(r"(\w+, )*\w+ (and|or) \w+(?=$|, not)", message, re.M)[0])
+    values = re.split(", | and | or ", re.search(r"(?:are|any of) (.*?)($|, not)", message, re.M)[1])
     assert sorted(completed(here, f"pcshim {command} {option} ''").split()) == sorted(values)

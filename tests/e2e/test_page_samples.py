@@ -56,6 +56,10 @@ def test_the_page_says_why_it_lacks_names_or_samples(here, browser):
     show(here, browser, "r.csv")
     remarks = browser.texts("#functions > .remark")
     assert [remarks.count(f"Warning: {text}.") for text in warnings] == [1] * len(warnings)
+    path.write_text("main;work 12\n")
+    [warning] = here.pcshim("report", "r.csv").stderr.splitlines()
+    show(here, browser, "r.csv")
+    assert warning.removeprefix("pcshim: ") in " ".join(browser.texts(".remark"))
 
 
 @pytest.mark.parametrize("form", ["page", "svg"])

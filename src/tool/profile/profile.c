@@ -261,9 +261,8 @@ bool profile_load(struct profile *profile, const struct profile_request *request
         read_files(&loading, request->files);
         remark_on_losses(profile);
         remarks_add_lacks(&profile->remarks, profile->tree.root.samples);
-    } else { /* nothing will be shown that could carry them */
-        if (!request->quiet)
-            profile_warn_of_losses(profile);
+    } else if (!request->quiet) { /* nothing will be printed that could carry them */
+        profile_warn_of_losses(profile);
         remarks_free(&profile->remarks);
     }
     nameless_free(loading.nameless);

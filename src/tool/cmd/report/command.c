@@ -6,22 +6,22 @@
 static const char help[] =
     "usage: pcshim report [OPTION...] PATH...\n\n"
     "Merges saved reports onto stdout. A PATH is a file, a folder, or - for standard input.\n\n"
-    "  --by KEY,...     one line for each thread, name, pool, process, program, rank, host, run,\n"
-    "                   job, region, wait, interval or function\n"
-    "                   (default: pool for the table, else thread)\n"
-    "  --run ID|latest  only this run\n"
-    "  --from T         only the intervals after T: 30s from the start, -30s from the end, or\n"
-    "                   2026-01-31T09:15:02Z\n"
-    "  --to T           only the intervals before T\n"
-    "  --format FORMAT  table (default), csv, json, perf, html or trace\n"
-    "  --columns LIST   show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
-    "  --sort COLUMN    order the lines by it, the largest first; +COLUMN for the smallest\n"
-    "  -M LIST          metrics by name: ipc, ghz, topdown, flops, ...\n"
-    "  --metric 'NAME = FORMULA'\n"
-    "                   a metric of your own: 'faults_per_ms = page-faults / (cpu_ns / 1e6)'\n"
-    "  --tables DIR     take metrics from perf's JSON tables too\n"
-    "  -x SEP, -j       as in perf stat: --format perf with this separator; --format json\n"
-    "  --top N|all      the most lines in a table\n\n"
+    "  --by KEY,...        one line for each thread, name, pool, process, program, rank, host,\n"
+    "                      run, job, region, wait, interval or function\n"
+    "                      (default: pool for the table, else thread)\n"
+    "  --run ID|latest     only this run\n"
+    "  --from T            only the intervals after T: 30s from the start, -30s from the end, or\n"
+    "                      2026-01-31T09:15:02Z\n"
+    "  --to T              only the intervals before T\n"
+    "  --format FORMAT     table (default), csv, json, perf, html or trace\n"
+    "  --columns LIST      show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
+    "  --sort COLUMN       order the lines by it, the largest first; +COLUMN for the smallest\n"
+    "  --top N|all         the most lines in a table\n"
+    "  -M, --metrics LIST  metrics by name: ipc, ghz, topdown, flops, ...\n"
+    "  --metric FORMULA    one of your own: 'per_ms = page-faults / (cpu_ns / 1e6)'\n"
+    "  --tables DIR        take metrics from perf's JSON tables too\n"
+    "  -j, --json          --format json\n"
+    "  -x, --field-separator SEP  --format perf, with this separator\n\n"
     "  pcshim report out/ --by rank --run latest\n"
     "  pcshim report server.csv --from 60s --by name --format csv\n";
 
@@ -32,7 +32,6 @@ static int run_report(int argc, char **argv)
         {"run", required_argument, NULL, 'r'},
         {"from", required_argument, NULL, 'f'},
         {"to", required_argument, NULL, 't'},
-        {"top", required_argument, NULL, 'n'},
         COMMON_OPTIONS,
         {0},
     };
@@ -46,10 +45,8 @@ static int run_report(int argc, char **argv)
             request.load.from = optarg;
         else if (option == 't')
             request.load.to = optarg;
-        else if (option != 'n')
+        else
             return command_common_option(option, argv, help);
-        else if (!top_parse(optarg, &request.options.top))
-            return EXIT_BAD_CALL;
     }
     if (optind == argc) {
         complain("report needs a file or a folder; see --help");

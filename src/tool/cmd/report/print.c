@@ -30,7 +30,8 @@ static const struct report_format *format_named(const char *name)
 
 bool print_options_take(struct print_options *options, int option, const char *value)
 {
-    const char **places[] = {&options->by, &options->format, &options->columns, &options->sort};
+    const char **places[] = {&options->by, &options->format, &options->columns, &options->sort,
+                             &options->top};
     bool is_one = option >= OPTION_BY && option < FIRST_OTHER_OPTION;
     if (is_one)
         *places[option - OPTION_BY] = value;
@@ -70,6 +71,8 @@ bool print_options_valid(const struct print_options *options, const struct layou
         complain("-x needs a separator, as in -x,");
         return false;
     }
+    if (options->top && !top_parse(options->top, &(size_t){0}))
+        return false;
     const struct report_format *format = format_named(options->format);
     unsigned keys = format ? format->usual_keys : 0;
     if (!format || (options->by && !group_keys_parse(options->by, &keys)))
@@ -258,13 +261,14 @@ int report_print(const struct print_request *request, FILE *out)
 {
     struct load_request loading = request->load;
     struct report report = {
-        .top = request->options.top,
         .separator = request->options.separator ? request->options.separator : ",",
         .how_to_see_callers = request->how_to_see_callers ? request->how_to_see_callers
                                                           : " 'pcshim flame' shows their callers."};
     if (!print_options_valid(&request->options, NULL, NULL) ||
         !window_parse(&(struct window){0}, loading.from, loading.to))
         return EXIT_BAD_CALL;
+    if (request->options.top)
+        top_parse(request->options.top, &report.top);
     if (request->options.by)
         group_keys_parse(request->options.by, &report.keys);
     if ((report.keys & (KEY_REGION | KEY_WAIT)) && (loading.from || loading.to)) {

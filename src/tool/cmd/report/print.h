@@ -9,20 +9,27 @@
 
 /* As typed, or NULL. */
 struct print_options {
-    const char *by, *format, *columns, *sort;
+    const char *by, *format, *columns, *sort, *top;
     const char *separator; /* of perf's format */
     struct metric_options metrics;
-    size_t top; /* the most lines in a table, or 0 for the usual number */
 };
 
 /* pcrun and report both take these. */
-enum { OPTION_BY = 256, OPTION_FORMAT, OPTION_COLUMNS, OPTION_SORT, FIRST_OTHER_OPTION };
+enum {
+    OPTION_BY = 256,
+    OPTION_FORMAT,
+    OPTION_COLUMNS,
+    OPTION_SORT,
+    OPTION_TOP,
+    FIRST_OTHER_OPTION
+};
 // clang-format off
 #define PRINT_OPTIONS                                     \
     {"by", required_argument, NULL, OPTION_BY},           \
     {"format", required_argument, NULL, OPTION_FORMAT},   \
     {"columns", required_argument, NULL, OPTION_COLUMNS}, \
     {"sort", required_argument, NULL, OPTION_SORT},       \
+    {"top", required_argument, NULL, OPTION_TOP},         \
     {"field-separator", required_argument, NULL, 'x'},    \
     {"json", no_argument, NULL, 'j'},                     \
     METRIC_OPTIONS

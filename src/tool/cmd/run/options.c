@@ -75,11 +75,12 @@ static void print_help(void)
         "  -q, --quiet            no warnings, and no table unless --by or --format asks for one\n"
         "  -v, --verbose          show what each event became\n"
         "      --waits            also find out what threads wait for, and where\n"
-        "      --by KEYS          group by thread, name, process, program, rank, host, run, job,\n"
-        "                         region, wait or interval\n"
+        "      --by KEYS          group by thread, name, pool, process, program, rank, host, run,\n"
+        "                         job, region, wait, interval or function\n"
         "      --format FORMAT    table, csv, json, perf, html or trace\n"
         "      --columns LIST     show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
         "      --sort COLUMN      order the lines by it, the largest first\n"
+        "      --top N|all        the most lines in the table\n"
         "  -M, --metrics LIST     count and show these: ipc, ghz, topdown, flops, ...; repeatable\n"
         "      --metric FORMULA   one of your own: 'per_ms = page-faults / (cpu_ns / 1e6)'\n"
         "      --tables DIR       take events and metrics from perf's JSON tables too\n"
@@ -92,8 +93,15 @@ static void print_help(void)
         "      --tree             with -p: also their descendants, present and future\n"
         "      --for TIME         with -p: stop after this long\n"
         "  -h, --help, --version\n\n"
-        "As in perf stat and LIKWID: -x SEP, -j, -d, --topdown, --per-thread, -g GROUP, -m, and\n"
-        "with -p --timeout MS. Their other usual flags get the nearest command.\n\n"
+        "As in perf stat and LIKWID, whose other usual flags get the nearest command:\n"
+        "  -x, --field-separator SEP  print in perf's format, with this separator\n"
+        "  -j, --json             --format json\n"
+        "  -d, --detailed         add cache events; repeatable\n"
+        "      --topdown          -M topdown\n"
+        "      --per-thread       --by thread\n"
+        "      --timeout MS       with -p: stop after this long\n"
+        "  -g GROUP               the metrics of a LIKWID group, such as FLOPS_DP\n"
+        "  -m                     --regions likwid\n\n"
         "The exit status is the program's, or 125 for pcrun's own failure, 126 if the program is\n"
         "not executable, 127 if it is not found. 'man pcrun' tells more.");
 }
@@ -297,9 +305,17 @@ static bool settle(struct run *run)
         advise_on_timeout(run);
         return false;
     }
-    bool needs_samples = run->names_jit_code || (run->flame_path && !run->samples_waits);
+    unsigned keys = 0;
+    if (!print_options_valid(&run->printing, NULL, NULL))
+        return false;
+    if (run->printing.by)
+        group_keys_parse(run->printing.by, &keys);
+    run->shows_functions = keys & KEY_FUNCTION;
+    bool needs_samples =
+        run->shows_functions || run->names_jit_code || (run->flame_path && !run->samples_waits);
     if (needs_samples && recording_is_off(run->values[SETTING_SAMPLE]))
         run->values[SETTING_SAMPLE] = DEFAULT_SAMPLE;
+    run->samples_waits |= (keys & KEY_WAIT) != 0;
     char storage[200];
     struct text error = TEXT_OVER(storage);
     enum setting bad = settings_parse(&run->settings, run->values, &error);
@@ -309,11 +325,6 @@ static bool settle(struct run *run)
         return false;
     }
     command_is_quiet = run->settings.log == LOG_QUIET;
-    if (!print_options_valid(&run->printing, NULL, NULL))
-        return false;
-    unsigned keys = 0;
-    if (run->printing.by && group_keys_parse(run->printing.by, &keys))
-        run->samples_waits |= (keys & KEY_WAIT) != 0;
     if (keys & KEY_INTERVAL && !run->settings.interval_ns) {
         complain("--by interval needs intervals; add -I 1s");
         return false;

@@ -46,7 +46,7 @@ bool run_prints_report(const struct run *run)
     const struct print_options *asked = &run->printing;
     if (place->ranks > 1 && (place->rank > 0 || !run->report_is_temporary))
         return false;
-    return asked->by || asked->format || asked->columns || asked->sort ||
+    return asked->by || asked->format || asked->columns || asked->sort || asked->top ||
            (!command_is_quiet && !report_is_on_stderr(run));
 }
 
