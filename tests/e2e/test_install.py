@@ -75,7 +75,7 @@ def test_help_version_and_man_page_agree(here, installed, command):
 
 @pytest.mark.parametrize("line, offers", [
     ("pcshim rep", "report"), ("pcrun --reg", "--regions"), ("pcrun -e cycles,page-f", "cycles,page-faults"),
-    ("pcshim report --by ho", "host"), ("pcshim compare --fail", "--fail-above"), ("pcrun -o r.csv unam", "uname"),
+    ("pcshim report --by ho", "host"), ("pcshim compare --fail-a", "--fail-above"), ("pcrun -o r.csv unam", "uname"),
 ])
 def test_completion(here, installed, line, offers):
     env = {"PATH": f"{installed}/bin:/usr/bin:/bin"}

@@ -76,7 +76,7 @@ static void print_help(void)
         "  -v, --verbose          show what each event became\n"
         "      --waits            also find out what threads wait for, and where\n"
         "      --by KEYS          group by thread, name, process, program, rank, host, run, job,\n"
-        "                         region, wait or interval\n"
+        "                         region, wait, interval or function\n"
         "      --format FORMAT    table, csv, json, perf, html or trace\n"
         "      --columns LIST     show these, recorded or derived: cpu_ns,ipc,page-faults.max\n"
         "      --sort COLUMN      order the lines by it, the largest first\n"
@@ -297,7 +297,15 @@ static bool settle(struct run *run)
         advise_on_timeout(run);
         return false;
     }
-    bool needs_samples = run->names_jit_code || (run->flame_path && !run->samples_waits);
+    if (!print_options_valid(&run->printing, NULL, NULL))
+        return false;
+    unsigned keys = 0;
+    if (run->printing.by)
+        group_keys_parse(run->printing.by, &keys);
+    run->samples_waits |= (keys & KEY_WAIT) != 0;
+    run->prints_functions = (keys & KEY_FUNCTION) != 0;
+    bool needs_samples =
+        run->names_jit_code || run->prints_functions || (run->flame_path && !run->samples_waits);
     if (needs_samples && recording_is_off(run->values[SETTING_SAMPLE]))
         run->values[SETTING_SAMPLE] = DEFAULT_SAMPLE;
     char storage[200];
@@ -309,11 +317,6 @@ static bool settle(struct run *run)
         return false;
     }
     command_is_quiet = run->settings.log == LOG_QUIET;
-    if (!print_options_valid(&run->printing, NULL, NULL))
-        return false;
-    unsigned keys = 0;
-    if (run->printing.by && group_keys_parse(run->printing.by, &keys))
-        run->samples_waits |= (keys & KEY_WAIT) != 0;
     if (keys & KEY_INTERVAL && !run->settings.interval_ns) {
         complain("--by interval needs intervals; add -I 1s");
         return false;

@@ -19,7 +19,7 @@ struct run {
     const char *flame_path, *html_path, *repeats;
     int detail; /* how often -d was given */
     uint64_t linger_ns, duration_ns;
-    bool strict, follows_tree, samples_waits, names_jit_code;
+    bool strict, follows_tree, samples_waits, names_jit_code, prints_functions;
     struct process_identity *targets; /* of -p; at first, only their pids are set */
     size_t target_count;
     char **argv;

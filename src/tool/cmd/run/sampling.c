@@ -48,7 +48,7 @@ bool sampling_prepare(struct run *run)
     if (!sample_setting_parse(&spec, run->settings.sample, &why))
         return recording_refuse(run, SETTING_SAMPLE, true, why.data);
     /* Megabytes a second that nothing would read. A Python function is one frame up. */
-    if (run->report_is_temporary && !run->flame_path && !run->html_path)
+    if (run->report_is_temporary && !run->flame_path && !run->html_path && !run->prints_functions)
         spec.stack_size = run->names_jit_code ? MIN_OF(spec.stack_size, ONE_FRAME_SIZE) : 0;
     enum sampler_verdict verdict = SAMPLER_UNAVAILABLE;
     if (perf_open_is_deadly())
