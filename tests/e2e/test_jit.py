@@ -84,6 +84,15 @@ def test_node(unprivileged, users):
     assert re.search(r"^    \S*inner ", result.stderr, re.M)
 
 
+def test_brief_processes_leave_nothing(here):
+    """They are gone before their records are read. Python's map outlives its exec."""
+    (here / "inside").mkdir()
+    node, python = need_program("node", "nodejs"), need_new_python()
+    script = f"""cd inside; for i in 1 2 3 4; do {node} -e 1; {python} -c 'import os; os.execlp("true", "true")'; done"""
+    here.pcrun("--jit", "-o", "r.csv", "sh", "-c", script, env={"NODE_OPTIONS": "--perf-basic-prof"})
+    assert not leftovers(here)
+
+
 def test_a_log_that_the_user_asked_node_for_stays(here):
     here.pcrun("--jit", "-o", "r.csv", need_program("node", "nodejs"), "--prof", "-e", "1")
     assert [path.suffix for path in leftovers(here)] == [".log"]

@@ -33,7 +33,7 @@ def build(place, command, source="inlining.c"):
 def functions_of(place, program):
     """The range of each function, with its names."""
     names = {}
-    for start, size, name in re.findall(r"^(\w+) (\w+) [TtWw] (.*)", place.run("nm", "-S", program).stdout, re.M):
+    for start, size, name in re.findall(r"^(\w+) (\w+) [TtWwi] (.*)", place.run("nm", "-S", program).stdout, re.M):
         names.setdefault(range(int(start, 16), int(start, 16) + int(size, 16)), []).append(name)
     return names
 

@@ -26,7 +26,7 @@ struct sampled_process {
     struct sample_files *files;
     struct process_identity identity;
     bool has_own_identity; /* from its shim or the tree, and not made up here */
-    bool has_shim, is_paused, is_foreign, was_gone;
+    bool has_shim, is_paused, is_foreign, was_gone, has_called_exec;
     struct recording_origin origin;
     struct mapped mapped;
     struct jit_files jit;
@@ -161,6 +161,8 @@ static void finish_jit(struct sampled_process *process)
 {
     if (process->file && !process->file->failed)
         jit_files_keep(&process->jit, process->file->path, process->origin.started_ns);
+    if (process->has_called_exec) /* the files are the next program's now */
+        return;
     if (getpgid(process->pid) < 0)
         jit_files_tidy(&process->jit, process->pid);
     jit_files_close(&process->jit);
@@ -194,6 +196,10 @@ static struct sampled_process *begin_process(struct sample_files *files, pid_t p
         .origin.started_ns = MAX_OF(started_ns, watch->files->not_before_ns)};
     identity_set_process(&process->identity, pid, 0, started_ns);
     struct sampled_process *former = find_process(files, pid);
+    if (former && former == model) {
+        former->has_called_exec = true;
+        process->jit = former->jit;
+    }
     if (former)
         end_process(former);
     HASH_ADD_INT(files->processes, pid, process);
