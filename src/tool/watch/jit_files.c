@@ -122,9 +122,19 @@ static void remove_node_logs(const char *folder, uint32_t pid)
     free(escaped);
 }
 
+/* Its parent may not have reaped it yet. */
+static bool has_ended(pid_t pid)
+{
+    if (getpgid(pid) < 0)
+        return true;
+    struct ids threads = proc_list_threads(pid);
+    free(threads.list);
+    return threads.count == 1 && task_is_over(pid, pid);
+}
+
 void jit_files_tidy(const struct jit_files *files, pid_t pid)
 {
-    if (!are_ours)
+    if (!are_ours || !has_ended(pid))
         return;
     struct folder *folder = folder_of(pid);
     int fd = open_map(files);

@@ -23,7 +23,7 @@ void jit_files_expect(struct jit_files *files, pid_t pid, uint64_t born_unix_ns)
 
 void jit_files_keep(const struct jit_files *files, const char *samples_path, uint64_t started_ns);
 
-/* Once the process is gone. */
+/* Does nothing while the process lives. */
 void jit_files_tidy(const struct jit_files *files, pid_t pid);
 
 void jit_files_close(struct jit_files *files);

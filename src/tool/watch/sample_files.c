@@ -163,8 +163,7 @@ static void finish_jit(struct sampled_process *process)
         jit_files_keep(&process->jit, process->file->path, process->origin.started_ns);
     if (process->has_called_exec) /* the files are the next program's now */
         return;
-    if (getpgid(process->pid) < 0)
-        jit_files_tidy(&process->jit, process->pid);
+    jit_files_tidy(&process->jit, process->pid);
     jit_files_close(&process->jit);
 }
 
