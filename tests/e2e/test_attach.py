@@ -174,7 +174,7 @@ def test_refusals_name_the_cause_and_touch_no_file(here):
     assert "--paused does not work with -p" in refusal(here, "-p", target.pid, "--paused")
     assert "expected process ids" in refusal(here, "-p", f"{target.pid};7")
     assert "--for: expected a time" in refusal(here, "-p", target.pid, "--for", "0")
-    assert "--for goes with -p" in refusal(here, "--for", "1s", "true")
+    assert "--for and --timeout go with -p" in refusal(here, "--for", "1s", "true")
     assert f"no process {PAST_ANY_PID}" in refusal(here, "-p", f"{target.pid},{PAST_ANY_PID}")
     target.process.kill()
     target.process.wait()

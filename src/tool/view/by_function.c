@@ -136,8 +136,7 @@ static void set_line(struct grid *grid, size_t row, const struct sampled_run *sa
                      const struct function_total *total)
 {
     const struct frame *function = total->place.function;
-    bool is_long = strlen(function->name) > NAME_WIDTH;
-    char *name = is_long ? symbol_shortened(function->name) : must_format("%s", function->name);
+    char *name = symbol_fitted(function->name, NAME_WIDTH);
     set_fitted(grid, row, 0, name, NAME_WIDTH);
     free(name);
     grid_set(grid, row, 1, figure_percent(share_of(sampled, total->weight)).text);

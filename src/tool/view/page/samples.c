@@ -43,7 +43,8 @@ static int by_weight(const void *left, const void *right)
 static json_t *describe_function(const struct function_line *line)
 {
     const struct frame *frame = line->hits->frame;
-    char *brief = frame->kind == FRAME_NATIVE ? symbol_shortened(frame->name) : NULL;
+    bool is_symbol = frame->kind == FRAME_NATIVE || frame->kind == FRAME_JIT;
+    char *brief = is_symbol ? symbol_shortened(frame->name) : NULL;
     json_t *object = json_pack("{so so so so sf so}", "name", shown_text(frame->name), "brief",
                                shown_text(brief ? brief : frame->name), "pool",
                                shown_text(line->pool), "module", shown_text(frame->module), "share",

@@ -14,9 +14,7 @@ enum { LABEL, SHARE, SAMPLES, MODULE, COLUMNS };
 /* A C++ name that is too long loses its arguments and its return type. Free it. */
 static char *function_label(const struct frame *frame)
 {
-    if (frame->kind != FRAME_NATIVE || strlen(frame->name) + 2 <= LABEL_WIDTH)
-        return must_format("  %s", frame->name);
-    char *name = symbol_shortened(frame->name), *label = must_format("  %s", name);
+    char *name = symbol_fitted(frame->name, LABEL_WIDTH - 2), *label = must_format("  %s", name);
     free(name);
     return label;
 }
