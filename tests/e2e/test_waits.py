@@ -94,6 +94,7 @@ def test_python_s_gil(unprivileged):
     script = shutil.copy(SUBJECTS / "gil.py", unprivileged.folder)
     find_out(unprivileged, need_file("/usr/bin/python3", "python3"), script, 700, denied=True)
     assert re.search(r"waiting for Python's GIL in crunch", alarms(unprivileged))
+    assert {row["holder"] for row in unprivileged.rows("r.waits.csv") if row["object"] == "GIL"} == {""}
 
 
 def test_idle_servers_get_no_alarm(unprivileged, waits, rust_waits):

@@ -226,14 +226,16 @@ static void write_without_stack(struct writer *writer, const struct closed *clos
     write_row(writer, closed, SCOPE_STACK, cells, 0);
 }
 
-/* A thread that is ready shows no stack, so its start routine is all that can be named. */
+/* A thread that is ready shows no stack, so its start routine is all that can be named. A bare
+ * address is not: only the threads that were seen asleep have one, and would stand apart. */
 static void write_queueing(struct writer *writer, const struct closed *closed, uint64_t queued_ns)
 {
     char storage[32];
     struct text cpus = TEXT_OVER(storage);
     seat_put_allowed(&cpus, &closed->thread.seat);
     const char *seen = closed->thread.tid == closed->process.pid ? NULL : closed->ledger.routine;
-    char *site = seen ? must_format("%s", seen) : routine_name(closed->thread.routine, "");
+    bool is_named = seen && !strstr(seen, "+0x");
+    char *site = is_named ? must_format("%s", seen) : routine_name(closed->thread.routine, "");
     write_without_stack(writer, closed, WAIT_CPU, cpu_list_count(cpus.data) == 1 ? cpus.data : "",
                         site, queued_ns, closed->ledger.awake_samples);
     free(site);

@@ -148,8 +148,12 @@ static const struct node *explain(struct cause *cause, const struct call *call,
     waiter->sleeper.pc = call->pc;
     waiter->sleeper.sp = call->sp;
     const struct node *node = stacks_read(member->stacks, &waiter->sleeper);
-    if (node && call_is_futex(call))
-        explain_futex(cause, call, stack_facts_of(node), member);
+    if (!node || !call_is_futex(call))
+        return node;
+    explain_futex(cause, call, stack_facts_of(node), member);
+    /* A runtime's lock has a mutex inside, whose owner is only passing through. */
+    if (stack_facts_of(node)->object || strcmp(cause->object, OBJECT_GIL) == 0)
+        waiter->mutex = 0;
     return node;
 }
 
