@@ -3,7 +3,7 @@
 # make test     install what is missing, build, and run the tests
 # make lint | bench | fuzz | install | uninstall | dist | deb | clean
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -59,11 +59,11 @@ HOST_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -U_F
 	-fasynchronous-unwind-tables
 $(BUILD)/obj/src/shim/core/string.o: HOST_FLAGS += -ffreestanding -fno-lto
 
-$(BUILD)/obj/src/tool/%.o: src/tool/%.c | needs
+$(BUILD)/obj/src/tool/%.o: src/tool/%.c Makefile | needs
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/obj/src/%.o: src/%.c
+$(BUILD)/obj/src/%.o: src/%.c Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) $(HOST_FLAGS) -c $< -o $@
 
