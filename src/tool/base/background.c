@@ -6,7 +6,7 @@
 #include "sys/syscall.h"
 #include "sys/text.h"
 
-/* The tool's own are all close-on-exec. */
+/* The tool's own descriptors are all close-on-exec, so any other was inherited. */
 static bool let_go_if_inherited(const char *name, void *unused)
 {
     uint64_t fd;
@@ -32,7 +32,7 @@ pid_t background_start(void (*take_over)(void))
         take_over();
     }
     close(ends[1]);
-    if (pid > 0)
+    if (pid > 0) /* returns once the child has closed its end too */
         sys_read(ends[0], &(char){0}, 1);
     close(ends[0]);
     return pid;

@@ -9,7 +9,7 @@
 #include "sys/syscall.h"
 #include "tool/base/witness.h"
 
-/* A program that is over by then costs no witness. */
+/* The witness starts this late, so that a short run does not pay for it. */
 #define WITNESS_DELAY_NS (10 * NS_PER_MS)
 
 static void take_default_action(int number)
@@ -53,8 +53,7 @@ static void follow_stop(const struct child *child, struct chores chores, int num
     take_default_action(number);
 }
 
-/* The next child that has ended or stopped: its pid, 0 if there is none yet, or -1 if none at all.
- */
+/* The pid of the next child that has ended or stopped; 0 if none has yet; -1 if none is left. */
 static pid_t wait_for_next(const struct child *child, struct chores chores, int *status,
                            struct rusage *rusage)
 {
@@ -101,7 +100,7 @@ static int next_signal(struct child *child, siginfo_t *info, int fd, uint64_t du
     return number;
 }
 
-/* Any signal but a child's end cuts it short. */
+/* Waits for the program's orphans. Any signal but SIGCHLD ends the wait. */
 static void linger(struct child *child, struct chores chores)
 {
     siginfo_t info;

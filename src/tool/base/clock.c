@@ -27,7 +27,9 @@ int wait_for_signal(const sigset_t *signals, siginfo_t *info, int fd, uint64_t d
     static int signal_fd = -1;
     struct timespec timeout = timespec_of(growth(clock_now_ns(), due_ns));
     const struct timespec *limit = due_ns == NEVER ? NULL : &timeout;
-    if (fd && (signal_fd = signalfd(signal_fd, signals, SFD_CLOEXEC)) >= 0) {
+    if (fd)
+        signal_fd = signalfd(signal_fd, signals, SFD_CLOEXEC);
+    if (fd && signal_fd >= 0) {
         ppoll((struct pollfd[]){{fd, POLLIN, 0}, {signal_fd, POLLIN, 0}}, 2, limit, NULL);
         timeout = (struct timespec){0};
         limit = &timeout;

@@ -13,10 +13,12 @@ char *cpuinfo_value(const char *key)
     static char text[4096];
     if (!*text)
         file_read("/proc/cpuinfo", text, sizeof text);
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+    for (const char *line = text; *line; line += strspn(line, "\n")) {
         const char *rest = after_prefix(line, key);
-        if (rest && (rest = after_prefix(rest + strspn(rest, " \t"), ": ")))
-            return must_format("%.*s", (int)strcspn(rest, "\n"), rest);
+        const char *value = rest ? after_prefix(rest + strspn(rest, " \t"), ": ") : NULL;
+        if (value)
+            return must_format("%.*s", (int)strcspn(value, "\n"), value);
+        line += strcspn(line, "\n");
     }
     return NULL;
 }

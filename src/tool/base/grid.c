@@ -71,8 +71,10 @@ char *text_fitted(const char *text, size_t width)
     size_t full = text_width(safe);
     if (full <= width || width < 4)
         return safe;
+    /* Three fifths of the room go to the start, and the rest to the end. */
     const char *head_end = safe, *tail = safe;
-    size_t room = width - 2, tail_room = room - advance(&head_end, room - room * 2 / 5);
+    size_t room = width - strlen("..");
+    size_t tail_room = room - advance(&head_end, room - room * 2 / 5);
     for (size_t skip = full - tail_room; text_width(tail) > tail_room; skip = 2)
         advance(&tail, skip);
     char *fitted = must_format("%.*s..%s", (int)(head_end - safe), safe, tail);
@@ -114,7 +116,9 @@ static size_t column_width(const struct grid *grid, size_t column)
         size_t own = text_width(cell_at(grid, row, column));
         width = MAX_OF(width, own);
     }
-    return width || !column ? MAX_OF(width, text_width(cell_at(grid, 0, column))) : 0;
+    if (column > 0 && width == 0)
+        return 0;
+    return MAX_OF(width, text_width(cell_at(grid, 0, column)));
 }
 
 static size_t span_of(const size_t *widths, size_t first, size_t end, size_t gap)
@@ -138,7 +142,7 @@ bool grid_keep_if_it_fits(struct grid *grid, size_t column)
     return needed <= grid_width;
 }
 
-/* Keeps the start, and the part at which it parts from another label. */
+/* Keeps the label's start, and the part where it begins to differ from the other. */
 static char *fitted_around_difference(const char *label, const char *other, size_t width)
 {
     const char *head_end = label, *from = label;
@@ -154,7 +158,7 @@ static char *fitted_around_difference(const char *label, const char *other, size
     return fitted;
 }
 
-/* The first label that was shortened to a text, and the last that was another. */
+/* By shortened text: the first label that gave it, and a different one that did too, or NULL. */
 struct shortening {
     UT_hash_handle hh;
     const char *first, *other;
@@ -164,12 +168,15 @@ static struct shortening *note_shortening(struct shortening **table, const char 
                                           const char *label)
 {
     struct shortening *known = HASH_GET_STR(*table, fitted);
-    known->first = known->first ? known->first : label;
-    known->other = strcmp(known->first, label) != 0 ? label : known->other;
+    if (!known->first)
+        known->first = label;
+    else if (strcmp(known->first, label) != 0)
+        known->other = label;
     return known;
 }
 
-/* Free each, and the list. One that is like another even at the second try ends in its line. */
+/* Labels that look alike once shortened are shortened around their difference, and failing that
+ * get their row's number. Free each, and the list. */
 static char **distinct_labels(const struct grid *grid, size_t width)
 {
     char **labels = must_alloc(grid->row_count, sizeof *labels);
@@ -210,7 +217,8 @@ static void squeeze_texts(const struct grid *grid, size_t *widths)
            INDENT + widths[0] + span_of(widths, 1, grid->column_count, TIGHT_GAP) > grid_width) {
         size_t widest = 0;
         for (size_t column = 1; column < grid->column_count; column++)
-            widest = is_set_left(grid, column) && widths[column] > widths[widest] ? column : widest;
+            if (is_set_left(grid, column) && widths[column] > widths[widest])
+                widest = column;
         if (widths[widest] <= LABEL_WIDTH_SQUEEZED)
             return;
         widths[widest]--;
@@ -258,7 +266,8 @@ void grid_print(const struct grid *grid, FILE *out)
     bool one_block = span_of(widths, 1, count, TIGHT_GAP) <= squeezed;
     size_t room = one_block ? squeezed : grid_width - INDENT - widths[0];
     for (size_t first = 1, end; first < count; first = end) {
-        for (end = first + 1; end < count && span_of(widths, first, end + 1, TIGHT_GAP) <= room;)
+        end = first + 1;
+        while (end < count && span_of(widths, first, end + 1, TIGHT_GAP) <= room)
             end++;
         if (first > 1)
             fputc('\n', out);

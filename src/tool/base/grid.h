@@ -8,14 +8,14 @@
 
 enum { PAGE_WIDTH = 100 };
 
-/* Lets grids take more than that, if they go to this descriptor and it is a wider terminal. */
+/* Lets grids be wider than PAGE_WIDTH, if this descriptor is a wider terminal. */
 void grids_fit_terminal(int fd);
 
-/* Row 0 holds the headings and column 0 the labels, which are set left. The rest is set right. */
+/* Row 0 holds the headings. Column 0 holds the labels, and is aligned left; the others right. */
 struct grid {
     size_t row_count, column_count;
     char **cells;
-    uint64_t set_left; /* a bit for each other column that is, and may be shortened */
+    uint64_t set_left; /* a bit for each other column that is aligned left, and may be shortened */
 };
 
 struct grid grid_create(size_t row_count, size_t column_count);

@@ -17,14 +17,19 @@ void json_start(void)
 
 json_t *json_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
-    if (string || !text)
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
+    if (string)
         return string;
     size_t size = 3 * strlen(text) + 1;
     struct text mended = text_over(must_alloc(size, 1), size);
     for (size_t length; *text; text += MAX_OF(length, 1)) {
         length = utf8_length(text);
-        text_put_bytes(&mended, length ? text : "\xef\xbf\xbd", length ? length : 3);
+        if (length)
+            text_put_bytes(&mended, text, length);
+        else
+            text_put(&mended, "\xef\xbf\xbd");
     }
     string = json_string(mended.data);
     free(mended.data);

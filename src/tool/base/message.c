@@ -25,14 +25,13 @@ void *must_alloc(size_t count, size_t size)
 void *must_resize(void *block, size_t count, size_t size)
 {
     size_t bytes;
-    return or_die(__builtin_mul_overflow(MAX_OF(count, 1), size, &bytes)
-                      ? NULL
-                      : realloc(block, MAX_OF(bytes, 1)));
+    bool overflows = __builtin_mul_overflow(MAX_OF(count, 1), size, &bytes);
+    return or_die(overflows ? NULL : realloc(block, MAX_OF(bytes, 1)));
 }
 
 void *must_grow(void *list, size_t count, size_t size)
 {
-    bool is_full = (count & (count - 1)) == 0; /* the room doubles */
+    bool is_full = (count & (count - 1)) == 0; /* the room is always a power of 2 */
     return is_full ? must_resize(list, 2 * count, size) : list;
 }
 
@@ -79,9 +78,11 @@ char *printable_copy(const char *text)
 char *escaped_copy(const char *text, const char *specials, char escape)
 {
     char *copy = must_alloc(2 * strlen(text) + 1, 1);
-    for (char *end = copy; *text; *end++ = *text++)
+    for (char *end = copy; *text; text++) {
         if (strchr(specials, *text))
             *end++ = escape;
+        *end++ = *text;
+    }
     return copy;
 }
 

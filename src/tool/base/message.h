@@ -33,6 +33,6 @@ char *escaped_copy(const char *text, const char *specials, char escape);
 /* A stream into memory. Closing it leaves a string to be freed. */
 FILE *must_open_string(char **string);
 
-/* Adds to a string that is NULL or from must_format, after the separator unless it is NULL. */
+/* Adds the separator and the text to a string from must_format; to NULL, only the text. */
 void must_append(char **string, const char *separator, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

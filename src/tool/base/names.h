@@ -9,8 +9,7 @@ struct names {
     size_t count;
 };
 
-/* Copies name into context, a struct names. It has the shape of a name_visitor, and returns true.
- */
+/* Copies name into context, a struct names. Returns true, so that it can serve as a visitor. */
 bool names_add(const char *name, void *context);
 
 void names_sort(struct names *names);

@@ -21,7 +21,7 @@ static struct backlog {
 
 static struct backlog *backlog_of(int fd)
 {
-    return &backlogs[fd != STDERR_FILENO];
+    return fd == STDERR_FILENO ? &backlogs[0] : &backlogs[1];
 }
 
 static void interrupt(int number)
@@ -29,8 +29,8 @@ static void interrupt(int number)
     (void)number;
 }
 
-/* It blocks, since only then does a terminal keep a write apart from the program's. A timer ends
- * it. */
+/* Only a blocking write to a terminal is never mixed with the program's output. So this one blocks,
+ * and a timer interrupts it. */
 static long write_for_a_while(int fd, const void *data, size_t size)
 {
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = TIMER_SIGNAL};

@@ -20,5 +20,5 @@ int outbox_put(int fd, const char *bytes, size_t size);
 /* Whether all for stderr has gone out. If not, leave out what will be stale soon. */
 bool outbox_is_clear(void);
 
-/* What is left goes to a process of its own, which waits for the reader as a pager needs it to. */
+/* Hands what is left to a new process, which waits for as long as a reader such as less takes. */
 void outbox_close(void);

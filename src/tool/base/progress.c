@@ -34,8 +34,10 @@ void progress_start(struct progress *progress, const char *label, uint64_t total
 
 void progress_update(struct progress *progress, uint64_t done)
 {
-    uint64_t now = progress->enabled ? clock_now_ns() : 0;
-    if (!progress->enabled || now < progress->next_draw_ns)
+    if (!progress->enabled)
+        return;
+    uint64_t now = clock_now_ns();
+    if (now < progress->next_draw_ns)
         return;
     done = MIN_OF(done, progress->total);
     char bar[BAR_CELLS + 1] = "", left[32] = "", line[256];

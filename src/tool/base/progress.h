@@ -19,6 +19,5 @@ void progress_start(struct progress *progress, const char *label, uint64_t total
 /* Cheap enough to call thousands of times a second. */
 void progress_update(struct progress *progress, uint64_t done);
 
-/* Wipes the bar: call it before any other output, and at the end. The next update draws it again.
- */
+/* Wipes the bar until the next update. Call it before any other output, and at the end. */
 void progress_clear(struct progress *progress);

@@ -7,8 +7,8 @@
  * whether a program that changes its user must be able to add files. */
 char *temporary_path(const char *name, bool for_any_user);
 
-/* The start of paths there for files that hold nothing, for any user; or NULL, with no complaint.
- * A folder that is made for these alone is best in memory, where it costs next to no time. */
+/* A prefix for the paths of empty marker files, which any user may add; or NULL, with no complaint.
+ * If this call makes the folder, it prefers /dev/shm, where that costs next to no time. */
 char *temporary_path_for_marks(void);
 
 void temporary_remove(void);

@@ -35,8 +35,7 @@ void witness_start(void)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    /* With no signal for its end, only a wait that asks for it reaps it, and not one for orphans.
-     */
+    /* A child that sends no SIGCHLD is passed over by the wait for the program's orphans. */
     witness = (pid_t)sys_call(SYS_clone, 0);
     if (witness == 0) {
         close(ends[0]);
