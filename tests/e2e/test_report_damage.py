@@ -94,7 +94,7 @@ def test_a_decimal_far_down_a_column_of_whole_numbers_is_refused(here):
     table = table_of([thread(events={"mine": 1}) for _ in range(200)])
     table[-1][-1] = "1.250"
     put(here, as_text(table))
-    assert "r.csv:201: column mine holds '1.250', whose mark may" in here.pcshim("report", "r.csv", status=1).stderr
+    assert "r.csv:201: column mine holds '1.250', which may hold" in here.pcshim("report", "r.csv", status=1).stderr
 
 
 def test_a_users_column_has_thousands_where_the_whole_file_does(here):

@@ -11,7 +11,7 @@
 #include "tool/base/figure.h"
 #include "tool/read/pieces.h"
 
-/* Ends the writing of a temporary file, which the file is read from ever after. */
+/* Closes a temporary copy. Unless there was an error, it is read in the file's place from now. */
 static int adopt_copy(struct found_file *file, FILE *copy, int error)
 {
     if (!error && (fflush(copy) != 0 || ferror(copy)))
@@ -63,6 +63,7 @@ static int copy_as_utf8(struct found_file *file, int fd, const char *encoding)
     return copy ? adopt_copy(file, copy, error) : error;
 }
 
+/* UTF-16 shows by its byte order mark, or by how it spells the "sc" of "scope". Else NULL. */
 static const char *wide_encoding(int fd)
 {
     unsigned char start[4];
@@ -79,9 +80,12 @@ static int open_plain(struct found_file *file)
     enum { MOST_KEPT = 64, MOST_KEPT_BYTES = 256 << 20 };
     static uint64_t kept, kept_bytes;
     int fd = open(file->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || !file_name_packer(file->path))
-        return fd < 0 ? -errno : fd;
-    if ((fd = pieces_unpack(file->path, fd)) < 0)
+    if (fd < 0)
+        return -errno;
+    if (!file_name_packer(file->path))
+        return fd;
+    fd = pieces_unpack(file->path, fd);
+    if (fd < 0)
         return fd;
     file->size = (uint64_t)lseek(fd, 0, SEEK_END);
     kept_bytes += file->size;

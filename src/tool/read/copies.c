@@ -23,9 +23,8 @@ static uint64_t hash_of_names(const struct loaded_row *row)
 const char *copies_check(struct copies *copies, const struct loaded_row *row, const char *path,
                          bool is_first_row)
 {
-    uint8_t *hint =
-        &copies->hints[(row->start_ns / NS_PER_US + row_amount(row, AMOUNT_CPU_NS).value) %
-                       COUNT_OF(copies->hints)];
+    uint64_t times = row->start_ns / NS_PER_US + row_amount(row, AMOUNT_CPU_NS).value;
+    uint8_t *hint = &copies->hints[times % COUNT_OF(copies->hints)];
     if (!is_first_row && !*hint)
         return NULL;
     *hint = true;

@@ -41,19 +41,20 @@ static struct loaded_count add_counts(const struct loaded_row *a, const struct l
                                       int amount, uint32_t *notes)
 {
     struct loaded_count left = row_amount(a, amount), right = row_amount(b, amount);
-    struct loaded_count unknown = {.in_file = left.in_file && right.in_file}, sum = unknown;
+    struct loaded_count unknown = {.in_file = left.in_file && right.in_file};
     if (left.measured != right.measured) {
         const struct loaded_row *empty = left.measured ? b : a;
         if (amount_needs_every_row(&b->amounts->list[amount]) && !hides_nothing(empty, amount))
             return unknown;
-        *notes |= empty->notes & NOTE_NEVER_RAN ? NOTE_MULTIPLEXED : 0;
+        if (empty->notes & NOTE_NEVER_RAN)
+            *notes |= NOTE_MULTIPLEXED;
         return left.measured ? left : right;
     }
-    unsigned __int128 both =
-        left.measured ? add_up(b->amounts->list[amount].adding, left.value, right.value) : 0;
-    sum.value = (uint64_t)both;
-    sum.measured = left.measured && both == sum.value;
-    return sum.measured ? sum : unknown;
+    if (!left.measured)
+        return unknown;
+    unsigned __int128 sum = add_up(b->amounts->list[amount].adding, left.value, right.value);
+    return sum <= UINT64_MAX ? (struct loaded_count){(uint64_t)sum, true, unknown.in_file}
+                             : unknown;
 }
 
 /* The later row gives the name and the end. */

@@ -31,7 +31,7 @@ struct search {
 static bool fail(const char *path, int error)
 {
     complain("cannot read %s: %s", path,
-             error == ESPIPE ? "it is no regular file. Save it first" : strerror(error));
+             error == ESPIPE ? "it is not a regular file. Save it first" : strerror(error));
     return false;
 }
 
@@ -69,7 +69,7 @@ static bool add_folder(struct search *search, const char *path)
         return fail(path, errno);
     char *folder = must_format(path[strlen(path) - 1] == '/' ? "%s" : "%s/", path);
     bool fine = true;
-    for (int index = 0; index < count; free(entries[index++])) {
+    for (int index = 0; index < count; index++) {
         const char *name = entries[index]->d_name;
         char *inner = must_format("%s%s", folder, name);
         struct found_file file = {0};
@@ -81,6 +81,7 @@ static bool add_folder(struct search *search, const char *path)
         else if (is_visible && file_name_read(name, &file.role))
             add_if_wanted(search, file, folder, name);
         free(inner);
+        free(entries[index]);
     }
     free(entries);
     free(folder);
@@ -180,17 +181,18 @@ static bool add_stream(struct search *search, const char *path, const struct sta
     return !error || fail(path, error);
 }
 
-/* Or else it stands for the files beside it. One of another kind is refused when it is read. */
+/* Whether to read this very file as samples, and not those beside it. A foreign kind of file counts
+ * as samples too, so that reading it tells the user what it is. */
 static bool is_given_as_samples(const char *path)
 {
     _Alignas(uint64_t) char start[KIND_START_SIZE];
     size_t size = (size_t)MAX_OF(file_read(path, start, sizeof start), 0);
+    bool is_from_perf = size && after_prefix(start, PERF_FILE_MAGIC);
     struct file_role role;
     if (file_name_read(base_name(path), &role))
         return role.kind == FILE_SAMPLES || role.kind == FILE_TRACE ||
-               (role.kind == FILE_ROWS && size && after_prefix(start, PERF_FILE_MAGIC));
-    return (size && after_prefix(start, PERF_FILE_MAGIC)) ||
-           kind_other_than_ours(path, start, size) ||
+               (role.kind == FILE_ROWS && is_from_perf);
+    return is_from_perf || kind_other_than_ours(path, start, size) ||
            strcmp(path + path_extension_start(path), SAMPLES_ENDING) == 0;
 }
 

@@ -32,7 +32,7 @@ struct found_file {
     int copy_fd;     /* a pipe's, a packed or a UTF-16 file's contents, to be read instead; or -1 */
     unsigned scopes; /* the kinds of row that it holds */
     bool read_before; /* so its warnings have been given */
-    bool is_whole;    /* if it lacks its last line end, it lacks no more than that */
+    bool is_whole; /* it is one byte shorter than pcrun left it: only the last line end is gone */
 };
 
 struct files {

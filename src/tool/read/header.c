@@ -8,18 +8,32 @@
 #include "format/cell.h"
 #include "tool/base/message.h"
 
+#define HARD_SPACE "\xc2\xa0"
+
+/* Without the spaces and byte order marks that editors put around it. */
 static const char *trim(const char *name, size_t *length)
 {
-    static const char bom[] = "\xef\xbb\xbf", hard_space[] = "\xc2\xa0";
-    for (const char *rest; (rest = after_prefix(name, bom)) || (rest = after_prefix(name, " ")) ||
-                           (rest = after_prefix(name, hard_space));)
-        name = rest;
-    for (*length = strlen(name);; --*length) {
-        if (*length >= 2 && memcmp(name + *length - 2, hard_space, 2) == 0)
-            --*length;
-        else if (!*length || !isspace((unsigned char)name[*length - 1]))
-            return name;
+    for (;;) {
+        if (*name == ' ')
+            name++;
+        else if (after_prefix(name, HARD_SPACE))
+            name += strlen(HARD_SPACE);
+        else if (after_prefix(name, BYTE_ORDER_MARK))
+            name += strlen(BYTE_ORDER_MARK);
+        else
+            break;
     }
+    size_t end = strlen(name);
+    for (;;) {
+        if (end >= strlen(HARD_SPACE) && after_prefix(name + end - strlen(HARD_SPACE), HARD_SPACE))
+            end -= strlen(HARD_SPACE);
+        else if (end && isspace((unsigned char)name[end - 1]))
+            end--;
+        else
+            break;
+    }
+    *length = end;
+    return name;
 }
 
 #define COLUMN_BIT(identifier) (UINT64_C(1) << COLUMN_##identifier)
@@ -71,7 +85,7 @@ static void restore_spelling(char *name)
     char storage[EVENT_NAME_SIZE], *hyphenated = must_format("%s", name);
     struct text spelling = TEXT_OVER(storage);
     struct generic_code code;
-    for (char *space = hyphenated; (space = strchr(space, ' '));)
+    for (char *space = strchr(hyphenated, ' '); space; space = strchr(space, ' '))
         *space = '-';
     struct span stem = span_until(hyphenated, ":#.");
     if (generic_find(stem, &code, &spelling) && word_is(hyphenated, stem.length, spelling.data))
@@ -115,6 +129,7 @@ void header_clear(struct header *header)
     header->ambiguous_names = NULL;
 }
 
+/* From here on the column is ignored, as one that someone added. */
 static void disown(struct header *header, struct slot *slot)
 {
     *slot->name = '\0';
@@ -168,10 +183,10 @@ void header_read(struct header *header, const struct records *records,
     }
     header->resaved |= !in_written_order(header);
     /* Events follow the note, so one that a user has named ipc is not taken for the ratio. */
-    for (struct slot *slot = header->slots;
-         is_derived && (columns & COLUMN_BIT(NOTE)) && slot->column != COLUMN_NOTE; slot++)
-        if (slot->column == COLUMN_COUNT && *slot->name && is_derived(slot->name))
-            disown(header, slot);
+    if (is_derived && (columns & COLUMN_BIT(NOTE)))
+        for (struct slot *slot = header->slots; slot->column != COLUMN_NOTE; slot++)
+            if (slot->column == COLUMN_COUNT && *slot->name && is_derived(slot->name))
+                disown(header, slot);
     /* Spreadsheets and data frames put their row numbers in front. */
     if (header->field_count > 1 && header->scope_field == 1 && header->slots[0].undecided)
         disown(header, &header->slots[0]);
@@ -181,11 +196,13 @@ void header_learn(struct header *header, const struct records *records)
 {
     for (size_t field = 0; field < header->field_count; field++) {
         struct slot *slot = &header->slots[field];
-        uint64_t value;
-        bool is_lone, is_fixed_amount = slot->column != COLUMN_COUNT &&
-                                        column_table[slot->column].adding != ADDS_NEVER;
-        if (!is_fixed_amount && (slot->column != COLUMN_COUNT || !*slot->name))
+        bool may_hold_counts = slot->column == COLUMN_COUNT
+                                   ? *slot->name != '\0'
+                                   : column_table[slot->column].adding != ADDS_NEVER;
+        if (!may_hold_counts)
             continue;
+        uint64_t value;
+        bool is_lone;
         char mark = value_thousands_mark(records->fields[field], &is_lone);
         if (slot->is_unknown &&
             value_read_count(records->fields[field], &value) >= VALUE_NOT_A_COUNT)
@@ -264,7 +281,8 @@ static uint32_t notes_in(const char *cell)
     if (length >= sizeof last_cell)
         return notes_parse(cell, length);
     memcpy(last_cell, cell, length + 1);
-    return last_notes = notes_parse(cell, length);
+    last_notes = notes_parse(cell, length);
+    return last_notes;
 }
 
 static enum value_state fill_fixed(struct loaded_row *row, enum fixed_column column,
@@ -277,7 +295,8 @@ static enum value_state fill_fixed(struct loaded_row *row, enum fixed_column col
     }
     case COLUMN_LAST_CPU: {
         enum value_state state = value_read_count(cell, &row->number[column]);
-        row->number[column] = state == VALUE_OK ? row->number[column] : NO_NUMBER;
+        if (state != VALUE_OK)
+            row->number[column] = NO_NUMBER;
         return state;
     }
     case COLUMN_COUNTED_PCT:
@@ -292,7 +311,8 @@ static enum value_state fill_fixed(struct loaded_row *row, enum fixed_column col
     default:
         if (column_table[column].unit == UNIT_ID)
             return value_read_count(cell, &row->number[column]);
-        row->text[column] = cell + (*cell == '\'' && cell_starts_formula(cell[1]));
+        bool is_guarded = *cell == '\'' && cell_starts_formula(cell[1]);
+        row->text[column] = is_guarded ? cell + 1 : cell;
         return VALUE_OK;
     }
 }

@@ -11,8 +11,8 @@ struct slot {
     char *name;
     bool is_unknown; /* by its name, it may be an event or someone's own column */
     bool undecided;  /* and no count has been read from it yet */
-    char thousands;  /* the mark that its cells have shown to part thousands, or 0 */
-    char lone_mark;  /* that of a cell such as 1.250, or 0 */
+    char thousands;  /* the thousands separator that its cells have shown, or 0 */
+    char lone_mark;  /* the point or comma of an ambiguous cell such as 1.250, or 0 */
 };
 
 struct header {

@@ -17,7 +17,7 @@ struct loader {
     struct window window;
     struct run_span *spans; /* known only for "latest" and for a window */
     struct own_runs own;
-    bool is_narrowed; /* to the window, which the spans must be known for */
+    bool is_narrowed; /* rows outside the window are left out; false until the spans are known */
     bool progress_hidden;
 };
 
@@ -154,7 +154,10 @@ static bool choose_run(struct loader *loader)
     for (const struct run_span *span = last; span; span = span->hh.next)
         if (span->start_ns >= last->start_ns)
             last = span;
-    loader->run = !latest ? wanted : last ? last->hh.key : NULL;
+    if (!latest)
+        loader->run = wanted;
+    else if (last)
+        loader->run = last->hh.key;
     loader->is_narrowed = loader_has_window(loader);
     return true;
 }

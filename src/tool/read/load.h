@@ -48,7 +48,6 @@ bool loader_rows(struct loader *loader, unsigned scopes, row_visitor *visit, voi
 /* The same, with the deltas that one thread has in a file added up. */
 bool loader_sums(struct loader *loader, unsigned scopes, row_visitor *visit, void *context);
 
-/* One row for each thread. The unattributed rows come too, and in no set order. A thread's deltas
- * are added up. Within a window, and for a thread that a kill left with no row, its intervals are.
- */
+/* One row for each thread, and the unattributed rows, in no set order. A thread's row is the sum of
+ * its deltas; or of its intervals, within a window or if a kill left it no row. */
 bool loader_threads(struct loader *loader, row_visitor *visit, void *context);

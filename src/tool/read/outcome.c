@@ -18,17 +18,23 @@ struct saved_outcome {
     uint64_t outer_cpu_ns, nested_cpu_ns;
 };
 
+#define TEXT(member) #member, offsetof(struct outcome, member)
+
+/* The members that are strings, each saved under its own name. */
 static const struct {
     const char *key;
     size_t offset;
 } texts[] = {
-#define TEXT(member)                              \
-    {                                             \
-#member, offsetof(struct outcome, member) \
-    }
-    TEXT(run),  TEXT(command),   TEXT(only),   TEXT(user_only_reason), TEXT(sampling_remark),
-    TEXT(user), TEXT(cpu_model), TEXT(kernel), TEXT(version),          TEXT(waits_remark),
-#undef TEXT
+    {TEXT(run)},
+    {TEXT(command)},
+    {TEXT(only)},
+    {TEXT(user_only_reason)},
+    {TEXT(sampling_remark)},
+    {TEXT(user)},
+    {TEXT(cpu_model)},
+    {TEXT(kernel)},
+    {TEXT(version)},
+    {TEXT(waits_remark)},
 };
 
 static const char **text_in(const struct outcome *outcome, size_t index)
@@ -43,11 +49,12 @@ json_t *outcome_as_json(const struct outcome *outcome)
     cell_put_time(&start, outcome->start_ns);
     int status = outcome->wait_status;
     bool has_ended = status != STILL_RUNNING;
-    json_t *object = json_pack(
-        "{so so ss so so}", "exit_status",
-        has_ended && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
-        has_ended && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "start",
-        start.data, "wall_ns", json_count(outcome->wall_ns), "cpu_ns", json_count(outcome->cpu_ns));
+    json_t *code = has_ended && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null();
+    json_t *signal =
+        has_ended && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null();
+    json_t *object =
+        json_pack("{so so ss so so}", "exit_status", code, "signal", signal, "start", start.data,
+                  "wall_ns", json_count(outcome->wall_ns), "cpu_ns", json_count(outcome->cpu_ns));
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         json_object_set_new(object, texts[index].key, json_text(*text_in(outcome, index)));
     const struct throttling *seen = &outcome->throttling;
@@ -80,6 +87,15 @@ int outcome_save(const struct outcome *outcome, const char *path, const struct f
     return result;
 }
 
+static int wait_status_in(const json_t *object)
+{
+    const json_t *code = json_object_get(object, "exit_status");
+    const json_t *signal = json_object_get(object, "signal");
+    if (json_is_integer(code))
+        return W_EXITCODE((uint8_t)json_integer_value(code), 0);
+    return json_is_integer(signal) ? WTERMSIG((uint8_t)json_integer_value(signal)) : STILL_RUNNING;
+}
+
 /* Returns what is wrong, or NULL. */
 static const char *read_outcome(json_t *object, struct outcome *outcome, json_error_t *error)
 {
@@ -89,15 +105,11 @@ static const char *read_outcome(json_t *object, struct outcome *outcome, json_er
                        "wall_ns", &wall_ns, "cpu_ns", &cpu_ns) != 0)
         return error->text;
     if (!value_read_time(start, &outcome->start_ns) || wall_ns < 0 || cpu_ns < 0)
-        return "start is no time, or a time is negative";
+        return "start is not a time, or a time is negative";
     outcome->wall_ns = (uint64_t)wall_ns;
     outcome->cpu_ns = (uint64_t)cpu_ns;
     outcome->is_nested = json_is_true(json_object_get(object, "nested"));
-    json_t *code = json_object_get(object, "exit_status"),
-           *signal = json_object_get(object, "signal");
-    outcome->wait_status = json_is_integer(code) ? W_EXITCODE((uint8_t)json_integer_value(code), 0)
-                           : json_is_integer(signal) ? WTERMSIG((uint8_t)json_integer_value(signal))
-                                                     : STILL_RUNNING;
+    outcome->wait_status = wait_status_in(object);
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         *text_in(outcome, index) = json_string_value(json_object_get(object, texts[index].key));
     outcome->metrics = json_object_get(object, "metrics");
@@ -111,7 +123,7 @@ static const char *read_outcome(json_t *object, struct outcome *outcome, json_er
     return NULL;
 }
 
-/* The earliest gives the words, and any failure gives the status. */
+/* The strings come from the one that started first, and the status from any that failed. */
 static struct outcome merged(const struct outcome *sum, const struct outcome *more)
 {
     struct outcome first = more->start_ns < sum->start_ns ? *more : *sum;
@@ -130,10 +142,9 @@ static struct outcome merged(const struct outcome *sum, const struct outcome *mo
 static void load_one(struct outcomes *outcomes, const struct found_file *file, json_t *sizes)
 {
     json_error_t error = {.text = "it is larger than 64 MiB"};
-    json_t *object = file->size <= OUTCOME_MAX ? json_load_file(file->path, 0, &error) : NULL,
-           *size;
+    json_t *object = file->size <= OUTCOME_MAX ? json_load_file(file->path, 0, &error) : NULL;
     struct outcome outcome;
-    const char *name, *problem = object ? read_outcome(object, &outcome, &error) : error.text;
+    const char *problem = object ? read_outcome(object, &outcome, &error) : error.text;
     json_array_append_new(outcomes->documents, object);
     if (problem) {
         complain("%s: warning: left out, with the run's exit status and times: %s", file->path,
@@ -148,6 +159,8 @@ static void load_one(struct outcomes *outcomes, const struct found_file *file, j
         sum->outer_cpu_ns += outcome.cpu_ns;
     /* The nested ones have more only if they ran on other hosts, or the outer file is gone. */
     sum->outcome.cpu_ns = MAX_OF(sum->outer_cpu_ns, sum->nested_cpu_ns);
+    const char *name;
+    json_t *size;
     json_object_foreach(json_object_get(object, "bytes"), name, size) {
         char *path =
             must_format("%.*s%s", (int)(base_name(file->path) - file->path), file->path, name);
@@ -162,9 +175,13 @@ void outcomes_load(struct outcomes *outcomes, struct files *files)
     *outcomes = (struct outcomes){.documents = json_array()};
     json_t *sizes = NULL; /* the first object costs a read of /dev/urandom */
     struct found_file *end = files->list + files->count;
-    for (const struct found_file *file = files->list; file < end; file++)
-        if (file->role.kind == FILE_OUTCOME && file->role.kinship == KIN_OWN)
-            load_one(outcomes, file, sizes = sizes ? sizes : json_object());
+    for (const struct found_file *file = files->list; file < end; file++) {
+        if (file->role.kind != FILE_OUTCOME || file->role.kinship != KIN_OWN)
+            continue;
+        if (!sizes)
+            sizes = json_object();
+        load_one(outcomes, file, sizes);
+    }
     for (struct found_file *file = files->list; file < end; file++)
         file->is_whole =
             json_integer_value(json_object_get(sizes, file->path)) == (json_int_t)file->size + 1;

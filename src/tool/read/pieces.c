@@ -18,7 +18,7 @@ struct placed {
     const char *suffix;
 };
 
-/* A count rises with age, and a date falls. */
+/* Of NAME.1 and NAME.2 the higher count is the older piece, but of two dates the lower is. */
 static bool is_count(const char *suffix)
 {
     return suffix[0] == '.' && strspn(suffix + 1, "0123456789") < ROTATION_DATE_DIGITS;
@@ -67,29 +67,37 @@ static uint64_t no_chores(void *unused)
     return NEVER;
 }
 
-/* The program that packed it is there, while a library for each would slow every pcrun's start. */
+/* Returns 0 or -errno. It runs gzip or the like, since linking their libraries would slow every
+ * start of pcrun. */
+static int run_packer(const char *packer, int in, int out)
+{
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    char *const argv[] = {(char *)packer, "-dc", NULL};
+    int streams[] = {in, out, open("/dev/null", O_WRONLY | O_CLOEXEC)};
+    struct child child = {
+        .path = packer, .argv = argv, .environment = environ, .mask = &mask, .streams = streams};
+    int error = child_start(&child) ? 0 : errno;
+    close(streams[STDERR_FILENO]);
+    if (error)
+        return -error;
+    child_wait(&child, (struct chores){.tend = no_chores});
+    child_raise_endings(&child);
+    if (child.exec_error)
+        return -ENOPKG;
+    return child.wait_status ? -EBADMSG : 0;
+}
+
 int pieces_unpack(const char *path, int fd)
 {
     FILE *plain = tmpfile();
-    int result = plain ? 0 : -errno, nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    sigset_t mask;
-    sigprocmask(SIG_BLOCK, NULL, &mask);
-    char *const argv[] = {(char *)file_name_packer(path), "-dc", NULL};
-    int streams[] = {fd, plain ? fileno(plain) : -1, nowhere};
-    struct child child = {
-        .path = argv[0], .argv = argv, .environment = environ, .mask = &mask, .streams = streams};
-    if (result == 0 && !child_start(&child))
-        result = -errno;
+    int result = plain ? run_packer(file_name_packer(path), fd, fileno(plain)) : -errno;
     if (result == 0) {
-        child_wait(&child, (struct chores){.tend = no_chores});
-        child_raise_endings(&child);
-        result = child.exec_error ? -ENOPKG : child.wait_status ? -EBADMSG : 0;
+        int copy = fcntl(fileno(plain), F_DUPFD_CLOEXEC, 0);
+        result = copy < 0 ? -errno : copy;
     }
-    if (result == 0 && (result = fcntl(fileno(plain), F_DUPFD_CLOEXEC, 0)) < 0)
-        result = -errno;
     if (plain)
         fclose(plain);
-    close(nowhere);
     close(fd);
     return result;
 }

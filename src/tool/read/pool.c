@@ -1,5 +1,6 @@
 #include "tool/read/pool.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,25 +11,15 @@ bool thread_is_unnamed(const char *name, const char *program)
     return strncmp(name, program, KERNEL_NAME_MAX) == 0;
 }
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
-static bool is_letter(char character)
-{
-    return (character | 0x20) >= 'a' && (character | 0x20) <= 'z';
-}
-
 /* Digits end the name, stand alone, or follow a word that is too long to be a label like C2. */
 static bool is_serial(const char *name, size_t start, size_t end)
 {
     if (!name[end])
         return true;
     size_t letters = 0;
-    while (letters < start && is_letter(name[start - letters - 1]))
+    while (letters < start && isalpha((unsigned char)name[start - letters - 1]))
         letters++;
-    return !is_letter(name[end]) && (letters == 0 || letters > 3);
+    return !isalpha((unsigned char)name[end]) && (letters == 0 || letters > 3);
 }
 
 void pool_name(const char *name, const char *program, char pool[POOL_NAME_SIZE])
@@ -38,14 +29,16 @@ void pool_name(const char *name, const char *program, char pool[POOL_NAME_SIZE])
     pool[length] = '\0';
     if (thread_is_unnamed(name, program))
         return;
-    for (size_t end = length, start; end > 0; end = start - (start == end)) {
-        for (start = end; start > 0 && is_digit(pool[start - 1]);)
+    for (size_t end = length; end > 0;) {
+        size_t start = end;
+        while (start > 0 && isdigit((unsigned char)pool[start - 1]))
             start--;
         if (start < end && is_serial(pool, start, end)) {
             pool[start] = '*';
             memmove(pool + start + 1, pool + end, length - end + 1);
             return;
         }
+        end = start < end ? start : end - 1;
     }
 }
 
@@ -54,7 +47,7 @@ static bool is_a_detail(const char *word, size_t length)
     if (word[length - 1] == ':') /* the server's name, or its cluster's */
         return false;
     bool has_mark = strcspn(word, "/[(@=") < length;
-    return has_mark || !is_letter(*word);
+    return has_mark || !isalpha((unsigned char)*word);
 }
 
 /* From "postgres: joe shop [local] idle", the words before those that tell of one client or one
@@ -73,7 +66,8 @@ static bool title_role(const char *title, char role[POOL_NAME_SIZE])
         if (word_is(word, length, "process")) /* nginx's master has its command after that */
             break;
     }
-    snprintf(role, POOL_NAME_SIZE, "%.*s", (int)kept - (title[kept - 1] == ':'), title);
+    size_t without_colon = title[kept - 1] == ':' ? kept - 1 : kept;
+    snprintf(role, POOL_NAME_SIZE, "%.*s", (int)without_colon, title);
     return kept > first;
 }
 

@@ -13,6 +13,6 @@ void pool_name(const char *name, const char *program, char pool[POOL_NAME_SIZE])
 /* Whether a thread just has its program's name, of which the kernel keeps 15 bytes. */
 bool thread_is_unnamed(const char *name, const char *program);
 
-/* What a server's process does, if its title tells: that is put into role, and role is returned.
- * Else its program. */
+/* If the process's title tells its role in a server, as "nginx: worker process" does, copies that
+ * into role and returns role. Else returns the row's program. */
 const char *row_actor(const struct loaded_row *row, char role[POOL_NAME_SIZE]);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "tool/base/message.h"
-#include "tool/read/files.h"
 
 enum {
     TITLE_LINES_MAX = 50,
@@ -72,8 +71,9 @@ static bool line_is_header(struct reader *reader)
     struct records *records = reader->records;
     size_t length;
     const char *line = records_line(records, &length);
-    if (length >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0) {
-        records_skip_bytes(records, 3);
+    size_t mark_length = strlen(BYTE_ORDER_MARK);
+    if (length >= mark_length && memcmp(line, BYTE_ORDER_MARK, mark_length) == 0) {
+        records_skip_bytes(records, mark_length);
         reader->resaved = true;
     }
     struct dialect before = records->dialect;
@@ -149,7 +149,7 @@ static bool take_header(struct reader *reader)
                    AMOUNTS_MAX);
     if (header->ambiguous_names && reader->file->scopes) /* not while it is being inspected */
         say(reader, WARNING, line,
-            "left out %s, where a mark as in 1.250 may part thousands or decimals. "
+            "left out %s, where a cell such as 1.250 may hold thousands or decimals. "
             "If those are counts, save them as plain whole numbers",
             header->ambiguous_names);
     header_prepare_row(&reader->row, &reader->amounts);
@@ -251,7 +251,7 @@ static bool refuse_cell(struct reader *reader, struct cell_fault fault)
     static const char *const causes[] = {
         [VALUE_DIGITS_LOST] = "whose last digits were lost in a spreadsheet. Use the original "
                               "file, or format the column as whole numbers before saving",
-        [VALUE_AMBIGUOUS] = "whose mark may part thousands or decimals. Save the column as "
+        [VALUE_AMBIGUOUS] = "which may hold thousands or decimals. Save the column as "
                             "plain whole numbers",
         [VALUE_NOT_A_COUNT] = "where a whole number from 0 to 2^64-1 belongs",
         [VALUE_NOT_A_NUMBER] = "which is not a number",
@@ -301,9 +301,9 @@ static bool read_rows(struct reader *reader, row_visitor *visit, void *context)
     struct records *records = reader->records;
     bool fine = true;
     reader->has_enough = false;
-    enum record_state state;
-    for (uint64_t count = 0; fine && (state = records_peek(records)) != RECORD_NONE; count++) {
-        if (reader->has_enough)
+    for (uint64_t count = 0; fine && !reader->has_enough; count++) {
+        enum record_state state = records_peek(records);
+        if (state == RECORD_NONE)
             break;
         if (count % ROWS_BETWEEN_UPDATES == 0)
             progress_update(&reader->progress, reader->bytes_done + records_offset(records));

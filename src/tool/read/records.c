@@ -66,8 +66,8 @@ static void read_more(struct records *records)
     records->chunk = MIN_OF(4 * records->chunk, RECORD_MAX);
 }
 
-/* How far from the current place the first line end after from is, itself included. Where the file
- * or the limit comes first, how far that is. */
+/* The number of bytes from the current place through the first line end at or after from. Without
+ * one, up to the end of the file or RECORD_MAX. */
 static size_t line_extent(struct records *records, size_t from)
 {
     for (;; read_more(records)) {
@@ -106,8 +106,9 @@ static bool split_plain(struct records *records, const char *line, size_t length
         word = le64toh(word) ^ delimiters;
         if (count + WORD > FIELDS_MAX)
             return false;
-        for (uint64_t hits = ~(((word & low_bits) + low_bits) | word | low_bits); hits;
-             hits &= hits - 1) {
+        /* The top bit of each byte that is now 0, and so was a delimiter. */
+        uint64_t hits = ~(((word & low_bits) + low_bits) | word | low_bits);
+        for (; hits; hits &= hits - 1) {
             char *delimiter = copy + at + __builtin_ctzll(hits) / 8;
             *delimiter = '\0';
             records->fields[count++] = delimiter + 1;
@@ -163,11 +164,13 @@ static bool split(struct records *records, const char *record, size_t length, bo
         return split_plain(records, record, length);
     const char *end = record + length, delimiter = records->dialect.delimiter;
     const char *first = memchr(record, '"', length), *past = memrchr(record, '"', length) + 1;
-    return (first == record || (first[-1] == delimiter &&
-                                split_plain(records, record, (size_t)(first - 1 - record)))) &&
-           split_quoted(records, first, (size_t)(past - first)) &&
-           (past == end ||
-            (*past == delimiter && split_plain(records, past + 1, (size_t)(end - past - 1))));
+    if ((first > record && first[-1] != delimiter) || (past < end && *past != delimiter))
+        return false;
+    if (first > record && !split_plain(records, record, (size_t)(first - 1 - record)))
+        return false;
+    if (!split_quoted(records, first, (size_t)(past - first)))
+        return false;
+    return past == end || split_plain(records, past + 1, (size_t)(end - past - 1));
 }
 
 static size_t count_quotes(const char *at, const char *end)
@@ -215,7 +218,8 @@ void records_skip_line(struct records *records)
 {
     size_t length;
     const char *line = records_line(records, &length);
-    records->line += length && line[length - 1] == records->dialect.line_end;
+    if (length && line[length - 1] == records->dialect.line_end)
+        records->line++;
     records->at += length;
 }
 

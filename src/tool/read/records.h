@@ -6,6 +6,8 @@
 
 #include "sys/base.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
     RECORD_MAX = 128 * 1024, /* bytes */
     FIELDS_MAX = 2048,

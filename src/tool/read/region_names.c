@@ -29,14 +29,14 @@ char *region_name_improved(const json_t *names, const char *recorded)
     const char *code = after_prefix(recorded, OMP_PREFIX);
     if (!code)
         return NULL;
-    const char *wait = strstr(code, " (wait)");
+    const char *wait = strstr(code, WAIT_ENDING);
     char *work = must_format("%.*s", wait ? (int)(wait - recorded) : -1, recorded);
     const char *known = json_string_value(json_object_get(names, work));
-    char *plain = fortran_demangle(code);
-    char *better = known   ? must_format("%s%s", known, wait ? wait : "")
-                   : plain ? must_format(OMP_PREFIX "%s", plain)
-                           : NULL;
-    free(plain);
     free(work);
+    if (known)
+        return must_format("%s%s", known, wait ? wait : "");
+    char *plain = fortran_demangle(code);
+    char *better = plain ? must_format(OMP_PREFIX "%s", plain) : NULL;
+    free(plain);
     return better;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #define OMP_PREFIX "omp:"
+#define WAIT_ENDING " (wait)"
 
 struct json_t;
 

@@ -1,7 +1,6 @@
 #include "tool/read/row.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "events/generic.h"
 #include "format/waits.h"
@@ -45,7 +44,7 @@ int amounts_find_raw(const struct amounts *amounts, int event, const char *suffi
     return NO_AMOUNT;
 }
 
-/* Whatever its modifiers, and its #2 as a repeat. */
+/* Ignores modifiers such as :u, and the #2 of an event that was given twice. */
 static bool is_among(const char *name, const char *choices)
 {
     char *stem = must_format("%.*s", (int)strcspn(name, ":#"), name);
@@ -54,17 +53,22 @@ static bool is_among(const char *name, const char *choices)
     return found;
 }
 
+static enum unit unit_of_event(const char *name)
+{
+    if (is_among(name, "task-clock,cpu-clock,runqueue-wait"))
+        return UNIT_NS;
+    return is_among(name, "read-bytes,write-bytes,disk-read-bytes,disk-write-bytes") ? UNIT_BYTES
+                                                                                     : UNIT_COUNT;
+}
+
 static struct amount describe_event(const char *name)
 {
     struct generic_code code;
-    bool is_time = is_among(name, "task-clock,cpu-clock,runqueue-wait");
-    bool is_size = is_among(name, "read-bytes,write-bytes,disk-read-bytes,disk-write-bytes");
-    bool is_software = is_time || is_among(name, "sched,syscalls,raw_syscalls,mem") ||
+    enum unit unit = unit_of_event(name);
+    bool is_software = unit == UNIT_NS || is_among(name, "sched,syscalls,raw_syscalls,mem") ||
                        (generic_find_column(name, &code) && code.type == PERF_TYPE_SOFTWARE);
     return (struct amount){.name = must_format("%s", name),
-                           .unit = is_time   ? UNIT_NS
-                                   : is_size ? UNIT_BYTES
-                                             : UNIT_COUNT,
+                           .unit = unit,
                            .adding = ADDS_SUM,
                            .is_event = !column_is_raw(name),
                            .needs_counter = !is_software};
@@ -93,14 +97,18 @@ struct loaded_row *row_copy(const struct loaded_row *row)
 {
     size_t sizes[COLUMN_COUNT], counts_size = (size_t)row->amount_count * sizeof *row->counts;
     size_t size = sizeof *row + counts_size;
-    for (int column = 0; column < COLUMN_COUNT; column++)
-        size += sizes[column] = *row->text[column] ? strlen(row->text[column]) + 1 : 0;
+    for (int column = 0; column < COLUMN_COUNT; column++) {
+        sizes[column] = *row->text[column] ? strlen(row->text[column]) + 1 : 0;
+        size += sizes[column];
+    }
 
     struct loaded_row *copy = must_resize(NULL, size, 1);
     *copy = *row;
     copy->counts = memcpy(copy + 1, row->counts, counts_size);
     char *next = (char *)(copy + 1) + counts_size;
-    for (int column = 0; column < COLUMN_COUNT; next += sizes[column++])
+    for (int column = 0; column < COLUMN_COUNT; column++) {
         copy->text[column] = sizes[column] ? memcpy(next, row->text[column], sizes[column]) : "";
+        next += sizes[column];
+    }
     return copy;
 }

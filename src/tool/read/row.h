@@ -44,7 +44,7 @@ int amounts_add(struct amounts *amounts, const char *name, unsigned scopes);
 /* The PCSHIM_RAW column of an event with this suffix, or NO_AMOUNT. */
 int amounts_find_raw(const struct amounts *amounts, int event, const char *suffix);
 
-/* A largest or latest value stands on one of a process's rows, and the others do not lack it. */
+/* A largest or latest value is on just one row of a process, so an empty cell is no gap in it. */
 static inline bool amount_needs_every_row(const struct amount *amount)
 {
     return amount->adding != ADDS_LARGEST && amount->adding != ADDS_LATEST;
@@ -117,9 +117,9 @@ static inline bool row_is_from_outside(const struct loaded_row *row)
 static inline unsigned __int128 add_up(enum adding adding, unsigned __int128 earlier,
                                        unsigned __int128 later)
 {
-    return adding == ADDS_LARGEST  ? MAX_OF(earlier, later)
-           : adding == ADDS_LATEST ? later
-                                   : earlier + later;
+    if (adding == ADDS_LARGEST)
+        return MAX_OF(earlier, later);
+    return adding == ADDS_LATEST ? later : earlier + later;
 }
 
 /* "lock cache_lock". Free it. */

@@ -110,7 +110,7 @@ static bool has_rows_of(const struct found_file *file, enum kinship kinship)
     return file->role.kind == FILE_ROWS && file->role.kinship == kinship;
 }
 
-/* What a folder holds under a rotated name is anybody's piece, and may be a backup instead. */
+/* A file with a rotated name that was only found in a folder may be a backup, and not a piece. */
 static bool is_found_piece(const struct found_file *file)
 {
     return has_rows_of(file, KIN_OWN) && !file->named && file_name_is_piece(file->path);

@@ -16,9 +16,9 @@ void spans_widen(const struct loaded_row *row, void *spans);
 
 struct own_runs {
     uint64_t not_before_ns;
-    struct run_span *spans; /* by the files of KIN_OWN; known only if there are others */
-    struct run_span *live;  /* those that such files start with, if there are rotated pieces */
-    bool takes_any_piece;
+    struct run_span *spans; /* the runs in the files of KIN_OWN; known only if there are others */
+    struct run_span *live;  /* the runs that such files start with, if there are rotated pieces */
+    bool takes_any_piece;   /* --run names a run, which may lie in old pieces only */
     struct stranger *strangers;
 };
 

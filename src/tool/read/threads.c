@@ -37,7 +37,7 @@ static void add_main_row(const struct loaded_row *row, void *context)
     struct thread_pass *pass = context;
     struct series *series = pass->series ? series_of(pass, row) : NULL;
     if (series) {
-        /* Only these leave a thread running, with intervals that a later row should have summed. */
+        /* After these two ends the thread runs on, so its later intervals are not in this row. */
         const char *end = row->text[COLUMN_END];
         bool goes_on = strcmp(end, "exec") == 0 || strcmp(end, "seccomp") == 0;
         series->reported = true;

@@ -28,7 +28,9 @@ static bool tidy(const char *cell, char *out)
             out[length++] = ' ';
         cell = rest ? rest : cell + 1;
     }
-    out[length - (length && out[length - 1] == ' ')] = '\0';
+    if (length && out[length - 1] == ' ')
+        length--;
+    out[length] = '\0';
     return !*cell;
 }
 
@@ -79,7 +81,10 @@ static const char *skip_grouped_digits(const char *number)
     char separator = *at;
     if (digits > 3 || *number == '0' || !separator)
         return end;
-    while (*at == separator && ((digits = strspn(at + 1, "0123456789")) == 2 || digits == 3)) {
+    while (*at == separator) {
+        digits = strspn(at + 1, "0123456789");
+        if (digits != 2 && digits != 3)
+            break;
         at += 1 + digits;
         if (digits == 3)
             end = at;
@@ -149,10 +154,13 @@ char value_thousands_mark(const char *cell, bool *is_lone)
 static uint64_t scan_fraction(const char **cursor)
 {
     uint64_t billionths = 0;
-    if (**cursor != '.' && **cursor != ',')
+    const char *at = *cursor;
+    if (*at != '.' && *at != ',')
         return 0;
-    for (uint64_t unit = NS_PER_S / 10; is_digit(*++*cursor); unit /= 10)
-        billionths += unit * (uint64_t)(**cursor - '0');
+    at++;
+    for (uint64_t unit = NS_PER_S / 10; is_digit(*at); unit /= 10)
+        billionths += unit * (uint64_t)(*at++ - '0');
+    *cursor = at;
     return billionths;
 }
 
@@ -162,7 +170,7 @@ static bool scan_percent(const char *cell, double *value)
     if (!scan_unsigned(&cell, 10, &whole))
         return false;
     *value = (double)whole + (double)scan_fraction(&cell) / 1e9;
-    return !*cell || !cell[strspn(cell, " %")];
+    return !cell[strspn(cell, " %")];
 }
 
 enum value_state value_read_percent(const char *cell, double *value)
@@ -199,7 +207,8 @@ static int scan_part_after(const char **cursor, char mark, char other_mark)
 static int64_t days_since_1970(int year, int month, int day)
 {
     /* With years that start in March, the leap day comes last. */
-    year -= month <= 2;
+    if (month <= 2)
+        year--;
     int day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
     return year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - 719468;
 }
@@ -210,8 +219,10 @@ static bool scan_zone(const char *at, int *minutes)
         at++;
     *minutes = 0;
     if (*at == '+' || *at == '-') {
-        int sign = *at++ == '-' ? -1 : 1, hours = scan_part(&at, 2);
-        at += *at == ':';
+        int sign = *at++ == '-' ? -1 : 1;
+        int hours = scan_part(&at, 2);
+        if (*at == ':')
+            at++;
         int rest = scan_part(&at, 2);
         *minutes = sign * (hours * 60 + MAX_OF(rest, 0));
         return hours >= 0 && !*at;

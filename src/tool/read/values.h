@@ -1,5 +1,4 @@
-/* values.h: numbers and times in cells, as the shim writes them and as spreadsheets rewrite them.
- */
+/* values.h: numbers and times in cells, as the shim writes them or a spreadsheet rewrites them. */
 #pragma once
 
 #include "sys/base.h"
@@ -16,8 +15,8 @@ enum value_state {
 /* Takes 1234567, 1,234,567, 1.234.567, 1 234 567, 1234567.0 and 1.234567E+06. */
 enum value_state value_read_count(const char *cell, uint64_t *value);
 
-/* The point or comma that parts a count's thousands, or 0. is_lone says that it may as well part
- * decimals, as in 1.250. */
+/* A count's thousands separator, if that is a point or a comma; or 0. is_lone says that it may as
+ * well be a decimal mark, as in 1.250. */
 char value_thousands_mark(const char *cell, bool *is_lone);
 
 /* Takes 99.5, 99,5 and 99.5%. */
