@@ -127,7 +127,7 @@ def test_random_formulas_agree_with_python(here):
     ("x = cpu_ns-user_ns", 5, "A minus needs spaces"), ("x = 2 * nothing", 9, "nothing"), ("x = 2^3", 6, r"one of \+"),
     ("x = 1,5", 6, r"one of \+"), ("x = 2 × 3", 7, r"one of \+"), ('x = "a', 5, "never closed"),
     ("x = sqrt(2)", 5, "no such function"), ("x = 1 + x", 9, "from itself"), ("x = host", 5, "no figure"),
-    ("x = 1e999", 5, "no number"), ("x cpu_ns", 3, "NAME = FORMULA"), ("x = \x1b[2J", 5, r"\\x1b"),
+    ("x = 1e999", 5, "not a number"), ("x cpu_ns", 3, "NAME = FORMULA"), ("x = \x1b[2J", 5, r"\\x1b"),
     ("x = " + "(" * 70 + "1" + ")" * 70, 70, "limit is 64"), ("x = " + "1 + " * 2000 + " " * 200 + "1", 8193, "8192 bytes"),
 ], ids=range(17))
 def test_a_bad_formula_gets_the_position_of_its_fault(here, formula, position, cause):

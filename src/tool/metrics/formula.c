@@ -116,7 +116,7 @@ double formula_value(const struct formula *formula, const double *inputs)
         else if (step->operation == INPUT)
             value = inputs[step->input];
         else if (step->operation == CHOOSE)
-            value = isnan(values[from[2]]) ? NAN : values[from[values[from[2]] == 0]];
+            value = isnan(values[from[2]]) ? NAN : values[values[from[2]] != 0 ? from[0] : from[1]];
         else
             value = finite_or_nan(apply(step->operation, values[from[0]], values[from[1]]));
         // NOLINTEND(clang-analyzer-core.*)
@@ -207,7 +207,8 @@ static bool take(struct parser *parser, const char *expected)
 {
     struct span token = next_token(parser);
     bool is_there = word_is(token.start, token.length, expected);
-    parser->at += is_there ? token.length : 0;
+    if (is_there)
+        parser->at += token.length;
     return is_there;
 }
 
@@ -285,7 +286,7 @@ static int read_number(struct parser *parser)
     char *end;
     double number = strtod(parser->at, &end);
     if (end == parser->at || !isfinite(number))
-        return fail(parser, "this is no number that can be used");
+        return fail(parser, "this is not a number, or too large a one");
     parser->at = end;
     return add_constant(parser, number);
 }

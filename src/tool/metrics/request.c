@@ -24,12 +24,13 @@ static bool add_from_tables(struct metric_request *request, json_t *entries)
         char *refusal;
         struct definition *definition =
             tables_define(request->tables, entry, &request->definitions, &refusal);
-        if (definition)
+        if (definition) {
             definition->is_shown = true;
-        else
+            added++;
+        } else {
             complain("%s %s: %s", json_array_size(entries) > 1 ? "leaving out" : "cannot measure",
                      entry_text(entry, "MetricName"), refusal);
-        added += definition != NULL;
+        }
         free(refusal);
     }
     return added > 0;
@@ -60,7 +61,7 @@ bool metric_request_add(struct metric_request *request, const char *name)
     const struct named_set *set = named_set_find(span_of(set_name));
     const struct built_in_metric *metric = metric_named(span_of(set_name + 1));
     const struct definition *defined = definitions_find(&request->definitions, name);
-    /* perf's groups have capitals, so flops stays pcshim's beside their Flops. */
+    /* Letter case tells pcshim's set flops from perf's group Flops. */
     bool is_own = (defined && defined->is_shown) || (set && strcmp(set->name, set_name) == 0);
     json_t *entries = tables_metrics_named(is_own ? NULL : request->tables, name);
     bool fine = json_array_size(entries) || defined || set || metric;

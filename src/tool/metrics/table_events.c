@@ -63,7 +63,10 @@ static uint64_t code_of_fixed_counter(const char *name)
 
 static const char *term_of_register(uint64_t index)
 {
-    return index == 0x3f6 ? "ldlat" : index == 0x3f7 ? "frontend" : "offcore_rsp";
+    enum { MSR_LOAD_LATENCY = 0x3f6, MSR_FRONTEND = 0x3f7 };
+    if (index == MSR_LOAD_LATENCY)
+        return "ldlat";
+    return index == MSR_FRONTEND ? "frontend" : "offcore_rsp";
 }
 
 static char *terms_of(json_t *entry)
@@ -200,10 +203,9 @@ static bool put_item(const struct tables *tables, FILE *out, const struct list_i
     /* Arm's tables are those of CPU 0, and say nothing of other core types. */
     bool is_mixed_arm = tables->cores.count > 1 && json_object_get(meant, "cpu");
     if (socket_pmu)
-        complain(
-            "cannot count %s: its PMU, %s, counts a whole socket, not a thread. Use 'perf stat "
-            "-a'",
-            text, socket_pmu);
+        complain("cannot count %s: its PMU, %s, counts a whole socket, not a thread. "
+                 "Use 'perf stat -a'",
+                 text, socket_pmu);
     else if (!json_object_size(meant))
         fputs(text, out);
     else if (is_same_on_every_core(tables, meant))

@@ -28,7 +28,7 @@ char *entry_metric_name(json_t *entry)
 
 static bool is_in_group(json_t *entry, const char *group)
 {
-    for (const char *at = entry_text(entry, "MetricGroup"); *at; at += *at == ';') {
+    for (const char *at = entry_text(entry, "MetricGroup"); *at; at += strspn(at, ";")) {
         struct span item = span_until(at, ";");
         if (word_is(item.start, item.length, group))
             return true;
@@ -64,10 +64,14 @@ static char *take_word(struct translation *translation)
     bool in_modifiers = false;
     const char *at = translation->at;
     for (; isalnum((unsigned char)*at) || is_one_of(*at, "_.:@#\\"); at++) {
-        at += *at == '\\' && at[1];
+        if (*at == '\\' && at[1])
+            at++;
         slashes += *at == '@';
         in_modifiers |= *at == ':' || slashes == 2;
-        fputc(*at == '@' ? '/' : in_modifiers ? *at : tolower((unsigned char)*at), out);
+        if (*at == '@')
+            fputc('/', out);
+        else
+            fputc(in_modifiers ? *at : tolower((unsigned char)*at), out);
     }
     translation->at = at;
     fclose(out);
@@ -117,7 +121,8 @@ static void put_answer(struct translation *translation, const char *question)
     translation->at += strspn(translation->at, " (");
     char *argument = take_word(translation);
     translation->at += strspn(translation->at, " ");
-    translation->at += *translation->at == ')';
+    if (*translation->at == ')')
+        translation->at++;
     if (strcmp(question, "has_event") == 0)
         fprintf(translation->out, "%d", has_event(translation->tables, argument));
     else if (strcmp(question, "strcmp_cpuid_str") == 0)
@@ -177,22 +182,34 @@ static void put_word(struct translation *translation)
     free(word);
 }
 
+static void put_sign(FILE *out, char sign)
+{
+    if (sign == '|')
+        fputs(" or ", out);
+    else if (sign == '^')
+        fputs(" xor ", out);
+    else if (sign == '&')
+        fputs(" and ", out);
+    else
+        fputc(sign, out);
+}
+
 static char *translate(const struct tables *tables, json_t *entry, json_t *named)
 {
     char *formula, *end;
     struct translation translation = {tables, entry_text(entry, "Unit"),
                                       entry_text(entry, "MetricExpr"), must_open_string(&formula),
                                       named};
-    for (char next; (next = *translation.at);) {
+    while (*translation.at) {
+        char next = *translation.at;
         if (isalpha((unsigned char)next) || is_one_of(next, "_#\\")) {
             put_word(&translation);
-        } else if (isdigit((unsigned char)next)) { /* whose e is no name */
+        } else if (isdigit((unsigned char)next)) { /* whole, so that the e of 1e9 is not a name */
             (void)strtod(translation.at, &end);
             fwrite(translation.at, 1, (size_t)(end - translation.at), translation.out);
             translation.at = end;
         } else {
-            const char *word = next == '|' ? " or " : next == '^' ? " xor " : " and ";
-            fputs(is_one_of(next, "|^&") ? word : (char[]){next, '\0'}, translation.out);
+            put_sign(translation.out, next);
             translation.at++;
         }
     }
@@ -207,7 +224,8 @@ static void take_scale(struct definition *definition, const char *scale_and_unit
     double scale = strtod(scale_and_unit, &unit);
     definition->is_share = *unit == '%' || after_prefix(unit, "percent");
     definition->scale = unit == scale_and_unit || !isfinite(scale) ? 1 : scale;
-    definition->scale /= definition->is_share ? 100 : 1;
+    if (definition->is_share)
+        definition->scale /= 100;
     definition->unit = *unit && !definition->is_share ? unit : NULL;
 }
 

@@ -149,7 +149,7 @@ static char *find_model(const struct tables *tables, const char *architecture)
 static bool load_file(const char *path, json_t *entries)
 {
     struct stat status;
-    json_error_t error = {.text = "it is no file of up to 64 MiB"};
+    json_error_t error = {.text = "it is not a regular file of up to 64 MiB"};
     bool is_usable =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= FILE_SIZE_MAX;
     json_t *content = is_usable ? json_load_file(path, 0, &error) : NULL;

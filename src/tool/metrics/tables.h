@@ -40,8 +40,7 @@ char *tables_refusal(const struct tables *tables, const char *event);
  * tables it is a copy. */
 char *tables_encode(const struct tables *tables, const char *list);
 
-/* A new array of the entries for a metric, or else for the members of a group. tables may be NULL.
- */
+/* A new array of a metric's entries, or else those of a group's members. tables may be NULL. */
 json_t *tables_metrics_named(const struct tables *tables, const char *name);
 
 /* Defines a metric of the tables and all that it names, unless they are defined. Returns it, or

@@ -117,20 +117,15 @@ static bool is_a_problem(const struct run_summary *run, const struct group *wait
 static char *object_in_words(const struct group *wait)
 {
     const char *object = wait->first->text[COLUMN_OBJECT];
-    switch (wait_kind_of(wait)) {
-    case WAIT_CPU:
-        return must_format(*object ? "CPU %s" : "a CPU%s", object);
-    case WAIT_PIPE:
-        if (*object == '(')
-            return must_format(object_ends_with(wait, OBJECT_FULL) ? "a full pipe"
-                                                                   : "an empty pipe");
-        break;
-    default:
-        if (strcmp(object, OBJECT_GIL) == 0)
-            return must_format("Python's GIL");
-    }
-    return must_format(*object && *object != '(' ? "the %s%s%s" : "a %s%s%s",
-                       wait_kind_name(wait_kind_of(wait)), *object ? " " : "", object);
+    enum wait_kind kind = wait_kind_of(wait);
+    if (kind == WAIT_CPU)
+        return *object ? must_format("CPU %s", object) : must_format("a CPU");
+    if (kind == WAIT_PIPE && *object == '(')
+        return must_format(object_ends_with(wait, OBJECT_FULL) ? "a full pipe" : "an empty pipe");
+    if (kind != WAIT_PIPE && strcmp(object, OBJECT_GIL) == 0)
+        return must_format("Python's GIL");
+    return must_format(*object && *object != '(' ? "the %s%s%s" : "a %s%s%s", wait_kind_name(kind),
+                       *object ? " " : "", object);
 }
 
 /* wait is the longest of its kind in its pool. */

@@ -21,7 +21,8 @@ static struct datum read_amount(const struct column *column, const struct line *
     bool is_span =
         line->amounts->list[amount].adding == ADDS_SPAN && group->start_ns && group->rows > 1;
     datum.whole = is_span ? group->end_ns - group->start_ns : group_sum(group, amount)->value;
-    /* A sliver of unattributed time is none the larger for being folded in with idle threads. */
+    /* A sum of minor lines is marked only if the total is: a little unattributed time would look
+     * large beside their idle threads. */
     datum.partial = group_falls_short(group, amount) &&
                     (!line->is_sum || group_falls_short(line->total, amount));
     datum.estimate = group_is_estimate(group, amount);
@@ -33,26 +34,20 @@ static struct datum read_statistic(const struct column *column, const struct lin
 {
     const struct sum *sum = group_sum(line->group, column->inputs[0]);
     const char *suffix = strrchr(column->name, '.');
-    wide_count value = sum->threads;
-    if (strcmp(suffix, ".n") != 0) {
-        if (!sum->threads)
-            return missing;
-        value = strcmp(suffix, ".min") == 0   ? sum->min
-                : strcmp(suffix, ".max") == 0 ? sum->max
-                                              : (sum->thread_sum + sum->threads / 2) / sum->threads;
-    }
-    return (struct datum){.kind = DATUM_WHOLE, .number = (double)value, .whole = value};
-}
-
-static struct datum read_ratio(const struct column *column, const struct line *line)
-{
-    double ratio = group_ratio(line->group, column->inputs[0], column->inputs[1]);
-    return ratio < 0 ? missing : (struct datum){.kind = DATUM_REAL, .number = ratio};
+    if (strcmp(suffix, ".n") == 0)
+        return datum_whole(sum->threads);
+    if (!sum->threads)
+        return missing;
+    if (strcmp(suffix, ".mean") == 0)
+        return datum_whole((sum->thread_sum + sum->threads / 2) / sum->threads);
+    return datum_whole(strcmp(suffix, ".min") == 0 ? sum->min : sum->max);
 }
 
 struct datum column_read(const struct column *column, const struct line *line)
 {
-    return column->derive ? column->derive(column, line) : read_ratio(column, line);
+    if (column->derive)
+        return column->derive(column, line);
+    return datum_real(group_ratio(line->group, column->inputs[0], column->inputs[1]));
 }
 
 bool column_is_event_ratio(const struct column *column)
@@ -74,9 +69,9 @@ struct figure datum_figure(struct datum datum, enum unit unit)
 {
     if (datum.kind == DATUM_WHOLE || datum.kind == DATUM_REAL)
         return figure_marked(figure_in(unit, datum.number), datum.partial, datum.estimate);
-    return figure_format("%s", datum.kind == DATUM_TEXT      ? datum.text
-                               : datum.kind == DATUM_MISSING ? "-"
-                                                             : "");
+    if (datum.kind == DATUM_MISSING)
+        return figure_format("-");
+    return figure_format("%s", datum.kind == DATUM_TEXT ? datum.text : "");
 }
 
 static int folded(char character)
@@ -103,12 +98,13 @@ static struct column *named_exactly(const struct columns *columns, const char *n
 const struct column *columns_find(const struct columns *columns, const char *name, size_t length)
 {
     const struct column *found = named_exactly(columns, name, length);
-    for (const struct column *column = columns->list;
-         !found && column < columns->list + columns->count; column++)
+    if (found)
+        return found;
+    FOR_EACH_COLUMN(column, columns)
         if (is_spelled(column->name, name, length) || is_spelled(column->title, name, length) ||
             (column->brief && is_spelled(column->brief, name, length)))
-            found = column;
-    return found;
+            return column;
+    return NULL;
 }
 
 const struct column *columns_named(const struct columns *columns, const char *name)

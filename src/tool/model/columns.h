@@ -34,6 +34,18 @@ struct datum {
     wide_count whole;
 };
 
+static inline struct datum datum_whole(wide_count count)
+{
+    return (struct datum){.kind = DATUM_WHOLE, .number = (double)count, .whole = count};
+}
+
+/* A negative number stands for a missing one, as the functions of group.h return it. */
+static inline struct datum datum_real(double number)
+{
+    return number < 0 ? (struct datum){.kind = DATUM_MISSING}
+                      : (struct datum){.kind = DATUM_REAL, .number = number};
+}
+
 /* The kinds of table, by what their lines are. */
 enum {
     ON_POOLS = 1 << 0,
@@ -53,9 +65,9 @@ enum {
 enum { LAST_TURN = 5 };
 
 struct column {
-    const char *name; /* in csv and json, and for --columns and --sort */
-    const char *title,
-        *brief; /* for people; brief is for the crowded tables of pools and regions */
+    const char *name;  /* in csv and json, and for --columns and --sort */
+    const char *title; /* for people */
+    const char *brief; /* a shorter title, for the crowded tables of pools and regions */
     const char *help;
     enum unit unit;
     unsigned scopes; /* the kinds of row that it can be had from */
@@ -66,7 +78,8 @@ struct column {
     enum wait_kind wait;
     bool is_ratio; /* so csv and json have it unasked */
 
-    /* Which tables show it unasked. On the spare ones it takes, in its turn, what room is left. */
+    /* on has the tables that show it unasked. Those that are also in spare_on show it only if there
+     * is room, which goes to the lowest turn first. */
     unsigned on, spare_on;
     int turn;
     bool (*is_useful)(const struct line *total);
@@ -105,8 +118,7 @@ struct columns {
 struct columns columns_all(const struct amounts *amounts);
 void columns_release(struct columns *columns);
 
-/* By its name or title in any letter case, and with any of space, - and _. NULL if there is none.
- */
+/* By name or title, in any letter case; space, - and _ count as the same. NULL if there is none. */
 const struct column *columns_find(const struct columns *columns, const char *name, size_t length);
 
 /* The same, and an event by any of its spellings. */
@@ -127,7 +139,7 @@ bool column_name_is_derived(const char *name);
 extern const struct column column_entries[];
 extern const size_t column_entry_count;
 
-/* Whether the rows of each group by these keys have one value of the label, or one is made up. */
+/* Whether a group by these keys has one value of the label: its rows agree, or can be summed up. */
 bool label_is_settled(enum fixed_column label, unsigned keys);
 
 struct datum label_read(const struct column *column, const struct line *line);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A process ends after its last row. This much for each is that, and not work that was missed. */
+/* The kernel tears a process down after its last row. This much for each is not missed work. */
 #define TEARDOWN_NS 500e3
 
 #define NOISE_NS 2e6

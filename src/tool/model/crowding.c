@@ -5,8 +5,8 @@
 #define SHORTEST_LIFE_NS (50 * NS_PER_MS)
 #define LEAST_THREADS_PER_CPU 1.4
 
-/* Threads that take turns by choice leave CPUs idle. One CPU is also shared with other programs
- * more often than all are. */
+/* The share of their CPUs that the threads must use, since those that take turns by choice leave
+ * some idle. It is lower for a single CPU, which other programs often take a part of. */
 #define LEAST_USE 0.75
 #define LEAST_USE_OF_ONE 0.3
 

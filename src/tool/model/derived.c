@@ -17,55 +17,46 @@
 
 static const struct datum blank = {.kind = DATUM_BLANK}, missing = {.kind = DATUM_MISSING};
 
-static struct datum real(double number)
-{
-    return number < 0 ? missing : (struct datum){.kind = DATUM_REAL, .number = number};
-}
-
-static struct datum whole(wide_count count)
-{
-    return (struct datum){.kind = DATUM_WHOLE, .number = (double)count, .whole = count};
-}
-
 DERIVE(threads)
 {
-    return whole(line->group->threads);
+    return datum_whole(line->group->threads);
 }
 
 DERIVE(processes)
 {
-    return whole(line->group->processes);
+    return datum_whole(line->group->processes);
 }
 
 DERIVE(runs)
 {
-    return line->group->runs ? whole(line->group->runs) : blank;
+    return line->group->runs ? datum_whole(line->group->runs) : blank;
 }
 
 DERIVE(rank_count)
 {
-    return line->group->ranks && !line->is_sum ? whole(line->group->ranks) : blank;
+    return line->group->ranks && !line->is_sum ? datum_whole(line->group->ranks) : blank;
 }
 
 DERIVE(share)
 {
     double all = group_weight(line->total);
-    return all > 0 ? real(group_weight(line->group) / all) : blank;
+    return all > 0 ? datum_real(group_weight(line->group) / all) : blank;
 }
 
 DERIVE(cores)
 {
     const struct group *whole = line->keys & KEY_INTERVAL ? line->group : line->total;
     double span_ns = group_figure(whole, AMOUNT_WALL_NS);
-    return span_ns > 0 ? real(group_figure(line->group, AMOUNT_CPU_NS) / span_ns) : missing;
+    return span_ns > 0 ? datum_real(group_figure(line->group, AMOUNT_CPU_NS) / span_ns) : missing;
 }
 
 /* The kernel splits CPU time by sampling at its tick, so a short time's split is mere chance. */
 DERIVE(system_share)
 {
     const struct sum *system = group_sum(line->group, AMOUNT_SYSTEM_NS);
-    return system->cpu_ns < 100 * NS_PER_MS ? blank
-                                            : real((double)system->value / (double)system->cpu_ns);
+    return system->cpu_ns < 100 * NS_PER_MS
+               ? blank
+               : datum_real((double)system->value / (double)system->cpu_ns);
 }
 
 /* Of the threads' lives. The kernel books a wait when it ends, and 0.1.0 left the first one out of
@@ -80,7 +71,7 @@ static struct datum share_of_life(const struct line *line, int amount, int waiti
         return blank;
     if (!life->thread_sum || part->threads != life->threads)
         return missing;
-    return real((double)part->thread_sum / (double)MAX_OF(life->thread_sum, awake_ns));
+    return datum_real((double)part->thread_sum / (double)MAX_OF(life->thread_sum, awake_ns));
 }
 
 DERIVE(first_input_in_life)
@@ -94,14 +85,14 @@ DERIVE(asleep)
     struct datum waiting = share_of_life(line, column->inputs[1], column->inputs[1]);
     if (running.kind != DATUM_REAL || waiting.kind != DATUM_REAL)
         return line->group->threads ? missing : blank;
-    return real(fmax(1 - running.number - waiting.number, 0));
+    return datum_real(fmax(1 - running.number - waiting.number, 0));
 }
 
 /* A program that was counted from outside has one row for all its threads. */
 DERIVE(busy)
 {
     if (line->group->rows == 1 && row_is_from_outside(line->group->first))
-        return real(group_ratio(line->group, AMOUNT_CPU_NS, AMOUNT_WALL_NS));
+        return datum_real(group_ratio(line->group, AMOUNT_CPU_NS, AMOUNT_WALL_NS));
     return share_of_life(line, AMOUNT_CPU_NS, NO_AMOUNT);
 }
 
@@ -109,7 +100,7 @@ DERIVE(sum_of_inputs)
 {
     const struct sum *one = group_sum(line->group, column->inputs[0]);
     const struct sum *other = group_sum(line->group, column->inputs[1]);
-    struct datum sum = one->rows && other->rows ? whole(one->value + other->value) : missing;
+    struct datum sum = one->rows && other->rows ? datum_whole(one->value + other->value) : missing;
     sum.partial = group_falls_short(line->group, column->inputs[0]);
     return sum;
 }
@@ -123,22 +114,23 @@ static const struct sum *peers_of(const struct line *line)
 
 DERIVE(lightest)
 {
-    return peers_of(line) ? whole(peers_of(line)->min) : blank;
+    return peers_of(line) ? datum_whole(peers_of(line)->min) : blank;
 }
 
 DERIVE(mean)
 {
-    return peers_of(line) ? whole(peers_of(line)->thread_sum / peers_of(line)->threads) : blank;
+    return peers_of(line) ? datum_whole(peers_of(line)->thread_sum / peers_of(line)->threads)
+                          : blank;
 }
 
 DERIVE(heaviest)
 {
-    return peers_of(line) ? whole(peers_of(line)->max) : blank;
+    return peers_of(line) ? datum_whole(peers_of(line)->max) : blank;
 }
 
 DERIVE(imbalance)
 {
-    return peers_of(line) ? real(group_imbalance(line->group)) : blank;
+    return peers_of(line) ? datum_real(group_imbalance(line->group)) : blank;
 }
 
 /* Where each rank has one thread in the region, the imbalance between threads says it all. */
@@ -149,7 +141,7 @@ DERIVE(rank_imbalance)
         return blank;
     struct spread spread = spread_of(ranks, AMOUNT_WALL_NS);
     spread_release(&spread);
-    return spread.mean > 0 ? real(spread.max / spread.mean) : blank;
+    return spread.mean > 0 ? datum_real(spread.max / spread.mean) : blank;
 }
 
 static struct datum heaviest_if_uneven(const struct group *group)
@@ -166,7 +158,7 @@ DERIVE(busiest)
     return line->is_sum ? blank : heaviest_if_uneven(line->group);
 }
 
-/* A line of waiting names the one that is waited for, unless that one waits longest itself. */
+/* For a region of waiting, the thread that the others wait for, unless it also waits longest. */
 DERIVE(slowest)
 {
     const struct group *region = line->group, *work = region->work;
@@ -181,23 +173,23 @@ DERIVE(slowest)
 
 DERIVE(in_mpi)
 {
-    return line->group->rank_time ? real(line->group->rank_time->mpi_share) : blank;
+    return line->group->rank_time ? datum_real(line->group->rank_time->mpi_share) : blank;
 }
 
 DERIVE(parallel_efficiency)
 {
     const struct efficiency *efficiency = line->group->efficiency;
-    return efficiency && !line->is_sum ? real(efficiency->factors[FACTOR_PARALLEL]) : blank;
+    return efficiency && !line->is_sum ? datum_real(efficiency->factors[FACTOR_PARALLEL]) : blank;
 }
 
 DERIVE(speedup)
 {
-    return line->group->baseline && !line->is_sum ? real(group_speedup(line->group)) : blank;
+    return line->group->baseline && !line->is_sum ? datum_real(group_speedup(line->group)) : blank;
 }
 
 DERIVE(of_life)
 {
-    return real(wait_share(line->group));
+    return datum_real(wait_share(line->group));
 }
 
 /* With no other key, the line's label says it. */
@@ -216,13 +208,13 @@ DERIVE(share_of_kind)
     if (!line->group->waited_ns)
         return missing;
     double share = life_share(line->group, line->group->waited_ns[column->wait]);
-    return share > 0 ? real(share) : blank;
+    return share > 0 ? datum_real(share) : blank;
 }
 
 DERIVE(unsampled)
 {
     double share = life_unsampled_share(line->group);
-    return share > 0 ? real(share) : blank;
+    return share > 0 ? datum_real(share) : blank;
 }
 
 static bool hosts_are_news(const struct line *total)

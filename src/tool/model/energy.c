@@ -89,7 +89,8 @@ void energy_settle(struct energy *energy)
     qsort(meters, count, sizeof *meters, by_domain_then_length);
     energy->totals = must_alloc(count, sizeof *energy->totals);
     for (size_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && compare_domains(meters[first], meters[end]) == 0;)
+        end = first + 1;
+        while (end < count && compare_domains(meters[first], meters[end]) == 0)
             end++;
         energy->totals[energy->count++] = settle_domain(meters + first, end - first);
     }

@@ -99,17 +99,20 @@ static void find_unseen_work(struct findings *findings, const struct run_summary
     if (!is_much_cpu_time(group_unseen_ns(total), (double)run->cpu_ns) &&
         !(was_killed && total->remainder.cpu_ns && !total->threads))
         return;
-    findings_add(
-        findings, "unseen-work", false, "%s of CPU time has no row but the remainder's: %s.",
-        figure_time((double)total->remainder.cpu_ns).text,
-        was_killed ? "the program was killed before it could report that"
-        : status == STILL_RUNNING
-            ? "it went into child processes, or threads too brief to be noticed"
-            : "it went into processes without the shim that were too brief to be noticed, or that "
-              "were killed, or that report elsewhere");
+    const char *cause =
+        "it went into processes without the shim that were too brief to be noticed, "
+        "or that were killed, or that report elsewhere";
+    if (was_killed)
+        cause = "the program was killed before it could report that";
+    else if (status == STILL_RUNNING)
+        cause = "it went into child processes, or threads too brief to be noticed";
+    findings_add(findings, "unseen-work", false,
+                 "%s of CPU time has no row but the remainder's: %s.",
+                 figure_time((double)total->remainder.cpu_ns).text, cause);
 }
 
-/* what completes "Outlier in". Returns the farthest one, or NULL. One that is known is left out. */
+/* Adds "Outlier in WHAT", unless the farthest outlier is the known one, which an earlier finding
+ * has named. Returns the farthest, or NULL. */
 static const struct group *name_outliers(struct findings *findings, struct groups peers, int amount,
                                          const char *what, bool name_hosts,
                                          const struct group *known)
@@ -159,13 +162,14 @@ static void compare_peers(struct findings *findings, struct groups peers, unsign
     if (peers.count < 2)
         return;
     const struct amounts *amounts = total->first->amounts;
-    bool name_hosts = total->hosts_differ && !(keys & KEY_HOST),
-         are_places = keys & (KEY_RANK | KEY_HOST);
-    const struct group *known =
-        by_cpu_time ? name_outliers(findings, peers, AMOUNT_CPU_NS, "CPU time", name_hosts, NULL)
-                    : NULL;
-    if (by_cpu_time && !known && are_places)
-        name_the_busiest(findings, peers);
+    bool name_hosts = total->hosts_differ && !(keys & KEY_HOST);
+    bool are_places = keys & (KEY_RANK | KEY_HOST);
+    const struct group *known = NULL;
+    if (by_cpu_time) {
+        known = name_outliers(findings, peers, AMOUNT_CPU_NS, "CPU time", name_hosts, NULL);
+        if (!known && are_places)
+            name_the_busiest(findings, peers);
+    }
     if (are_places)
         name_outliers(findings, peers, AMOUNT_WALL_NS, "wall time", name_hosts, known);
     for (int amount = 0; amount < amounts->count; amount++)
@@ -205,7 +209,7 @@ static bool has_a_long_thread(const struct run_summary *run, const struct group 
            most_ns >= LEAST_SHARE_OF_THE_RUN * (double)run->wall_ns;
 }
 
-/* Calls of one program, as under make, are not meant to be alike. */
+/* Each thread is a process of its own. Calls of one program, as under make, may well differ. */
 static bool is_of_processes(const struct group *group)
 {
     return group->first->scope != SCOPE_REGION && group->processes == group->threads;

@@ -37,8 +37,9 @@ int binding_missing_input(const struct binding *binding, const struct group *gro
 
 const struct binding *binding_for(const struct column *metric, const struct group *group)
 {
-    for (const struct binding *binding = metric->binding; metric->binding->instead && binding;
-         binding = binding->instead)
+    if (!metric->binding->instead)
+        return metric->binding;
+    for (const struct binding *binding = metric->binding; binding; binding = binding->instead)
         if (binding_missing_input(binding, group) == NO_AMOUNT)
             return binding;
     return metric->binding;
@@ -74,8 +75,8 @@ static const struct sum *first_count(const struct binding *binding, const struct
     return NULL;
 }
 
-/* A quotient of counts from different threads means nothing. That only one has the remainder's row
- * does no harm while there is little in it. */
+/* A quotient of counts from different threads means nothing. But one count may include the
+ * remainder's row and another not, as long as that row has little CPU time. */
 static bool counts_cover_the_same(const struct binding *binding, const struct group *group)
 {
     const struct sum *first = first_count(binding, group);
@@ -95,10 +96,10 @@ static bool counts_cover_the_same(const struct binding *binding, const struct gr
 static struct datum read_input(const struct binding *binding, const struct column *input,
                                const struct line *line)
 {
-    struct column column = *input;
-    const struct sum *count = first_count(binding, line->group);
     if (input->kind != COLUMN_IS_AMOUNT)
         return column_read(input, line);
+    struct column column = *input;
+    const struct sum *count = first_count(binding, line->group);
     column.inputs[0] = amount_behind(binding, input, line->group);
     struct datum datum = column_read(&column, line);
     if (!count || column.inputs[0] >= AMOUNT_FIRST_EVENT)
@@ -238,7 +239,7 @@ static bool has_inputs(const struct columns *columns, const char *formula, const
     return true;
 }
 
-/* An event that has the same name keeps it. */
+/* Left out if an event has its name. If a metric has, this formula becomes that one's fallback. */
 static void add_built_in(struct columns *columns, const struct amounts *amounts,
                          const struct built_in_metric *metric, const char *modifiers)
 {
@@ -293,7 +294,7 @@ static bool may_be_a_difference(const struct columns *columns, const char *name)
 static char *why_no_input(const struct columns *columns, const char *name)
 {
     if (columns_typed(columns, span_of(name)))
-        return must_format("%s is no figure", name);
+        return must_format("%s holds no figures", name);
     if (may_be_a_difference(columns, name))
         return must_format("there is no column '%s'. A minus needs spaces around it", name);
     char *figures = NULL;

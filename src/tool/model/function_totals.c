@@ -27,7 +27,8 @@ static void add_calls(struct function_totals *totals, const struct node *caller,
         total->place = place;
         total->weight += node_own_weight(node);
         total->samples += node_own_samples(node);
-        total->total_weight += total->open_calls ? 0 : node->weight;
+        if (!total->open_calls) /* a recursive call is already in the outer one's weight */
+            total->total_weight += node->weight;
         total->open_calls++;
         add_calls(totals, node, place);
         total->open_calls--;
@@ -39,10 +40,11 @@ static void add_pool(struct function_totals *totals, const struct node *pool, un
     struct function_place place = {
         .program = keys & (KEY_PROGRAM | KEY_POOL | KEY_THREAD) ? pool->parent->frame : NULL,
         .pool = keys & (KEY_POOL | KEY_THREAD) ? pool->frame : NULL};
-    if (!(keys & KEY_THREAD))
+    if (!(keys & KEY_THREAD)) {
         add_calls(totals, pool, place);
-    for (const struct node *thread = pool->first_child; thread && (keys & KEY_THREAD);
-         thread = thread->next_sibling) {
+        return;
+    }
+    for (const struct node *thread = pool->first_child; thread; thread = thread->next_sibling) {
         place.thread = thread->frame;
         add_calls(totals, thread, place);
     }

@@ -1,5 +1,4 @@
-/* function_totals.h: what each function of a profile cost, by itself and with all that it called.
- */
+/* function_totals.h: what each function of a profile cost, by itself and with its callees. */
 #pragma once
 
 #include "tool/model/group.h"

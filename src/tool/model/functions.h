@@ -35,6 +35,6 @@ void functions_release(struct functions *functions);
 /* Whether a short list should still name the one at this place. */
 bool hits_are_notable(const struct hits *hits, size_t place);
 
-/* "1,204 samples of cpu-clock, since cycles cannot be sampled here." outcome may be NULL. Free it.
- */
+/* "1,204 samples of cpu-clock, since cycles cannot be sampled here." The outcome may be NULL.
+ * Free it. */
 char *samples_sentence(const struct profile *profile, const struct outcome *outcome);

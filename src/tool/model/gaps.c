@@ -5,6 +5,9 @@
 
 void gaps_add_row(struct gaps *gaps, const struct loaded_row *row)
 {
+    /* That unattributed time has no counter explains none of the threads' empty cells. */
+    if (row->scope == SCOPE_UNATTRIBUTED && (row->notes & NOTE_NO_THREAD))
+        return;
     while (gaps->count < row->amount_count) {
         gaps->list = must_grow(gaps->list, (size_t)gaps->count, sizeof *gaps->list);
         gaps->list[gaps->count++] = (struct gap){0};
@@ -28,6 +31,7 @@ struct gap gaps_at(const struct gaps *gaps, int amount)
                                                : (struct gap){.not_in_file = true};
 }
 
+/* The likelier of the notes, or all of them if none is. */
 static uint32_t narrowed(uint32_t notes, uint32_t likelier)
 {
     return notes & likelier ? notes & likelier : notes;
@@ -43,12 +47,12 @@ uint32_t gap_reasons(struct gap gap, const struct amounts *amounts, int amount)
     if (amount < AMOUNT_FIRST_EVENT && amount != AMOUNT_ENERGY_UJ)
         return reasons & NOTE_NO_PROC;
     struct generic_code code;
-    if (generic_find_column(amounts->list[amount].name, &code))
-        reasons = narrowed(reasons, code.type == PERF_TYPE_SOFTWARE
-                                        ? ~(uint32_t)(NOTE_UNSUPPORTED | NOTE_NEVER_RAN |
-                                                      NOTE_STUCK_ZERO | NOTE_UNKNOWN_EVENT)
-                                        : ~(uint32_t)(NOTE_KERNEL_ONLY | NOTE_NOT_READ |
-                                                      NOTE_NO_PROC | NOTE_UNKNOWN_EVENT));
+    if (generic_find_column(amounts->list[amount].name, &code)) {
+        uint32_t unlikely = code.type == PERF_TYPE_SOFTWARE
+                                ? NOTE_UNSUPPORTED | NOTE_NEVER_RAN | NOTE_STUCK_ZERO
+                                : NOTE_KERNEL_ONLY | NOTE_NOT_READ | NOTE_NO_PROC;
+        reasons = narrowed(reasons, ~(unlikely | NOTE_UNKNOWN_EVENT));
+    }
     /* A note that every filled row has too is about another column, and one that every empty row
      * has needs no second. */
     reasons = narrowed(narrowed(reasons, gap.notes_not_where_filled), ~gap.notes_not_where_empty);

@@ -34,9 +34,9 @@ double group_rate(const struct group *group, int amount)
 int group_weight_amount(const struct group *group)
 {
     enum scope scope = group->first ? group->first->scope : SCOPE_THREAD;
-    return scope == SCOPE_REGION ? AMOUNT_WALL_NS
-           : scope == SCOPE_WAIT ? AMOUNT_WAIT_NS
-                                 : AMOUNT_CPU_NS;
+    if (scope == SCOPE_REGION)
+        return AMOUNT_WALL_NS;
+    return scope == SCOPE_WAIT ? AMOUNT_WAIT_NS : AMOUNT_CPU_NS;
 }
 
 double group_weight(const struct group *group)
@@ -92,7 +92,7 @@ static bool is_heavier(const struct group *group, uint64_t weight)
     return !sum->threads || weight > sum->max;
 }
 
-/* Counting first threads takes no memory, where a set of process ids would. */
+/* Processes are counted by their main threads, which needs no set of process ids. */
 static bool stands_for_process(const struct loaded_row *row)
 {
     if (row->scope == SCOPE_UNATTRIBUTED)
@@ -177,8 +177,9 @@ void group_add_row(struct group *group, const struct loaded_row *row)
         sum->cpu_ns += cpu_ns;
         if (is_thread) {
             sum->thread_sum += value;
-            sum->min = sum->threads++ ? MIN_OF(sum->min, value) : value;
+            sum->min = sum->threads ? MIN_OF(sum->min, value) : value;
             sum->max = MAX_OF(sum->max, value);
+            sum->threads++;
         }
     }
 }

@@ -31,7 +31,9 @@ static inline unsigned keys_scopes(unsigned keys)
 {
     if (keys & KEY_INTERVAL)
         return IN_INTERVALS;
-    return keys & KEY_REGION ? IN_REGIONS : keys & KEY_WAIT ? IN_WAITS : IN_MAIN | IN_INTERVALS;
+    if (keys & KEY_REGION)
+        return IN_REGIONS;
+    return keys & KEY_WAIT ? IN_WAITS : IN_MAIN | IN_INTERVALS;
 }
 
 /* Reads "rank,name". Complains and returns false if a key is unknown. */
@@ -109,8 +111,7 @@ struct group {
     uint64_t runs;         /* where the keys join them; else 0 */
     uint64_t ranks;        /* of a whole run that is compared with others; else 0 */
     struct groups by_rank; /* a region's parts */
-    const struct group
-        *work; /* of a region of waiting: the region whose end it waits for, or NULL */
+    const struct group *work;            /* of a waiting region: the one that it waits for */
     const struct rank_time *rank_time;   /* of a rank with MPI regions; else NULL */
     const struct efficiency *efficiency; /* of a whole run that has one; else NULL */
     const struct group *baseline; /* of a whole run: the one that its speed-up is over, or NULL */

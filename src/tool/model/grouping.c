@@ -14,7 +14,7 @@ static const char *const key_names[] = {"job",     "run",      "host",    "rank"
 struct entry {
     struct group group; /* first, so that a group leads to its entry */
     UT_hash_handle hh;
-    bool needs_entry; /* another pool has its name */
+    bool has_namesake; /* another pool has its name, so the label needs the start routine */
 };
 
 struct grouping {
@@ -53,9 +53,11 @@ bool group_keys_parse(const char *list, unsigned *keys)
         size_t index = 0;
         while (index < COUNT_OF(key_names) && !word_is(item, length, key_names[index]))
             index++;
-        *keys = index < COUNT_OF(key_names) ? *keys | 1U << index : 0;
-        if (!*keys)
+        if (index == COUNT_OF(key_names)) {
+            *keys = 0;
             break;
+        }
+        *keys |= 1U << index;
     }
     if (!*keys)
         complain("--by does not know '%.*s'; its keys are thread, name, pool, process, program, "
@@ -113,9 +115,10 @@ static void make_key(struct lookup_key *key, unsigned keys, const struct loaded_
         key_add_bytes(key, &row->number[COLUMN_TICK], sizeof row->number[COLUMN_TICK]);
     if (keys & KEY_HOST)
         key_add(key, row->text[COLUMN_HOST]);
-    if (keys & KEY_RANK)
-        key_add_bytes(key,
-                      &(uint64_t){row_is_rankless(row) ? UINT64_MAX : row->number[COLUMN_RANK]}, 8);
+    if (keys & KEY_RANK) {
+        uint64_t rank = row_is_rankless(row) ? UINT64_MAX : row->number[COLUMN_RANK];
+        key_add_bytes(key, &rank, sizeof rank);
+    }
     if (keys & KEY_PROGRAM)
         key_add(key, row_program(row));
     if (keys & (KEY_PROCESS | KEY_THREAD)) {
@@ -176,10 +179,12 @@ static int by_key_without_entry(const void *left, const void *right)
 static void mark_namesakes(struct groups groups)
 {
     qsort(groups.list, groups.count, sizeof *groups.list, by_key_without_entry);
-    for (size_t index = 1; index < groups.count; index++)
-        if (by_key_without_entry(&groups.list[index - 1], &groups.list[index]) == 0)
-            ((struct entry *)groups.list[index - 1])->needs_entry =
-                ((struct entry *)groups.list[index])->needs_entry = true;
+    for (size_t index = 1; index < groups.count; index++) {
+        if (by_key_without_entry(&groups.list[index - 1], &groups.list[index]) == 0) {
+            ((struct entry *)groups.list[index - 1])->has_namesake = true;
+            ((struct entry *)groups.list[index])->has_namesake = true;
+        }
+    }
 }
 
 static char *pool_label(const struct entry *entry, bool with_program)
@@ -189,8 +194,8 @@ static char *pool_label(const struct entry *entry, bool with_program)
     if (row_is_from_outside(row))
         return must_format("%s (from outside)", program);
     if (row->scope == SCOPE_UNATTRIBUTED)
-        return must_format(row_is_remainder(row) && entry->needs_entry ? REMAINDER_ENTRY
-                                                                       : UNATTRIBUTED_NAME);
+        return must_format(row_is_remainder(row) && entry->has_namesake ? REMAINDER_ENTRY
+                                                                        : UNATTRIBUTED_NAME);
 
     char pool[POOL_NAME_SIZE], role[POOL_NAME_SIZE], *label = NULL;
     const char *actor = row_actor(row, role);
@@ -201,7 +206,7 @@ static char *pool_label(const struct entry *entry, bool with_program)
     if (!is_unnamed)
         must_append(&label, ": ", "%s", entry->group.names_differ ? pool : name);
     char *routine = routine_name(row->text[COLUMN_ROUTINE], row->text[COLUMN_ENTRY]);
-    if (entry->needs_entry || (is_unnamed && *row->text[COLUMN_ROUTINE]))
+    if (entry->has_namesake || (is_unnamed && *row->text[COLUMN_ROUTINE]))
         must_append(&label, " ", *routine == '(' ? "%s" : "(%s)", routine);
     free(routine);
     return label;

@@ -26,8 +26,7 @@ void jobs_destroy(struct jobs *jobs)
 
 void jobs_add_row(struct jobs *jobs, const struct loaded_row *row)
 {
-    if (row->scope == SCOPE_THREAD || !(row->notes & NOTE_NO_THREAD))
-        gaps_add_row(&jobs->all.gaps, row);
+    gaps_add_row(&jobs->all.gaps, row);
     if (row_is_remainder(row))
         APPEND_TO(jobs->remainders, jobs->remainder_count) = row_copy(row);
     else

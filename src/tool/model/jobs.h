@@ -4,8 +4,7 @@
 #include "tool/model/summary.h"
 
 struct jobs {
-    struct run_summary
-        all; /* the runs as one. It has only its amounts, keys, groups, total and gaps */
+    struct run_summary all; /* the runs as one, with only amounts, keys, groups, total and gaps */
     struct grouping *grouping;
     struct loaded_row **remainders; /* held back until all runs are known */
     size_t remainder_count;

@@ -74,13 +74,16 @@ static const char *text_of(enum fixed_column label, const struct line *line)
     case COLUMN_HOST:
         return group->hosts_differ ? "(several)" : text[label];
     case COLUMN_JOB:
-        return group->jobs_differ ? "(several)" : *text[label] ? text[label] : NULL;
+        if (group->jobs_differ)
+            return "(several)";
+        return *text[label] ? text[label] : NULL;
     case COLUMN_PROGRAM:
         return program_of(line);
     case COLUMN_NAME:
-        if (group->names_differ)
-            pool_name(text[label], text[COLUMN_PROGRAM], storage);
-        return group->names_differ ? storage : text[label];
+        if (!group->names_differ)
+            return text[label];
+        pool_name(text[label], text[COLUMN_PROGRAM], storage);
+        return storage;
     case COLUMN_START:
         cell_put_time(&start, group->start_ns);
         return group->start_ns ? storage : NULL;
@@ -105,15 +108,14 @@ struct datum label_read(const struct column *column, const struct line *line)
     if (line->is_sum && column_table[column->label].owner != OF_ROW)
         return (struct datum){.kind = DATUM_BLANK};
     if (column->label == COLUMN_COUNTED_PCT)
-        return (struct datum){.kind = group->counted_pct < 0 ? DATUM_MISSING : DATUM_REAL,
-                              .number = group->counted_pct};
+        return datum_real(group->counted_pct);
     uint64_t number = group->first->number[column->label];
     if (column->label == COLUMN_HELD_SAMPLES)
         number = group->holder_count ? group->holders->samples : NO_NUMBER;
     if (number == NO_NUMBER && column->label >= COLUMN_LAST_CPU)
         return (struct datum){.kind = DATUM_MISSING};
     if (column->unit == UNIT_ID)
-        return (struct datum){.kind = DATUM_WHOLE, .number = (double)number, .whole = number};
+        return datum_whole(number);
     const char *text = text_of(column->label, line);
     return (struct datum){.kind = text ? DATUM_TEXT : DATUM_MISSING, .text = text};
 }

@@ -6,7 +6,6 @@
 #include "events/core_kind.h"
 #include "tool/base/cpuinfo.h"
 #include "tool/base/message.h"
-#include "tool/base/names.h"
 
 static const struct {
     enum cpu_maker maker;
@@ -47,23 +46,21 @@ static enum cpu_maker maker_of(const char *cpu)
     return kind & ZEN_CORES ? MAKER_AMD : MAKER_UNKNOWN;
 }
 
-static void retitle(struct columns *columns, enum cpu_maker maker, struct names *kept)
+static void retitle(struct columns *columns, enum cpu_maker maker, struct columns *owner)
 {
     for (struct column *column = columns->list; column < columns->list + columns->count; column++)
         for (size_t i = 0; i < COUNT_OF(levels); i++)
             if (levels[i].maker == maker && column->is_ratio &&
-                after_prefix(column->title, levels[i].title)) {
-                char *title = must_format("%s %s", levels[i].level, column->title);
-                APPEND_TO(kept->items, kept->count) = title;
-                column->title = title;
-            }
+                after_prefix(column->title, levels[i].title))
+                column->title =
+                    columns_keep(owner, must_format("%s %s", levels[i].level, column->title));
 }
 
 static bool has_levels(const struct columns *columns)
 {
-    for (size_t at = 0; at < columns->count; at++)
+    FOR_EACH_COLUMN(column, columns)
         for (size_t i = 0; i < COUNT_OF(levels); i++)
-            if (after_prefix(columns->list[at].title, levels[i].title))
+            if (after_prefix(column->title, levels[i].title))
                 return true;
     return false;
 }
@@ -78,6 +75,6 @@ void choice_name_levels(struct choice *choice, const struct summary *summary)
         if (maker_of(cpu_of(summary->runs[i], local)) != maker)
             maker = MAKER_UNKNOWN;
     free(local);
-    retitle(&choice->all, maker, choice->all.names);
-    retitle(&choice->chosen, maker, choice->all.names);
+    retitle(&choice->all, maker, &choice->all);
+    retitle(&choice->chosen, maker, &choice->all);
 }

@@ -1,4 +1,4 @@
-/* levels.h: the kernel's generic events count another level of cache on each maker's CPUs. */
+/* levels.h: which level of cache the kernel's generic events count depends on the CPU's maker. */
 #pragma once
 
 #include "tool/model/selection.h"

@@ -37,10 +37,11 @@ static char *describe_size(const struct efficiency *efficiency)
     if (!text || efficiency_has_teams(efficiency))
         must_append(&text, " with ", "%s",
                     figure_counted(efficiency->threads, "thread", "threads").text);
-    must_append(&text, ", ", "over %s%s", figure_time(efficiency->wall_ns).text,
-                efficiency->rank_count      ? " after MPI_Init"
-                : efficiency->processes > 1 ? " on average"
-                                            : "");
+    must_append(&text, ", ", "over %s", figure_time(efficiency->wall_ns).text);
+    if (efficiency->rank_count)
+        must_append(&text, " ", "after MPI_Init");
+    else if (efficiency->processes > 1)
+        must_append(&text, " ", "on average");
     return text;
 }
 
@@ -144,8 +145,11 @@ static void find_awaited_rank(struct findings *findings, const struct run_summar
         return;
     size_t alike = 0;
     for (size_t index = 0; index < efficiency->rank_count; index++)
-        alike += &efficiency->ranks[index] != busiest &&
-                 is_uneven(efficiency->ranks[index].work_ns / ranks.mean_work_ns);
+        if (&efficiency->ranks[index] != busiest &&
+            is_uneven(efficiency->ranks[index].work_ns / ranks.mean_work_ns))
+            alike++;
+    struct figure others =
+        figure_format(" %s well above it too.", figure_counted(alike, "more is", "more are").text);
     char *who = must_format("rank %" PRIu64, busiest->rank);
     const char *host = host_of(run, busiest);
     if (host && run->total.hosts_differ)
@@ -153,10 +157,7 @@ static void find_awaited_rank(struct findings *findings, const struct run_summar
     findings_add(findings, "awaited-rank", false,
                  "The other ranks wait for %s: it works for %s outside MPI, %.2fx the mean.%s", who,
                  figure_time(busiest->work_ns).text, busiest->work_ns / ranks.mean_work_ns,
-                 alike ? figure_format(" %s well above it too.",
-                                       figure_counted(alike, "more is", "more are").text)
-                             .text
-                       : "");
+                 alike ? others.text : "");
     free(who);
 }
 

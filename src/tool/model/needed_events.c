@@ -117,7 +117,8 @@ static void find_partners(struct needed_events *needed, const struct draft *draf
             if (!event->hardware || event->fault ||
                 !metric_uses(metric, amounts_find(&draft->amounts, event->name)))
                 continue;
-            first = first < 0 ? i : first;
+            if (first < 0)
+                first = i;
             tie(needed->partners, first, i);
         }
     }

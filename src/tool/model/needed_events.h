@@ -9,9 +9,9 @@ struct needed_events {
     uint8_t partners[EVENTS_MAX]; /* for each event of that list; see struct event */
 };
 
-/* Adds to the typed list, which may be NULL, and spells out the names of the tables. Without a
- * typed list the default events stay only if they are all that is needed. False after a complaint.
- */
+/* Adds the metrics' events to the typed list, which may be NULL, and spells out the names of the
+ * tables. Without a typed list the default events stay only if they are all that is needed. False
+ * after a complaint. */
 bool needed_events_find(struct needed_events *needed, const struct metric_request *request,
                         const char *typed, const char *sysfs, bool has_regions);
 

@@ -66,7 +66,8 @@ static struct shortfall shortfall_of(const struct run_summary *run, const struct
         (amount < AMOUNT_FIRST_EVENT &&
          (!shortfall.reasons || !amount_needs_every_row(&run->amounts->list[amount]))))
         return (struct shortfall){0};
-    shortfall.rows += shortfall.everywhere && shortfall.reasons && !total->threads;
+    if (shortfall.everywhere && shortfall.reasons && !total->threads)
+        shortfall.rows = 1; /* only unattributed rows lack it, which is still worth a sentence */
     return shortfall;
 }
 

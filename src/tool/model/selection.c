@@ -11,7 +11,7 @@ static void push(struct columns *columns, const struct column *column)
     APPEND_TO(columns->list, columns->count) = *column;
 }
 
-/* It stands on one of a process's rows, but is no more that thread's than another's. */
+/* Memory is recorded on one thread's row, but belongs to the whole process. */
 static bool is_of_whole_processes(const struct column *column)
 {
     return column->inputs[0] == AMOUNT_PEAK_RSS_BYTES || column->inputs[0] == AMOUNT_RSS_BYTES;
@@ -36,9 +36,12 @@ static void explain_refusal(const struct columns *all, unsigned keys, const char
     FOR_EACH_COLUMN(other, all)
         if (suits_keys(other, keys) && other->kind != COLUMN_IS_STATISTIC)
             must_append(&names, ", ", "%s", other->name);
-    complain("%s: %s '%.*s'%s. There are: %s", option,
-             column ? "these lines have no one" : "these reports have no column", (int)typed.length,
-             typed.start, column ? "; try other keys for --by" : "", names);
+    if (column)
+        complain("%s: these lines have no single '%.*s'; try other keys for --by. There are: %s",
+                 option, SPAN_ARGUMENTS(typed), names);
+    else
+        complain("%s: these reports have no column '%.*s'. There are: %s", option,
+                 SPAN_ARGUMENTS(typed), names);
     free(names);
 }
 
@@ -137,16 +140,16 @@ static void push_if_measured(struct columns *columns, const struct column *colum
 
 static bool has_default_events(const struct amounts *amounts)
 {
-    int others = 0;
+    int events = 0, defaults = 0;
     for (int amount = 0; amount < amounts->count; amount++)
-        others += amounts->list[amount].is_event;
+        events += amounts->list[amount].is_event;
     struct span item;
-    for (const char *cursor = DEFAULT_EVENTS; list_next(&cursor, &item.start, &item.length);
-         others--)
-        if (amounts_find(amounts, figure_format("%.*s", (int)item.length, item.start).text) ==
-            NO_AMOUNT)
+    for (const char *cursor = DEFAULT_EVENTS; list_next(&cursor, &item.start, &item.length);) {
+        if (amounts_find(amounts, figure_format("%.*s", SPAN_ARGUMENTS(item)).text) == NO_AMOUNT)
             return false;
-    return others == 0;
+        defaults++;
+    }
+    return events == defaults;
 }
 
 /* A metric that nobody asked for gives way, if it is only a by-product of the default events. */
@@ -174,7 +177,7 @@ static int turn_of_event(const struct columns *all, const struct column *event,
     if (are_default && strcmp(event->name, "instructions") == 0)
         return 0;
     bool has_hardware = group_sum(total->group, amounts_find(total->amounts, "instructions"))->rows;
-    int turn = are_default && has_hardware;
+    int turn = are_default && has_hardware ? 1 : 0;
     FOR_EACH_COLUMN(metric, all)
         if (metric_uses(metric, event->inputs[0]) && is_measured(metric, total))
             turn = MAX_OF(turn, turn_beside(metric, event, are_default));
@@ -268,10 +271,18 @@ enum part {
     PART_NONE
 };
 
+/* Whether csv and json give the minimum, mean and maximum of this amount over a line's threads. */
+static bool has_statistics(const struct amounts *amounts, int amount, unsigned keys)
+{
+    if (keys_keep_threads(keys) || (keys & KEY_WAIT))
+        return false;
+    return amounts->list[amount].is_event ||
+           amount == (keys & KEY_REGION ? AMOUNT_WALL_NS : AMOUNT_CPU_NS);
+}
+
 static enum part part_of(const struct column *column, const struct amounts *amounts, unsigned keys)
 {
     int amount = column->inputs[0];
-    bool has_several = !keys_keep_threads(keys);
     if (!suits_keys(column, keys))
         return PART_NONE;
     switch (column->kind) {
@@ -285,17 +296,13 @@ static enum part part_of(const struct column *column, const struct amounts *amou
     case COLUMN_IS_AMOUNT:
         if (amount == AMOUNT_RSS_BYTES) /* only intervals have it */
             return PART_NONE;
-        return amount == AMOUNT_WALL_NS      ? PART_WALL
-               : amount < AMOUNT_FIRST_EVENT ? PART_FIXED
-                                             : PART_EVENT;
+        if (amount == AMOUNT_WALL_NS)
+            return PART_WALL;
+        return amount < AMOUNT_FIRST_EVENT ? PART_FIXED : PART_EVENT;
     case COLUMN_IS_STATISTIC:
-        return has_several && !(keys & KEY_WAIT) &&
-                       (amounts->list[amount].is_event ||
-                        amount == (keys & KEY_REGION ? AMOUNT_WALL_NS : AMOUNT_CPU_NS))
-                   ? PART_STATISTIC
-                   : PART_NONE;
+        return has_statistics(amounts, amount, keys) ? PART_STATISTIC : PART_NONE;
     default:
-        if (has_several && strcmp(column->name, "threads") == 0)
+        if (!keys_keep_threads(keys) && strcmp(column->name, "threads") == 0)
             return PART_THREADS;
         if (keys == KEY_RUN && strcmp(column->name, "speed_up") == 0)
             return PART_RATIO;

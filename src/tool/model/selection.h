@@ -4,7 +4,7 @@
 #include "tool/metrics/request.h"
 #include "tool/model/columns.h"
 
-/* What the user asked for. Zeroed but for all, it gives the usual. */
+/* What the user asked for. With only its member all set, it gives the default columns and order. */
 struct choice {
     struct columns all;
     struct columns chosen; /* by --columns */
@@ -20,8 +20,8 @@ void choice_release(struct choice *choice);
 
 /* The lists are to be released, and last as long as the choice. */
 
-/* For a table or the page. A column whose turn is 0 must be shown, the others only if there is room
- * by their turn, and those past LAST_TURN only where room is no object. */
+/* For a table or the page. A column whose turn is 0 must be shown. The others get what room is
+ * left, the lowest turn first. Those past LAST_TURN are only for views with no limit on width. */
 struct columns columns_for_people(const struct choice *choice, const struct line *total,
                                   bool keys_by_choice);
 

@@ -1,7 +1,6 @@
 #include "tool/model/speedup.h"
 
-/* A run that failed is quick for the wrong reason, and one that lacks rows may have taken longer.
- */
+/* A failed run is quick for the wrong reason, and one that lacks rows may have taken longer. */
 static bool is_comparable(const struct run_summary *run)
 {
     bool has_ended_well = !run->outcome || run->outcome->wait_status == 0;

@@ -83,7 +83,6 @@ struct spread spread_of(struct groups groups, int amount)
     spread.median = median_of(items, spread.count);
     spread.most = items[0].group;
     spread.max = items[0].value;
-    spread.least = items[spread.count - 1].group;
     spread.min = items[spread.count - 1].value;
 
     for (size_t index = 0; index < spread.count; index++)
@@ -93,9 +92,9 @@ struct spread spread_of(struct groups groups, int amount)
     bool is_fixed_time =
         amount < AMOUNT_FIRST_EVENT && spread.most->first->amounts->list[amount].unit == UNIT_NS;
     limit = fmax(limit, is_fixed_time ? LEAST_DIFFERENCE_NS : LEAST_COUNT);
-    for (; spread.outlier_count < spread.count && items->value > limit; items++) {
-        items->value = group_figure(items->group, amount);
-        spread.outlier_count++;
+    while (spread.outlier_count < spread.count && items[spread.outlier_count].value > limit) {
+        struct outlier *outlier = &items[spread.outlier_count++];
+        outlier->value = group_figure(outlier->group, amount);
     }
     return spread;
 }
@@ -113,7 +112,8 @@ struct run_totals run_totals_of(const struct summary *summary)
         const struct run_summary *run = summary->runs[index];
         if (!run->total.rows)
             continue;
-        struct group *copy = totals.runs.list[totals.runs.count++] = &totals.copies[index];
+        struct group *copy = &totals.copies[index];
+        totals.runs.list[totals.runs.count++] = copy;
         *copy = run->total;
         copy->label = (char *)run->id;
         group_add_group(&totals.sum, copy);

@@ -18,7 +18,7 @@ struct outlier {
 struct spread {
     size_t count; /* of the groups that have the figure */
     double min, mean, median, max;
-    const struct group *least, *most;
+    const struct group *most;
     struct outlier *outliers; /* the farthest first */
     size_t outlier_count;
 };

@@ -8,7 +8,6 @@
 #include "tool/model/jobs.h"
 #include "tool/model/speedup.h"
 #include "tool/model/waits.h"
-#include "tool/read/load.h"
 
 /* Reports of 0.1.0 have an empty row with this entry in place of the note. */
 #define LEFT_RUNNING_ENTRY "(left running)"
@@ -25,7 +24,7 @@ struct run_entry {
         struct groups sorted;
     } groupings[GROUPINGS_MAX];
     size_t grouping_count;
-    struct group *total; /* as a list */
+    struct group *total; /* points to run.total, and so is a list of that one group */
     struct team *teams;
     uint64_t ranks_of_regions;
     char *command; /* of the process that started first */
@@ -64,7 +63,7 @@ static struct run_entry *run_named(struct builder *builder, const char *id)
         grouping_by(entry, keys);
     if (keys & ~(unsigned)KEY_WAIT)
         grouping_by(entry, keys & ~(unsigned)KEY_WAIT);
-    if ((parts & WITH_WAITS) || (keys & KEY_WAIT))
+    if (parts & WITH_WAITS)
         grouping_by(entry, KEY_POOL | KEY_WAIT);
     grouping_by(entry, KEY_RANK);
     if (parts & WITH_POOLS)
@@ -110,8 +109,7 @@ static void note_thread(struct run_entry *entry, const struct loaded_row *row)
                                        strcmp(program, "srun") == 0;
     else
         entry->has_true_rank_0 |= row->number[COLUMN_RANK] == 0;
-    if (row->scope == SCOPE_THREAD || !(row->notes & NOTE_NO_THREAD))
-        gaps_add_row(&run->gaps, row);
+    gaps_add_row(&run->gaps, row);
     crowds_add(&run->crowds, row);
     teams_add_thread(entry->teams, row);
     if (row_is_from_outside(row))
@@ -300,11 +298,23 @@ static void settle_lacks(struct run_summary *run, bool is_own)
         run->groups.list[0]->lacks_rows = run->total.lacks_rows;
 }
 
+static const struct outcome *outcome_of(const struct run_summary *run,
+                                        const struct builder *builder)
+{
+    if (run->is_window)
+        return NULL;
+    if (builder->request.own)
+        return builder->request.own;
+    const struct outcome *saved = loader_outcome(builder->loader, run->id);
+    /* Rows from before pcrun's start show that the id was given to other work too. */
+    uint64_t start_ns = run->total.start_ns;
+    return saved && start_ns && start_ns + NS_PER_S < saved->start_ns ? NULL : saved;
+}
+
 static void settle_run(struct run_entry *entry, const struct builder *builder)
 {
     struct run_summary *run = &entry->run;
     const struct loader *loader = builder->loader;
-    const struct outcome *own = builder->request.own;
     settle_groups(entry, builder->request.keys);
     settle_waits(entry, builder->request.keys);
     energy_settle(&run->energy);
@@ -312,14 +322,10 @@ static void settle_run(struct run_entry *entry, const struct builder *builder)
     run->amounts = loader_amounts(loader);
     run->keys = builder->request.keys;
     run->is_window = loader_has_window(loader);
-    run->outcome = run->is_window ? NULL : own ? own : loader_outcome(loader, run->id);
-    /* Earlier rows show that the id was given to other work too. */
-    if (!own && run->outcome && run->total.start_ns + NS_PER_S < run->outcome->start_ns &&
-        run->total.start_ns)
-        run->outcome = NULL;
-    run->command = run->outcome && run->outcome->command ? run->outcome->command
-                   : entry->command                      ? entry->command
-                                                         : "";
+    run->outcome = outcome_of(run, builder);
+    run->command = entry->command ? entry->command : "";
+    if (run->outcome && run->outcome->command)
+        run->command = run->outcome->command;
     run->zero_ns = run->is_window ? loader_run_start(loader, run->id) : run->total.start_ns;
     run->wall_ns = run->outcome ? run->outcome->wall_ns : run->total.end_ns - run->total.start_ns;
     run->cpu_ns = (uint64_t)MIN_OF(group_sum(&run->total, AMOUNT_CPU_NS)->value, UINT64_MAX);
@@ -327,7 +333,7 @@ static void settle_run(struct run_entry *entry, const struct builder *builder)
         run->cpu_ns = MAX_OF(run->cpu_ns, run->outcome->cpu_ns);
     if (run->is_window || !loader_has(loader, IN_MAIN)) /* no final rows were expected */
         run->killed_threads = 0;
-    settle_lacks(run, own != NULL);
+    settle_lacks(run, builder->request.own != NULL);
     settle_efficiency(entry);
 }
 
@@ -339,6 +345,22 @@ static int by_start(const void *left, const void *right)
     return order ? order : strverscmp(a->id, b->id);
 }
 
+static bool add_rows(struct builder *builder)
+{
+    struct loader *loader = builder->loader;
+    unsigned parts = builder->request.parts, keys = builder->request.keys;
+    /* Regions come first, so that only the threads of teams need remembering. */
+    if ((parts & WITH_REGIONS) && !loader_sums(loader, IN_REGIONS, add_row, builder))
+        return false;
+    if (!loader_threads(loader, add_row, builder))
+        return false;
+    if ((keys & KEY_INTERVAL) && !loader_rows(loader, IN_INTERVALS, add_interval, builder))
+        return false;
+    if ((parts & WITH_WAITS) && !loader_rows(loader, IN_WAITS, add_row, builder))
+        return false;
+    return !(parts & WITH_ENERGY) || loader_rows(loader, IN_ENERGY, add_row, builder);
+}
+
 bool summary_load(struct summary *summary, struct loader *loader, struct summary_request request)
 {
     *summary =
@@ -346,15 +368,10 @@ bool summary_load(struct summary *summary, struct loader *loader, struct summary
     /* Runs and ranks have columns of efficiency. */
     if ((request.keys & KEY_REGION) || request.keys == KEY_RUN || request.keys == KEY_RANK)
         request.parts |= WITH_REGIONS;
+    if (request.keys & KEY_WAIT)
+        request.parts |= WITH_WAITS;
     struct builder builder = {summary, loader, request, NULL};
-    /* Regions come first, so that only the threads of teams need remembering. */
-    if (((request.parts & WITH_REGIONS) && !loader_sums(loader, IN_REGIONS, add_row, &builder)) ||
-        !loader_threads(loader, add_row, &builder) ||
-        ((request.keys & KEY_INTERVAL) &&
-         !loader_rows(loader, IN_INTERVALS, add_interval, &builder)) ||
-        (((request.parts & WITH_WAITS) || (request.keys & KEY_WAIT)) &&
-         !loader_rows(loader, IN_WAITS, add_row, &builder)) ||
-        ((request.parts & WITH_ENERGY) && !loader_rows(loader, IN_ENERGY, add_row, &builder)))
+    if (!add_rows(&builder))
         return false;
     /* A run that left no row still has its exit status and its times. */
     const struct outcome *outcome = request.own ? request.own : loader_outcome(loader, NULL);

@@ -22,7 +22,7 @@ enum region_role region_role_of(const struct loaded_row *row)
     const char *name = row->text[COLUMN_REGION];
     if (row->scope != SCOPE_REGION || *row->text[COLUMN_PARENT])
         return ROLE_OTHER;
-    if (after_prefix(name, "omp:")) {
+    if (after_prefix(name, OMP_PREFIX)) {
         const char *ending = name + growth(strlen(WAIT_ENDING), strlen(name));
         return strcmp(ending, WAIT_ENDING) == 0 ? ROLE_OMP_WAIT : ROLE_OMP_WORK;
     }
@@ -172,7 +172,8 @@ struct team_time team_time_of(const struct team *team)
     for (const struct team_region *region = team->regions; region; region = region->hh.next) {
         time.useful += region->sum_ns;
         time.critical += region->longest_ns;
-        time.serial += region->threads == 1 ? region->sum_ns : 0;
+        if (region->threads == 1)
+            time.serial += region->sum_ns;
     }
     /* Nested regions overlap in time, and threads that replace each other split their work. */
     time.critical = fmin(time.critical, time.wall);

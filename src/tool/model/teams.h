@@ -7,10 +7,10 @@
 #pragma once
 
 #include "tool/base/lookup.h"
+#include "tool/read/region_names.h"
 #include "tool/read/row.h"
 
 #define MPI_WORK_REGION "mpi:work"
-#define WAIT_ENDING " (wait)"
 
 enum region_role {
     ROLE_OTHER,

@@ -3,8 +3,8 @@
 
 #include "tool/model/group.h"
 
-/* Gives each wait its waiters, from the groups that have the same keys but KEY_WAIT, and their
- * label. With no such keys, all wait for the total. */
+/* Links each wait to the threads that waited, and gives it their label. waiters is a grouping with
+ * the waits' keys less KEY_WAIT. If it is NULL, each wait is linked to the total. */
 void waits_assign(struct groups waits, struct grouping *waiters, struct group *total);
 
 /* Adds a wait to what threads have waited, by its kind. */
@@ -28,5 +28,5 @@ double life_unsampled_share(const struct group *threads);
  * among the rest the waits of pools that did more. */
 struct groups notable_waits(struct groups waits);
 
-/* The pools that have waits, those that did or were held up in the most first. */
+/* The pools that have waits. First come those with the most time spent working or held up. */
 struct groups waiting_pools(struct groups pools);

@@ -40,14 +40,6 @@ static void copy_stacks(struct tree *tree, const struct node *node, const struct
     }
 }
 
-/* A function that a run lacks counts as 0 in it. */
-static void add_measurement(struct measurements *sample, size_t earlier_runs, double weight)
-{
-    while (sample->count < earlier_runs)
-        sample_add(sample, 0);
-    sample_add(sample, weight);
-}
-
 static void add_run(struct side_loading *loading, const struct profile *profile)
 {
     struct difference *difference = loading->difference;
@@ -65,8 +57,9 @@ static void add_run(struct side_loading *loading, const struct profile *profile)
     function_totals_release(&totals);
     for (struct function_change *function = difference->functions; function;
          function = function->hh.next) {
-        add_measurement(&function->sides[side], difference->runs[side],
-                        (double)function->weight_in_run);
+        sample_pad(&function->sides[side],
+                   difference->runs[side]); /* 0 in the runs that lacked it */
+        sample_add(&function->sides[side], (double)function->weight_in_run);
         function->weight_in_run = 0;
     }
     struct stack room;
@@ -135,6 +128,11 @@ static bool load_side(struct side_loading *loading, const struct difference_requ
     return fine && loading->stacks.root.weight;
 }
 
+static double function_growth(const struct function_change *function)
+{
+    return function->sides[NEW].mean - function->sides[OLD].mean;
+}
+
 /* Of a side's share of samples in the function. One more sample on each end keeps it from 0. */
 static double share_variance(const struct difference *difference,
                              const struct function_change *function, int side)
@@ -185,14 +183,14 @@ static int by_size_of_change(const void *left, const void *right)
 
 static void find_changes(struct difference *difference, double confidence)
 {
-    double least = LEAST_SHARE * fmax(difference->weights[OLD], difference->weights[NEW]),
-           tests = 0;
+    double least = LEAST_SHARE * fmax(difference->weights[OLD], difference->weights[NEW]);
+    double tests = 0;
     struct function_change *function;
     for (function = difference->functions; function; function = function->hh.next) {
         for (int side = 0; side < SIDE_COUNT; side++)
-            while (function->sides[side].count < difference->runs[side])
-                sample_add(&function->sides[side], 0);
-        tests += fmax(function->sides[OLD].mean, function->sides[NEW].mean) >= least;
+            sample_pad(&function->sides[side], difference->runs[side]);
+        if (fmax(function->sides[OLD].mean, function->sides[NEW].mean) >= least)
+            tests++;
     }
     /* Each test is a chance of a false alarm, so they share the risk. */
     confidence = 1 - (1 - confidence) / fmax(tests, 1);
@@ -233,8 +231,10 @@ static const struct node *only_stranger(const struct node *node, const struct no
         const struct node *twin = other->first_child;
         while (twin && strcmp(twin->frame->name, child->frame->name) != 0)
             twin = twin->next_sibling;
-        stranger = twin ? stranger : child;
-        count += !twin;
+        if (!twin) {
+            stranger = child;
+            count++;
+        }
     }
     return count == 1 ? stranger : NULL;
 }

@@ -53,8 +53,3 @@ void difference_release(struct difference *difference);
 
 const struct stack_change *difference_at(const struct difference *difference,
                                          const struct node *node);
-
-static inline double function_growth(const struct function_change *function)
-{
-    return function->sides[NEW].mean - function->sides[OLD].mean;
-}

@@ -46,9 +46,10 @@ static bool named_are_measured(const struct side sides[SIDE_COUNT],
 {
     for (size_t i = 0; i < quantities->count; i++) {
         const char *name = quantities->list[i].name;
+        if (!quantities->list[i].named && !quantities->list[i].gated)
+            continue;
         for (int side = 0; side < SIDE_COUNT; side++) {
-            if ((!quantities->list[i].named && !quantities->list[i].gated) ||
-                is_measured(&sides[side], name))
+            if (is_measured(&sides[side], name))
                 continue;
             complain("cannot compare %s, which the %s side did not count: %s", name,
                      side_name(side), side_why_empty(&sides[side], name));
@@ -58,16 +59,22 @@ static bool named_are_measured(const struct side sides[SIDE_COUNT],
     return true;
 }
 
+static const char *default_gate(const struct side sides[SIDE_COUNT])
+{
+    if (both_measured(sides, "instructions"))
+        return "instructions";
+    return both_measured(sides, "instructions:u") ? "instructions:u" : CPU_TIME;
+}
+
 static void add_unnamed_quantities(struct judgement *judgement, const struct side sides[SIDE_COUNT],
                                    struct quantities *quantities, const struct terms *terms)
 {
     if (quantities->wants_default_gate) {
-        const char *name = both_measured(sides, "instructions")     ? "instructions"
-                           : both_measured(sides, "instructions:u") ? "instructions:u"
-                                                                    : CPU_TIME;
+        const char *name = default_gate(sides);
         struct quantity *gate = quantities_get(quantities, name);
         judgement->fell_back_to_cpu = !gate->gated && strcmp(name, CPU_TIME) == 0;
-        gate->limit = gate->gated ? gate->limit : quantities->bare_limit;
+        if (!gate->gated)
+            gate->limit = quantities->bare_limit;
         gate->gated = true;
     }
     FOR_EACH_COLUMN(column, &sides[NEW].columns)
@@ -123,9 +130,9 @@ static enum verdict verdict_of(struct interval change, const struct quantity *qu
 {
     double least_harm = quantity->must_not_fall ? -change.high : change.low;
     double most_harm = quantity->must_not_fall ? -change.low : change.high;
-    return least_harm > quantity->limit   ? VERDICT_REGRESSION
-           : most_harm <= quantity->limit ? VERDICT_PASS
-                                          : VERDICT_CANNOT_TELL;
+    if (least_harm > quantity->limit)
+        return VERDICT_REGRESSION;
+    return most_harm <= quantity->limit ? VERDICT_PASS : VERDICT_CANNOT_TELL;
 }
 
 /* How many runs of each would decide, if the means and deviations stayed as they are. */

@@ -65,9 +65,11 @@ static char *label_of(const struct group *pool, const struct renaming *renaming,
         pool_name(name, program, folded);
         return must_format("%s", folded);
     }
-    const char *kind = row->scope == SCOPE_UNATTRIBUTED               ? " (from outside)"
-                       : strcmp(row->text[COLUMN_ENTRY], "main") == 0 ? ""
-                                                                      : " (unnamed threads)";
+    const char *kind = "";
+    if (row->scope == SCOPE_UNATTRIBUTED)
+        kind = " (from outside)";
+    else if (strcmp(row->text[COLUMN_ENTRY], "main") != 0)
+        kind = " (unnamed threads)";
     if (renaming->programs[side] && strcmp(program, renaming->programs[side]) == 0)
         return must_format("%s -> %s%s", renaming->programs[OLD], renaming->programs[NEW], kind);
     return must_format("%s%s", program, kind);
@@ -130,8 +132,7 @@ struct pool_changes pools_compare(const struct side sides[SIDE_COUNT], const cha
     struct pool_changes pools = {.list = must_alloc(HASH_COUNT(entries), sizeof *pools.list)};
     for (struct entry *entry = entries; entry; entry = entry->hh.next) {
         for (int side = 0; side < SIDE_COUNT; side++)
-            while (entry->pool.sides[side].count < runs[side])
-                sample_add(&entry->pool.sides[side], 0);
+            sample_pad(&entry->pool.sides[side], runs[side]);
         if (entry->measured) {
             entry->pool.label = must_format("%s", (const char *)entry->hh.key);
             pools.list[pools.count++] = entry->pool;

@@ -2,14 +2,21 @@
 
 #include <math.h>
 
-/* Of rounding to a whole number. Small counts tie by chance, and that is no proof of no noise. */
+/* That of rounding to a whole number. Small counts may be equal by chance, and yet be noisy. */
 #define LEAST_VARIANCE (1.0 / 12)
 
 void sample_add(struct measurements *sample, double value)
 {
     double distance = value - sample->mean;
-    sample->mean += distance / (double)++sample->count;
+    sample->count++;
+    sample->mean += distance / (double)sample->count;
     sample->squares += distance * (value - sample->mean);
+}
+
+void sample_pad(struct measurements *sample, size_t count)
+{
+    while (sample->count < count)
+        sample_add(sample, 0);
 }
 
 double sample_deviation(const struct measurements *sample)
@@ -64,7 +71,9 @@ static double welch_degrees(const struct measurements *old, const struct measure
 struct interval relative_change(const struct measurements *old, const struct measurements *new,
                                 double confidence)
 {
-    double a = old->mean, b = new->mean, ratio = a == b ? 1 : a > 0 ? b / a : INFINITY;
+    double a = old->mean, b = new->mean, ratio = 1;
+    if (a != b)
+        ratio = a > 0 ? b / a : INFINITY;
     struct interval change = {ratio - 1, -1, INFINITY};
     if (old->count < 2 || new->count < 2)
         return change;

@@ -14,6 +14,7 @@ struct measurements {
 };
 
 void sample_add(struct measurements *sample, double value);
+void sample_pad(struct measurements *sample, size_t count); /* with zeros, up to this count */
 double sample_deviation(const struct measurements *sample);
 
 /* An end that the data do not bound is infinite. */
