@@ -40,8 +40,7 @@ enum step {
 struct image;
 struct unwind_rule;
 
-/* Takes over fd. On failure it
- * returns NULL, with *problem set if no file at all can be read. */
+/* Takes over fd. NULL on failure, with *problem set if the cause is that libdw is missing. */
 struct image *image_open(int fd, const char *path, const char *debug_folder, const char **problem);
 void image_close(struct image *image);
 
@@ -61,7 +60,7 @@ const char *image_variable(struct image *image, uint64_t address, uint64_t *offs
 /* Of the variable with this name, or 0. */
 uint64_t image_variable_address(struct image *image, const char *name);
 
-/* What its code's addresses are ahead of their offsets in the file. */
+/* An address in its code, less that code's offset in the file. */
 uint64_t image_code_shift(const struct image *image);
 
 enum { MOST_INLINED = 128 };
@@ -81,5 +80,5 @@ void image_source(struct image *image, uint64_t address, struct source *source);
 /* The start of the function around an address, by the unwind table; or else the address. */
 uint64_t image_function_start(struct image *image, uint64_t address);
 
-/* Turns the machine into its caller's. */
+/* Sets the machine's registers to those of the caller's frame. */
 enum step unwind_rule_apply(const struct unwind_rule *rule, struct machine *machine);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,16 +19,20 @@ static struct figure path_under(int tmp, const struct jit_owner *owner)
     return figure_format("%sperf-%u.map", tmp == AT_FDCWD ? "/tmp/" : "", owner->pid);
 }
 
-/* Anyone may have put something there. */
+/* Anyone may have put something in /tmp. */
+static bool is_trusted(int fd, const struct jit_owner *owner)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           (status.st_uid == owner->uid || status.st_uid == geteuid() || status.st_uid == 0) &&
+           (uint64_t)status.st_mtime + 2 >= owner->started_unix_ns / NS_PER_S;
+}
+
 int jit_map_open(int tmp, const struct jit_owner *owner)
 {
     int fd = openat(tmp, path_under(tmp, owner).text,
                     O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 ||
-        (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-         (status.st_uid == owner->uid || status.st_uid == geteuid() || status.st_uid == 0) &&
-         (uint64_t)status.st_mtime + 2 >= owner->started_unix_ns / NS_PER_S))
+    if (fd < 0 || is_trusted(fd, owner))
         return fd;
     close(fd);
     return -1;
@@ -67,7 +70,7 @@ int jit_map_keep(int fd, const char *kept_path, uint64_t started_ns)
         result = got < 0 ? -errno : file_write_all(to, block, (size_t)got);
     if (close(to) != 0 && result == 0)
         result = -errno;
-    if (result < 0) /* a part would give old names to memory that was used again */
+    if (result < 0) /* half a map would give old names to memory that was used again */
         safe_remove(kept_path);
     return result;
 }
@@ -94,7 +97,7 @@ static bool scan_hex_field(const char **at, uint64_t *value)
     return true;
 }
 
-/* A line is "START SIZE NAME". The last may be still in the writing, if it has no end. */
+/* A line is "START SIZE NAME". One with no line end is still being written, and is skipped. */
 void jit_map_read(struct jit_map *map, int fd)
 {
     char *rest = symbols_read_text(&map->newest, fd);

@@ -23,8 +23,9 @@ int jit_map_open_kept(const char *kept_path, uint64_t started_ns);
 
 /* All zeros is empty. */
 struct jit_map {
-    struct symbols newest,
-        oldest; /* the same entries, with a different winner where they overlap */
+    /* The same entries twice. Where they overlap, the newest wins in one, the oldest in the other.
+     */
+    struct symbols newest, oldest;
 };
 
 /* Closes fd. */

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 
 enum { MOST_WARNINGS = 5 };
 
@@ -19,11 +18,17 @@ struct module {
     UT_hash_handle hh;
     struct known_site *sites;
     struct image *image;
-    struct symbols kernel_symbols;
-    char *name;         /* its file's, once there has been a try to open that */
-    struct build_id id; /* with path, the key */
+    char *name; /* its file's base name; NULL until open_module has run */
+    /* The rest is the key. */
+    struct build_id id;
+    bool is_newer; /* it has no id, and its file has changed since the recording */
     char path[];
 };
+
+uint64_t modified_unix_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
+}
 
 struct module *modules_find(struct modules *modules, const char *path, const struct build_id *id,
                             uint64_t recorded_unix_ns)
@@ -34,14 +39,12 @@ struct module *modules_find(struct modules *modules, const char *path, const str
     if (id) {
         module->id.size = MIN_OF(id->size, BUILD_ID_MAX);
         memcpy(module->id.bytes, id->bytes, module->id.size);
-    } else { /* each recording has its own verdict on the file's age */
+    } else {
         struct stat status;
-        module->id.reserved[0] =
-            stat(path, &status) == 0 &&
-            (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec >
-                recorded_unix_ns;
+        module->is_newer = stat(path, &status) == 0 && modified_unix_ns(&status) > recorded_unix_ns;
     }
-    unsigned key_size = (unsigned)(sizeof module->id + path_size);
+    unsigned key_size =
+        (unsigned)(offsetof(struct module, path) - offsetof(struct module, id) + path_size);
     HASH_FIND(hh, modules->table, &module->id, key_size, known);
     if (known) {
         free(module);
@@ -73,28 +76,32 @@ static int open_regular(const char *path)
     return S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
+static bool is_the_sampled_file(const struct module *module, const char *path)
+{
+    struct build_id id;
+    if (module->id.size)
+        return image_build_id(module->image, &id) && memcmp(&id, &module->id, sizeof id) == 0;
+    return !module->is_newer || path != module->path; /* a copy's age says nothing */
+}
+
 /* Returns what is wrong, or NULL. */
 static const char *try_file(struct modules *modules, struct module *module, const char *path)
 {
-    const char *changed = "it has changed since it was sampled. Sample again, or put the old one "
-                          "into the folder that --debug-dir names";
     const char *problem = "it is no ELF file";
     int fd = strcmp(path, "[vdso]") == 0 ? open_own_vdso() : open_regular(path);
     if (fd < 0 && errno == ENOENT)
         return "it is not there. Put a copy into the folder that --debug-dir names";
     if (fd < 0)
         return strerror(errno);
-    if (!(module->image = image_open(fd, path, modules->request->debug_folder, &problem)))
+    module->image = image_open(fd, path, modules->request->debug_folder, &problem);
+    if (!module->image)
         return problem;
-    struct build_id id;
-    bool is_newer = module->id.reserved[0] && path == module->path;
-    if (module->id.size
-            ? image_build_id(module->image, &id) && memcmp(&id, &module->id, sizeof id) == 0
-            : !is_newer)
+    if (is_the_sampled_file(module, path))
         return NULL;
     image_close(module->image);
     module->image = NULL;
-    return changed;
+    return "it has changed since it was sampled. Sample again, or put the old one into the folder "
+           "that --debug-dir names";
 }
 
 /* Without what the kernel adds for a file that is in memory, or has been deleted. Free it. */
@@ -115,18 +122,21 @@ static void open_module(struct modules *modules, struct module *module)
     const char *problem = try_file(modules, module, module->path);
     if (problem && modules->root && (module->id.size || !modules->root_is_doubtful)) {
         char *own = must_format("%s%s", modules->root, module->path);
-        problem = try_file(modules, module, own) ? problem : NULL;
+        if (!try_file(modules, module, own))
+            problem = NULL;
         free(own);
     }
     if (problem && request->debug_folder) {
         char *copy = must_format("%s/%s", request->debug_folder, module->name);
-        problem = try_file(modules, module, copy) ? problem : NULL;
+        if (!try_file(modules, module, copy))
+            problem = NULL;
         free(copy);
     }
     if (!problem || !modules->remarks || module->path[0] != '/' ||
         modules->warnings >= MOST_WARNINGS)
         return;
     remarks_add(modules->remarks, "no symbols for %s: %s", module->path, problem);
+    /* A missing libdw is the same for every file, so it is said once. */
     modules->warnings += strstr(problem, "libdw") ? MOST_WARNINGS : 1;
 }
 
@@ -246,19 +256,24 @@ static struct site describe(struct modules *modules, struct module *module, uint
     return site;
 }
 
+static const char *why_no_kernel_name(const struct symbols *symbols, uint64_t address)
+{
+    if (!address)
+        return "they are of another machine's kernel, or of an earlier boot";
+    if (symbols->count)
+        return "they are in kernel code that /proc/kallsyms does not list";
+    return "/proc/kallsyms hides the kernel's from this user. See kernel.kptr_restrict";
+}
+
 static struct site describe_in_kernel(struct modules *modules, uint64_t address)
 {
-    const struct symbols *symbols = &modules->kernel->kernel_symbols;
+    const struct symbols *symbols = &modules->kernel_symbols;
     const char *name = symbols_find(symbols, address);
     struct site site = {.frame =
                             tree_frame(modules->tree, FRAME_KERNEL, name ? name : "[kernel]", "")};
     if (!name && !modules->request->leaves_only)
-        site.lack = remarks_lack(
-            modules->remarks, "no names", "%s",
-            !address ? "they are of another machine's kernel, or of an earlier boot"
-            : symbols->count
-                ? "they are in kernel code that /proc/kallsyms does not list"
-                : "/proc/kallsyms hides the kernel's from this user. See kernel.kptr_restrict");
+        site.lack =
+            remarks_lack(modules->remarks, "no names", "%s", why_no_kernel_name(symbols, address));
     return site;
 }
 
@@ -275,8 +290,8 @@ const struct site *modules_kernel_site(struct modules *modules, uint64_t address
 {
     if (!modules->kernel)
         modules->kernel = modules_find(modules, "[kernel]", &(struct build_id){0}, 0);
-    if (same_boot && !modules->kernel->kernel_symbols.text)
-        symbols_read_kernel(&modules->kernel->kernel_symbols);
+    if (same_boot && !modules->kernel_symbols.text)
+        symbols_read_kernel(&modules->kernel_symbols);
     return module_site(modules, modules->kernel, same_boot ? address : 0);
 }
 
@@ -290,8 +305,8 @@ void modules_free(struct modules *modules)
         HASH_FREE_ALL(module->sites);
         image_close(module->image);
         free(module->name);
-        symbols_free(&module->kernel_symbols);
     }
+    symbols_free(&modules->kernel_symbols);
     for (struct put_off *entry = modules->put_off; entry; entry = entry->hh.next)
         free(entry->inlined);
     HASH_FREE_ALL(modules->put_off);

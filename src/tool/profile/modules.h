@@ -1,6 +1,8 @@
 /* modules.h: the files that code came from, each opened once for all processes. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "tool/profile/image.h"
 #include "tool/profile/remarks.h"
 #include "tool/profile/request.h"
@@ -27,11 +29,14 @@ struct modules {
     struct remarks *remarks; /* or NULL, if nobody will read them */
     struct module *table;
     struct module *kernel;
+    struct symbols kernel_symbols;
     struct put_off *put_off;
     unsigned warnings;
     const char *root;      /* of a living process, which may be in a container; or NULL */
     bool root_is_doubtful; /* the process may have ended, and its id be another's */
 };
+
+uint64_t modified_unix_ns(const struct stat *status);
 
 /* id is NULL if the recording has none; then a file that is newer than it is not trusted. */
 struct module *modules_find(struct modules *modules, const char *path, const struct build_id *id,

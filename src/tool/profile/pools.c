@@ -13,9 +13,10 @@ const struct frame *pool_frame(struct tree *tree, const struct loaded_row *row)
         pool_name(text[COLUMN_NAME], text[COLUMN_PROGRAM], pool);
         return tree_frame(tree, FRAME_THREADS, pool, "");
     }
-    if (row->number[COLUMN_TID] == row->number[COLUMN_PID])
-        return tree_frame(tree, FRAME_THREADS, row_actor(row, pool) == pool ? pool : MAIN_THREAD,
-                          "");
+    if (row->number[COLUMN_TID] == row->number[COLUMN_PID]) {
+        bool has_role = row_actor(row, pool) == pool;
+        return tree_frame(tree, FRAME_THREADS, has_role ? pool : MAIN_THREAD, "");
+    }
     char *routine = routine_name(text[COLUMN_ROUTINE], text[COLUMN_ENTRY]);
     const struct frame *frame =
         tree_frame(tree, FRAME_THREADS, *routine == '(' ? UNNAMED_THREADS : routine, "");

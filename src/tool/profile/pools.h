@@ -9,7 +9,8 @@
 
 const struct frame *pool_frame(struct tree *tree, const struct loaded_row *row);
 
-/* Samples have a thread's name, but not its start routine or its process's title. */
+/* The pools of unnamed threads, from their rows. A sample cannot tell, since it has neither its
+ * thread's start routine nor its process's title. */
 struct nameless;
 struct nameless *nameless_load(struct loader *rows, struct tree *tree);
 void nameless_free(struct nameless *table);

@@ -15,7 +15,7 @@ struct mapping {
 
 struct anonymous_range {
     UT_hash_handle hh; /* keyed by its start and length */
-    size_t records;
+    bool is_seen;
 };
 
 /* The kernel reuses a tid, so each has a list of lives, the newest first. */
@@ -51,8 +51,11 @@ static void note_birth(struct process *process, const struct task_record *record
     life->named_at = 0;
 }
 
-static void note_name(struct process *process, const struct name_record *record, const char *name)
+static void note_name(struct process *process, const struct name_record *record)
 {
+    const char *name = record_string(&record->header, sizeof *record);
+    if (!name)
+        return;
     struct thread_life *life = life_of(process, record->tid);
     process->pid = record->pid;
     if (record_time(&record->header) >= life->named_at) {
@@ -70,12 +73,15 @@ static bool is_a_repeat(struct process *process, const struct mapping_record *re
         return false;
     }
     const uint64_t key[] = {record->start, record->length};
-    return HASH_GET(process->anonymous, key, sizeof key)->records++ > 0;
+    struct anonymous_range *range = HASH_GET(process->anonymous, key, sizeof key);
+    bool was_seen = range->is_seen;
+    range->is_seen = true;
+    return was_seen;
 }
 
 static void note_mapping(struct process *process, const struct mapping_record *record)
 {
-    if (!is_a_repeat(process, record))
+    if (!(record->header.misc & PERF_RECORD_MISC_MMAP_DATA) && !is_a_repeat(process, record))
         APPEND_TO(process->mappings, process->mapping_count) =
             (struct mapping){record, record_time(&record->header), NULL};
 }
@@ -89,7 +95,6 @@ static void note_count(struct process *process, const struct read_record *record
 static void survey_record(struct process *process, const struct perf_event_header *record)
 {
     size_t size = growth(sizeof(struct sideband_trailer), record->size);
-    const char *string;
     if (record->type == PERF_RECORD_SAMPLE)
         process->samples++;
     else if (record->type == PERF_RECORD_THROTTLE)
@@ -102,10 +107,9 @@ static void survey_record(struct process *process, const struct perf_event_heade
         note_count(process, (const void *)record);
     else if (record->type == PERF_RECORD_FORK && size >= sizeof(struct task_record))
         note_birth(process, (const void *)record);
-    else if (record->type == PERF_RECORD_COMM && size > sizeof(struct name_record) &&
-             (string = record_string(record, sizeof(struct name_record))))
-        note_name(process, (const void *)record, string);
-    else if (record->type == PERF_RECORD_MMAP2 && !(record->misc & PERF_RECORD_MISC_MMAP_DATA) &&
+    else if (record->type == PERF_RECORD_COMM && size > sizeof(struct name_record))
+        note_name(process, (const void *)record);
+    else if (record->type == PERF_RECORD_MMAP2 &&
              record_string(record, sizeof(struct mapping_record)))
         note_mapping(process, (const void *)record);
 }
@@ -164,7 +168,8 @@ const struct frame *process_pool(struct process *process, const struct perf_even
     return life->pool;
 }
 
-/* The last one made by then. One that was noticed late may have a time that is too late. */
+/* The last mapping of the address before that time. Failing that, the first one after it, since a
+ * mapping that was noticed late bears a late time. Notes in place how long the answer holds. */
 static struct mapping *find_mapping(struct process *process, struct place *place, uint64_t time)
 {
     struct mapping *before = NULL, *after = NULL;
@@ -269,7 +274,9 @@ static const struct site *find_site(struct process *process, struct place *place
     struct mapping *mapping = find_mapping(process, place, time);
     if (!mapping)
         return NULL;
-    if (!module_of(process, mapping) && !(mapping = program_under(process, place->address))) {
+    if (!module_of(process, mapping))
+        mapping = program_under(process, place->address);
+    if (!mapping) {
         if (!process->has_read_jit)
             read_jit_map(process);
         place->jit_site = jit_site(process, place->address);
@@ -295,8 +302,7 @@ void process_set_mappings(struct process *process, struct mapping_record *const 
     HASH_FREE_ALL(process->anonymous);
     process->mapping_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (!(records[i]->header.misc & PERF_RECORD_MISC_MMAP_DATA))
-            note_mapping(process, records[i]);
+        note_mapping(process, records[i]);
 }
 
 bool process_has_code_at(struct process *process, uint64_t address)
@@ -304,7 +310,7 @@ bool process_has_code_at(struct process *process, uint64_t address)
     return find_mapping(process, &(struct place){.address = address}, 0) != NULL;
 }
 
-/* bias is what the process's addresses are ahead of the file's. */
+/* bias is an address in the process, less the same address in the file. */
 static struct image *image_of(struct process *process, struct mapping *mapping, uint64_t *bias)
 {
     struct module *module = module_of(process, mapping);
@@ -316,11 +322,11 @@ static struct image *image_of(struct process *process, struct mapping *mapping, 
 const char *process_variable(struct process *process, uint64_t address, uint64_t *offset)
 {
     struct mapping *nearest = NULL;
-    for (struct mapping *at = process->mappings; at < process->mappings + process->mapping_count;
-         at++)
-        if (at->record->start <= address &&
-            (!nearest || at->record->start > nearest->record->start))
-            nearest = at;
+    for (size_t i = 0; i < process->mapping_count; i++) {
+        uint64_t start = process->mappings[i].record->start;
+        if (start <= address && (!nearest || start > nearest->record->start))
+            nearest = &process->mappings[i];
+    }
     uint64_t bias;
     struct image *image = nearest ? image_of(process, nearest, &bias) : NULL;
     return image ? image_variable(image, address - bias, offset) : NULL;
@@ -328,8 +334,8 @@ const char *process_variable(struct process *process, uint64_t address, uint64_t
 
 uint64_t process_variable_address(struct process *process, const char *files, const char *name)
 {
-    for (struct mapping *at = process->mappings; at < process->mappings + process->mapping_count;
-         at++) {
+    for (size_t i = 0; i < process->mapping_count; i++) {
+        struct mapping *at = &process->mappings[i];
         uint64_t bias;
         struct image *image =
             list_has_match(files, base_name(path_of(at))) ? image_of(process, at, &bias) : NULL;
@@ -343,8 +349,11 @@ uint64_t process_variable_address(struct process *process, const char *files, co
 void process_free(struct process *process)
 {
     for (struct thread_life *life = process->threads; life; life = life->hh.next) {
-        for (struct thread_life *earlier; (earlier = life->earlier); free(earlier))
+        while (life->earlier) {
+            struct thread_life *earlier = life->earlier;
             life->earlier = earlier->earlier;
+            free(earlier);
+        }
     }
     HASH_FREE_ALL(process->threads);
     HASH_FREE_ALL(process->places);

@@ -13,7 +13,7 @@ struct process {
     const struct nameless *nameless;
     const char *kept_map;     /* where its JIT's map was kept, if it was; or NULL */
     uint32_t owner;           /* its user */
-    uint64_t written_unix_ns; /* when it last was */
+    uint64_t written_unix_ns; /* when the sample file was last written */
     /* process_survey fills the rest. */
     uint32_t pid;
     uint64_t samples, lost, throttles;
@@ -21,7 +21,7 @@ struct process {
     bool is_cut, same_boot;
     struct mapping *mappings;
     size_t mapping_count;
-    struct anonymous_range *anonymous; /* those mapped since the last file was */
+    struct anonymous_range *anonymous; /* mapped since the last mapping of a file */
     struct thread_life *threads;
     struct place *places;
     struct jit_map jit;
@@ -48,7 +48,7 @@ void process_set_mappings(struct process *process, struct mapping_record *const 
 
 bool process_has_code_at(struct process *process, uint64_t address);
 
-/* "cache" and how far into it, from the file that is mapped below the address; or NULL. */
+/* The variable around an address and the offset into it, by the nearest file below; or NULL. */
 const char *process_variable(struct process *process, uint64_t address, uint64_t *offset);
 
 /* Of a variable in the first file whose name matches one of the patterns and that has it; or 0. */

@@ -124,19 +124,17 @@ static void add_file(struct loading *loading, const struct open_file *file)
 {
     struct profile *profile = loading->profile;
     const struct stream *stream = &file->stream;
-    struct timespec written = file->status.st_mtim;
     char *kept_map = jit_map_kept_path(file->path);
     struct process process = {.stream = stream,
                               .kept_map = kept_map,
                               .modules = &loading->modules,
                               .nameless = loading->nameless,
                               .owner = stream->uid ? (uint32_t)stream->uid : file->status.st_uid,
-                              .written_unix_ns =
-                                  (uint64_t)written.tv_sec * NS_PER_S + (uint64_t)written.tv_nsec};
+                              .written_unix_ns = modified_unix_ns(&file->status)};
     process_survey(&process);
     if (process.is_cut)
-        remarks_add(&loading->profile->remarks,
-                    "%s is cut short or damaged; what comes before is used", file->path);
+        remarks_add(&profile->remarks, "%s is cut short or damaged; what comes before is used",
+                    file->path);
     loading->mixes_runs |= strcmp(stream->run, loading->newest_run) != 0;
     loading->mixes_modes |= process.samples && stream->attr.exclude_kernel != profile->user_only;
     profile->lost += process.lost;
@@ -151,6 +149,7 @@ static void add_file(struct loading *loading, const struct open_file *file)
     free(kept_map);
 }
 
+/* Finds the newest recording, and the size of all. False if a file that the user named is bad. */
 static bool look_at_starts(struct loading *loading, const struct files *files)
 {
     uint64_t total = 0;
@@ -177,6 +176,7 @@ static bool look_at_starts(struct loading *loading, const struct files *files)
 
 static void read_files(struct loading *loading, const struct files *files)
 {
+    struct remarks *remarks = &loading->profile->remarks;
     for (struct found_file *at = files->list; at < files->list + files->count; at++) {
         struct open_file file;
         if (!wants_file(loading->request, at) || !open_file(&file, at))
@@ -195,20 +195,18 @@ static void read_files(struct loading *loading, const struct files *files)
     }
     progress_clear(&loading->progress);
     if (loading->mixes_events)
-        remarks_add(&loading->profile->remarks,
+        remarks_add(remarks,
                     "only the samples of %s are shown, and not those of other events. --run "
                     "chooses a run",
                     loading->profile->event);
     if (loading->mixes_runs)
-        remarks_add(&loading->profile->remarks,
+        remarks_add(remarks,
                     "these samples come from several runs. '--run latest' shows only the last");
     if (loading->mixes_modes)
-        remarks_add(&loading->profile->remarks,
-                    "only some of these processes were sampled in the kernel too");
+        remarks_add(remarks, "only some of these processes were sampled in the kernel too");
 }
 
-/* The share of its threads' time in which the event could take samples. Nearly all counts as all.
- */
+/* The share of its threads' time in which the event could take samples. From 99% on, it is 1. */
 static double share_seen(const struct profile *profile)
 {
     struct count count = profile->count;
@@ -289,12 +287,6 @@ char *profile_summary(const struct profile *profile)
         seen < 1 ? figure_format(", from %s of the time", figure_percent(seen).text).text : "");
 }
 
-const char *profile_remark(const struct profile *profile, size_t index)
-{
-    const struct names *sentences = &profile->remarks.sentences;
-    return index < sentences->count ? sentences->items[index] : NULL;
-}
-
 const char *profile_remark_on_depth(const struct profile *profile)
 {
     return profile->partial > profile->tree.root.samples / 5
@@ -304,6 +296,6 @@ const char *profile_remark_on_depth(const struct profile *profile)
 
 void profile_warn_of_losses(const struct profile *profile)
 {
-    for (size_t i = 0; profile_remark(profile, i); i++)
-        complain("%s", profile_remark(profile, i));
+    for (size_t i = 0; i < profile->remarks.sentences.count; i++)
+        complain("%s", profile->remarks.sentences.items[i]);
 }

@@ -26,13 +26,8 @@ void profile_free(struct profile *profile);
 /* "1,204 samples of cycles in user mode, 3 lost, from 50.0% of the time". Free it. */
 char *profile_summary(const struct profile *profile);
 
-/* What the profile lacks, why, and the cure: one sentence for each index from 0, and then NULL.
- * They are worded as messages, with no capital and no full stop, and may hold any bytes of a path.
- */
-const char *profile_remark(const struct profile *profile, size_t index);
-
-/* The one of them about [incomplete] stacks, or NULL. */
+/* The remark about [incomplete] stacks, or NULL. */
 const char *profile_remark_on_depth(const struct profile *profile);
 
-/* Says them all on stderr. */
+/* Says all its remarks on stderr. */
 void profile_warn_of_losses(const struct profile *profile);

@@ -14,6 +14,8 @@ struct lack {
 
 /* All zeros is empty. */
 struct remarks {
+    /* What is lacking, why, and the cure. They are worded as messages, with no capital and no full
+     * stop, and may hold any bytes of a path. */
     struct names sentences;
     struct lack *lacks;
 };
@@ -21,7 +23,8 @@ struct remarks {
 void remarks_add(struct remarks *remarks, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* It may become the sentence "WHAT for 12.5% of the samples: REASON". NULL if remarks is. */
+/* It may become the sentence "WHAT for 12.5% of the samples: REASON". remarks may be NULL, and
+ * then so is the result. */
 struct lack *remarks_lack(struct remarks *remarks, const char *what, const char *reason_format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -14,7 +14,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-/* The library's own limit is 1,024. It takes some 100 bytes of stack for each. */
+/* The library stops at 1,024 characters by default. It takes some 100 bytes of stack for each. */
 enum { LONGEST_MANGLED = 16 * 1024 };
 
 static char *demangle(const char *name)
@@ -78,6 +78,17 @@ static bool is_an_operator(const char *name)
     return false;
 }
 
+static void cut_clone_suffix(char *name)
+{
+    static const char *const clones[] = {".constprop.", ".isra.",     ".part.",
+                                         ".cold",       ".lto_priv.", ".llvm."};
+    for (size_t i = 0; i < COUNT_OF(clones); i++) {
+        char *suffix = strstr(name, clones[i]);
+        if (suffix)
+            *suffix = '\0';
+    }
+}
+
 char *symbol_shortened(const char *name)
 {
     if (is_of_a_script(name))
@@ -98,10 +109,14 @@ char *symbol_shortened(const char *name)
             break;
         }
         bool closes = depth > 0 && strchr(">)", *at);
-        depth += strchr("<(", *at) ? 1 : -closes;
-        if (closes && depth == 0 && *at == ')' && at[1] != ':' && at[1] != '#') /* a lambda's */
+        if (closes)
+            depth--;
+        else if (strchr("<(", *at))
+            depth++;
+        /* The arguments end the name, unless a lambda or a local class follows them. */
+        if (closes && depth == 0 && *at == ')' && at[1] != ':' && at[1] != '#')
             break;
-        if (depth == 0 && *at == ' ')
+        if (depth == 0 && *at == ' ') /* all before was the return type */
             to = shortened;
         else if (depth == 0 && !closes)
             *to++ = *at;
@@ -109,13 +124,10 @@ char *symbol_shortened(const char *name)
     *to = '\0';
     if (to - shortened > 2 && strcmp(to - 2, "::") == 0) /* of Rust's f::<T> */
         to[-2] = '\0';
-    static const char *const clones[] = {".constprop.", ".isra.",     ".part.",
-                                         ".cold",       ".lto_priv.", ".llvm."};
-    for (size_t i = 0; i < COUNT_OF(clones); i++)
-        if ((to = strstr(shortened, clones[i])))
-            *to = '\0';
-    return *shortened ? shortened
-                      : strcpy(shortened, name); /* as of the JVM's "StubRoutines (1)" */
+    cut_clone_suffix(shortened);
+    if (!*shortened) /* as of the JVM's "StubRoutines (1)" */
+        strcpy(shortened, name);
+    return shortened;
 }
 
 char *symbol_fitted(const char *name, size_t width)

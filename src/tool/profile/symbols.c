@@ -22,9 +22,8 @@ void symbols_add(struct symbols *symbols, struct symbol symbol)
 static int by_start(const void *left, const void *right)
 {
     const struct symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return ORDER_OF(a->preference, b->preference);
+    int order = ORDER_OF(a->start, b->start);
+    return order ? order : ORDER_OF(a->preference, b->preference);
 }
 
 static void sort_by_start(struct symbols *symbols)
@@ -50,7 +49,7 @@ void symbols_end_labels(struct symbols *symbols)
     }
 }
 
-/* Of two in the sorted list. */
+/* Both lie in the sorted list, so within a layer the later one wins. */
 static bool wins_over(const struct symbol *a, const struct symbol *b)
 {
     return a->layer != b->layer ? a->layer > b->layer : a > b;
@@ -144,8 +143,10 @@ char *symbols_read_text(struct symbols *symbols, int fd)
     char *text = must_resize(NULL, capacity, 1);
     for (ssize_t got; (got = read(fd, text + length, capacity - length - 1)) > 0;) {
         length += (size_t)got;
-        if (capacity - length < 8192)
-            text = must_resize(text, capacity *= 2, 1);
+        if (capacity - length < 8192) {
+            capacity *= 2;
+            text = must_resize(text, capacity, 1);
+        }
     }
     text[length] = '\0';
     close(fd);

@@ -23,8 +23,8 @@ struct symbols {
 
 void symbols_add(struct symbols *symbols, struct symbol symbol);
 
-/* A label is a symbol of unknown size. It is given the most that it may have, and this ends it at
- * the next symbol. */
+/* A label is a symbol of unknown size. Add it with the largest size that it may have;
+ * symbols_end_labels then cuts it off at the next symbol. */
 enum { LAYER_OF_LABELS, LAYER_OF_SIZED };
 void symbols_end_labels(struct symbols *symbols);
 
@@ -34,7 +34,7 @@ const struct symbol *symbols_around(const struct symbols *symbols, uint64_t addr
 const char *symbols_find(const struct symbols *symbols, uint64_t address); /* its name */
 void symbols_free(struct symbols *symbols);
 
-/* Makes all of a file their text, and closes fd. */
+/* Reads a whole file into symbols->text, returns that, and closes fd. */
 char *symbols_read_text(struct symbols *symbols, int fd);
 void symbols_read_kernel(struct symbols *symbols);
 

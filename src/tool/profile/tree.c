@@ -35,17 +35,21 @@ static struct node *child_of(struct tree *tree, struct node *parent, const struc
     child->frame = frame;
     child->next_sibling = parent->first_child;
     HASH_ADD(hh, tree->nodes, parent, sizeof key, child);
-    return parent->first_child = child;
+    parent->first_child = child;
+    return child;
 }
 
 struct node *tree_add(struct tree *tree, const struct frame *const *stack, size_t depth,
                       uint64_t weight, uint64_t samples)
 {
-    for (struct node *node = &tree->root;; node = child_of(tree, node, stack[--depth])) {
+    struct node *node = &tree->root;
+    for (;;) {
         node->weight += weight;
         node->samples += samples;
         if (depth == 0)
             return node;
+        depth--;
+        node = child_of(tree, node, stack[depth]);
     }
 }
 

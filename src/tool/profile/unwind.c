@@ -16,33 +16,34 @@ struct architecture {
     1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, \
         27, 28, 29, 30, 31
 
+enum { X86_64, X86_32, AARCH64, RISCV64 }; /* X86_32 is a 32-bit program on a 64-bit kernel */
+
 static const struct architecture architectures[] = {
-    {"x86_64",
-     0xff01ff,
-     {0, 3, 2, 1, 4, 5, 6, 7, PC, 8, 9, 10, 11, 12, 13, 14, 15},
-     7,
-     6,
-     0,
-     UINT64_MAX,
-     8},
-    {"x86_64",
-     0xff01ff,
-     {0, 3, 1, 2, 6, 7, 5, 4, PC, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED},
-     4,
-     5,
-     0,
-     UINT32_MAX,
-     4},
-    {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1, 8},
-    {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX, 8},
+    [X86_64] = {.name = "x86_64",
+                .sampled = 0xff01ff,
+                .order = {0, 3, 2, 1, 4, 5, 6, 7, PC, 8, 9, 10, 11, 12, 13, 14, 15},
+                .stack_register = 7,
+                .frame_register = 6,
+                .address_mask = UINT64_MAX,
+                .word_size = 8},
+    [X86_32] = {.name = "x86_64",
+                .sampled = 0xff01ff,
+                .order = {0, 3, 1, 2, 6, 7, 5, 4, PC, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED,
+                          UNUSED, UNUSED, UNUSED},
+                .stack_register = 4,
+                .frame_register = 5,
+                .address_mask = UINT32_MAX,
+                .word_size = 4},
+    [AARCH64] = {"aarch64", 0x1ffffffff, {0, ONE_TO_31, PC}, 31, 29, 0, (UINT64_C(1) << 48) - 1, 8},
+    [RISCV64] = {"riscv64", 0xffffffff, {PC, ONE_TO_31}, 2, 8, -16, UINT64_MAX, 8},
 };
 
 #if defined(__x86_64__)
-enum { OWN_ARCHITECTURE = 0 };
+enum { OWN_ARCHITECTURE = X86_64 };
 #elif defined(__aarch64__)
-enum { OWN_ARCHITECTURE = 2 };
+enum { OWN_ARCHITECTURE = AARCH64 };
 #else
-enum { OWN_ARCHITECTURE = 3 };
+enum { OWN_ARCHITECTURE = RISCV64 };
 #endif
 
 static const struct architecture *architecture_of(const struct stream *stream,
@@ -66,7 +67,7 @@ static void push(struct stack *stack, const struct frame *frame)
 static const struct site *push_user(struct stack *stack, struct process *process, uint64_t pc,
                                     bool interrupted, uint64_t time)
 {
-    const struct site *site = process_site(process, pc - !interrupted, time);
+    const struct site *site = process_site(process, interrupted ? pc : pc - 1, time);
     if (!site)
         return NULL;
     if (stack->depth == 0)
@@ -109,7 +110,7 @@ static enum step follow_frame_pointer(struct machine *machine)
 static enum step leave_trampoline(struct machine *machine)
 {
     uint64_t *stack_pointer = &machine->registers[machine->stack_register];
-    if (machine->stack_register != architectures[0].stack_register ||
+    if (machine->stack_register != architectures[X86_64].stack_register ||
         machine->registers[machine->frame_register] == *stack_pointer)
         return follow_frame_pointer(machine);
     if (!machine_read(machine, *stack_pointer + machine->word_size, &machine->pc))
@@ -160,9 +161,11 @@ static void unwind(struct stack *stack, struct process *process, struct machine 
 {
     const uint64_t *stack_pointer = &machine->registers[machine->stack_register];
     enum step step = STEP_DONE;
-    for (const struct site *site;
-         step == STEP_DONE && stack->depth < DEEPEST_STACK &&
-         (site = push_user(stack, process, machine->pc, machine->interrupted, time));) {
+    while (step == STEP_DONE && stack->depth < DEEPEST_STACK) {
+        const struct site *site =
+            push_user(stack, process, machine->pc, machine->interrupted, time);
+        if (!site)
+            break;
         uint64_t pc = machine->pc, former_pointer = *stack_pointer;
         step = stepper.step ? stepper.step(stepper.context, site, machine, stack)
                             : unwind_step(site, machine);
@@ -183,10 +186,12 @@ static bool machine_of_sample(struct machine *machine, const struct stream *stre
     if (!sample->registers || !architecture)
         return false;
     *machine = machine_over(architecture, sample->stack, sample->stack_size);
-    for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++)
-        *(architecture->order[i] == PC ? &machine->pc
-                                       : &machine->registers[architecture->order[i]]) =
-            sample->registers[i];
+    for (int i = 0; i < __builtin_popcountll(architecture->sampled); i++) {
+        if (architecture->order[i] == PC)
+            machine->pc = sample->registers[i];
+        else
+            machine->registers[architecture->order[i]] = sample->registers[i];
+    }
     machine->stack_start = machine->registers[machine->stack_register];
     return true;
 }
@@ -222,7 +227,7 @@ static void follow_chain(struct stack *stack, struct process *process, const str
             continue;
         }
         if (!in_user)
-            push_kernel(stack, process, entry - !is_first);
+            push_kernel(stack, process, is_first ? entry : entry - 1);
         else if (!push_user(stack, process, entry, is_first, sample->time))
             return;
         is_first = false;

@@ -23,7 +23,7 @@ struct machine machine_of_sleeper(uint64_t pc, uint64_t sp, const char *stack, s
 /* By the site's table, or else by the frame pointer. */
 enum step unwind_step(const struct site *site, struct machine *machine);
 
-/* Takes each step in place of that. The site's frame is the stack's last, and may be replaced. */
+/* Stands in for unwind_step. The site's frame is the last on the stack, and step may replace it. */
 struct stepper {
     enum step (*step)(void *context, const struct site *site, struct machine *machine,
                       struct stack *stack);

@@ -19,11 +19,14 @@ static void add_row(const struct loaded_row *row, void *context)
     char *wait = row_wait_label(row), *leaf = must_format("[%s]", wait);
     char *names = must_format("%s", row->text[COLUMN_STACK]);
     stack.frames[0] = tree_frame(tree, FRAME_WAIT, leaf, "");
-    for (stack.depth = 1; *names && stack.depth < DEEPEST_STACK;) {
+    stack.depth = 1;
+    while (*names && stack.depth < DEEPEST_STACK) { /* from the last, which is the innermost */
         char *separator = strrchr(names, ';'), *name = separator ? separator + 1 : names;
         stack.frames[stack.depth++] =
             tree_frame(tree, *name == '[' ? FRAME_MISSING : FRAME_NATIVE, name, "");
-        *(separator ? separator : names) = '\0';
+        if (!separator)
+            break;
+        *separator = '\0';
     }
     stack.frames[stack.depth++] = pool_frame(tree, row);
     stack.frames[stack.depth++] = tree_frame(tree, FRAME_THREADS, row->text[COLUMN_PROGRAM], "");

@@ -9,7 +9,8 @@ struct go_header {
     uint64_t names, units, files, values, functions; /* offsets in the section */
 };
 
-/* The list ends with one more start. Details begin with the start again, and the name's offset. */
+/* An entry of the list, with the first word of the next; a last start closes the list. At the
+ * offset details stands the start again, and then the offset of the name. */
 struct go_function {
     uint32_t start, details, next_start;
 };

@@ -24,6 +24,7 @@ struct image {
     uint64_t frame_index_address;
 };
 
+/* The CRC-32 that .gnu_debuglink holds. */
 static uint32_t checksum_of(int fd)
 {
     uint32_t table[256], sum = UINT32_MAX;
@@ -37,6 +38,15 @@ static uint32_t checksum_of(int fd)
         for (ssize_t i = 0; i < got; i++)
             sum = table[(sum ^ block[i]) & 0xff] ^ sum >> 8;
     return ~sum;
+}
+
+static int open_with_checksum(const char *path, uint32_t checksum)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || checksum_of(fd) == checksum)
+        return fd;
+    close(fd);
+    return -1;
 }
 
 /* Looks where gdb does. libdw's own search would also load the debuginfod client. */
@@ -53,16 +63,13 @@ static int find_debug_file(Dwfl_Module *module, void **image, const char *name, 
                       must_format("%.*s.debug/%s", folder, path, link),
                       must_format("%.*s/%s", own, debug_path, link),
                       must_format(SYSTEM_DEBUG_FOLDER "%.*s%s", folder, path, link)};
-    for (size_t i = 0; i < COUNT_OF(places); free(places[i++])) {
-        if (fd >= 0 || (fd = open(places[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0)
-            continue;
-        if (checksum_of(fd) == checksum) {
+    for (size_t i = 0; i < COUNT_OF(places) && fd < 0; i++) {
+        fd = open_with_checksum(places[i], checksum);
+        if (fd >= 0)
             *found = must_format("%s", places[i]);
-        } else {
-            close(fd);
-            fd = -1;
-        }
     }
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        free(places[i]);
     return fd;
 }
 
@@ -90,10 +97,8 @@ struct image *image_open(int fd, const char *path, const char *debug_folder, con
         return NULL;
     }
     struct image *image = must_alloc(1, sizeof *image);
-    char *own_folder = debug_folder ? realpath(debug_folder, NULL) : NULL;
-    image->debug_path = must_format("%s%s" SYSTEM_DEBUG_FOLDER, own_folder ? own_folder : "",
-                                    own_folder ? ":" : "");
-    free(own_folder);
+    image->debug_path = debug_folder ? realpath(debug_folder, NULL) : NULL;
+    must_append(&image->debug_path, ":", SYSTEM_DEBUG_FOLDER);
     image->callbacks =
         (Dwfl_Callbacks){.find_debuginfo = find_debug_file, .debuginfo_path = &image->debug_path};
     image->session = libdw.dwfl_begin(&image->callbacks);
@@ -226,8 +231,8 @@ static const struct symbol *function_around(struct image *image, uint64_t addres
         read_symbols(image, &image->functions,
                      1 << STT_FUNC | 1 << STT_GNU_IFUNC | 1 << STT_NOTYPE);
         stubs_read(&image->stubs, image->elf, &image->functions);
+        image->has_functions = true;
     }
-    image->has_functions = true;
     const struct symbol *stub = symbols_around(&image->stubs, address);
     const struct symbol *function = stub ? stub : symbols_around(&image->functions, address);
     bool is_label = function && function->layer == LAYER_OF_LABELS;
@@ -349,7 +354,8 @@ struct unwind_rule *image_unwind_rule(struct image *image, uint64_t address)
     Dwarf_Addr bias;
     Dwarf_CFI *table = libdw.dwfl_module_eh_cfi(image->module, &bias);
     struct unwind_rule *rule = table ? unwind_rule_from(table, address - bias) : NULL;
-    if (!rule && (table = libdw.dwfl_module_dwarf_cfi(image->module, &bias)))
-        rule = unwind_rule_from(table, address - bias);
-    return rule;
+    if (rule)
+        return rule;
+    table = libdw.dwfl_module_dwarf_cfi(image->module, &bias);
+    return table ? unwind_rule_from(table, address - bias) : NULL;
 }

@@ -9,11 +9,15 @@ static bool bind(void)
 {
     unsetenv("DEBUGINFOD_URLS"); /* nothing here may reach for a server */
     void *library = dlopen("libdw.so.1", RTLD_LAZY);
-    bool is_whole = library;
-#define X(name) is_whole = is_whole && (libdw.name = dlsym(library, #name));
+    if (!library)
+        return false;
+#define X(name)                         \
+    libdw.name = dlsym(library, #name); \
+    if (!libdw.name)                    \
+        return false;
     LIBDW_FUNCTIONS(X)
 #undef X
-    return is_whole;
+    return true;
 }
 
 bool libdw_load(void)

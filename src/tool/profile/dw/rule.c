@@ -11,6 +11,7 @@ enum {
     EXPRESSION_DEPTH = 16
 };
 
+/* How to find one of the caller's registers. It takes the next length operations of its rule. */
 struct formula {
     uint8_t target, length;
 };
@@ -44,7 +45,7 @@ struct unwind_rule *unwind_rule_from(Dwarf_CFI *table, Dwarf_Addr address)
             rule.formulas[rule.formula_count++] =
                 (struct formula){(uint8_t)target, (uint8_t)length};
         } else if (is_usable && operations && (unsigned)target == rule.return_register) {
-            rule.is_first_frame = true; /* "undefined", where NULL means "unchanged" */
+            rule.is_first_frame = true; /* libdw's "undefined"; NULL would mean "unchanged" */
         }
     }
     free(frame);
@@ -83,7 +84,8 @@ static bool combine(struct evaluation *state, uint8_t operation)
 {
     if (state->depth < 2)
         return false;
-    uint64_t right = state->values[--state->depth], left = state->values[--state->depth];
+    uint64_t right = state->values[--state->depth];
+    uint64_t left = state->values[--state->depth];
     switch (operation) {
     case DW_OP_plus:
         return push(state, left + right);
@@ -130,10 +132,30 @@ static bool perform(struct evaluation *state, const Dwarf_Op *operation,
     case DW_OP_deref:
         return top && machine_read(machine, *top, top);
     case DW_OP_drop:
-        return top && state->depth--;
+        if (!top)
+            return false;
+        state->depth--;
+        return true;
     default:
         return combine(state, operation->atom);
     }
+}
+
+/* False if the value cannot be worked out, or lies outside the copy of the stack. */
+static bool evaluate(const struct unwind_rule *rule, const struct formula *formula,
+                     const Dwarf_Op *operations, const struct machine *machine, uint64_t frame,
+                     uint64_t *value)
+{
+    struct evaluation state;
+    state.depth = 0;
+    state.is_value = formula->target == FRAME_ADDRESS;
+    for (int i = 0; i < formula->length; i++)
+        if (!perform(&state, &operations[i], machine, rule, frame))
+            return false;
+    if (!state.depth)
+        return false;
+    *value = state.values[state.depth - 1];
+    return state.is_value || machine_read(machine, *value, value);
 }
 
 enum step unwind_rule_apply(const struct unwind_rule *rule, struct machine *machine)
@@ -141,27 +163,21 @@ enum step unwind_rule_apply(const struct unwind_rule *rule, struct machine *mach
     if (rule->is_first_frame)
         return STEP_AT_START;
     struct machine caller = *machine;
-    uint64_t frame = 0;
-    const Dwarf_Op *next = rule->operations;
-    for (const struct formula *formula = rule->formulas;
-         formula < rule->formulas + rule->formula_count; next += formula++->length) {
-        struct evaluation state;
-        state.depth = 0;
-        state.is_value = formula->target == FRAME_ADDRESS;
-        bool known = true;
-        for (int i = 0; i < formula->length && known; i++)
-            known = perform(&state, next + i, machine, rule, frame);
-        known = known && state.depth;
-        uint64_t value = known ? state.values[state.depth - 1] : 0;
-        known = known && (state.is_value || machine_read(machine, value, &value));
-        /* In an epilogue, registers that are already restored seem to lie below the stack. */
-        if (!known &&
-            (formula->target == FRAME_ADDRESS || formula->target == rule->return_register))
-            return STEP_FAILED;
-        if (formula->target == FRAME_ADDRESS)
-            caller.registers[machine->stack_register] = frame = value;
-        else if (known)
+    uint64_t frame = 0, value;
+    const Dwarf_Op *operations = rule->operations;
+    for (unsigned i = 0; i < rule->formula_count; i++) {
+        const struct formula *formula = &rule->formulas[i];
+        if (!evaluate(rule, formula, operations, machine, frame, &value)) {
+            /* Others may fail: in an epilogue, restored registers seem to lie below the stack. */
+            if (formula->target == FRAME_ADDRESS || formula->target == rule->return_register)
+                return STEP_FAILED;
+        } else if (formula->target == FRAME_ADDRESS) {
+            frame = value;
+            caller.registers[machine->stack_register] = value;
+        } else {
             caller.registers[formula->target] = value;
+        }
+        operations += formula->length;
     }
     caller.pc = caller.registers[rule->return_register];
     caller.interrupted = rule->is_signal_frame;

@@ -55,12 +55,14 @@ struct sources *sources_open(Dwarf *dwarf)
 {
     struct sources *sources = must_alloc(1, sizeof *sources);
     Dwarf_CU *at = NULL;
-    for (struct unit unit = {0};
-         libdw.dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.entry, NULL) == 0;
-         unit = (struct unit){0})
-        if (unit.entry.addr &&
+    Dwarf_Die entry = {0};
+    while (libdw.dwarf_get_units(dwarf, at, &at, NULL, NULL, &entry, NULL) == 0) {
+        struct unit unit = {.entry = entry};
+        if (entry.addr &&
             add_ranges(&sources->ranges, &unit.entry, sources->unit_count, &unit.discarded_end))
             APPEND_TO(sources->units, sources->unit_count) = unit;
+        entry = (Dwarf_Die){0};
+    }
     symbols_sort(&sources->ranges);
     return sources;
 }
@@ -112,11 +114,11 @@ static void read_unit(struct unit *unit)
 static const char *name_of(Dwarf_Die *function)
 {
     Dwarf_Attribute name;
-    return libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &name) ||
-                   libdw.dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &name) ||
-                   libdw.dwarf_attr_integrate(function, DW_AT_name, &name)
-               ? libdw.dwarf_formstring(&name)
-               : NULL;
+    if (libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &name) ||
+        libdw.dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &name) ||
+        libdw.dwarf_attr_integrate(function, DW_AT_name, &name))
+        return libdw.dwarf_formstring(&name);
+    return NULL;
 }
 
 static void find_functions(struct unit *unit, uint64_t address, struct source *source)
@@ -138,16 +140,16 @@ static void find_functions(struct unit *unit, uint64_t address, struct source *s
 
 static void find_line(struct unit *unit, uint64_t address, struct source *source)
 {
-    if (address < unit->discarded_end) { /* libdw sorts the lines of both into one list */
+    if (address < unit->discarded_end) { /* libdw mixes its lines with the discarded code's */
         source->problem = "also has the lines of discarded code at their addresses. Link it with "
                           "-no-pie, or without --gc-sections";
         return;
     }
     Dwarf_Line *entry = libdw.dwarf_getsrc_die(&unit->entry, address);
     if (!entry)
-        source->problem = "has none for some of its code";
+        source->problem = "has no line numbers for some of its code";
     else if (libdw.dwarf_lineno(entry, &source->line) == 0 &&
-             source->line > 0) /* 0 is the compiler's own */
+             source->line > 0) /* 0 marks code that the compiler made up */
         source->file = libdw.dwarf_linesrc(entry, NULL, NULL);
 }
 

@@ -1,6 +1,5 @@
 /* stubs.c: the stubs through which a file calls others. Each jumps to the address in a slot, and
  * the slot's relocation names the function. Their order differs from linker to linker. */
-#include <stdlib.h>
 
 #include "tool/base/lookup.h"
 #include "tool/profile/dw/libdw.h"
@@ -62,22 +61,24 @@ static void find_stubs(struct symbols *stubs, struct slot **slots, Elf *elf,
     Elf_Data *data = libdw.elf_getdata(section_named(elf, section_name, &header), NULL);
     if (!data || !data->d_buf || !libdw.gelf_getehdr(elf, &file))
         return;
-    symbols_add(
-        stubs, (struct symbol){header.sh_addr, header.sh_size, section_name, LAYER_OF_SIZED, 0, 0});
+    symbols_add(stubs, (struct symbol){.start = header.sh_addr,
+                                       .size = header.sh_size,
+                                       .name = section_name,
+                                       .layer = LAYER_OF_SIZED});
     bool is_x86 = file.e_machine == EM_X86_64;
     for (size_t at = 0; at < data->d_size; at += is_x86 ? 1 : 4) {
         uint64_t slot = slot_used_by((const char *)data->d_buf + at, data->d_size - at,
                                      header.sh_addr + at, file.e_machine);
         if (!slot)
             continue;
-        /* On x86-64 other instructions may come first, and a stub with no more than the jump is
-         * short. */
-        size_t start = is_x86 ? at / STUB_SIZE * STUB_SIZE : at;
-        start = is_x86 && at % STUB_SIZE == 8 ? at : start;
+        /* On x86-64 other instructions may come before the jump, except in the 8-byte stubs. */
+        size_t start = is_x86 && at % STUB_SIZE != 8 ? at - at % STUB_SIZE : at;
         HASH_GET(*slots, &slot, sizeof slot);
-        symbols_add(stubs,
-                    (struct symbol){header.sh_addr + start, MIN_OF(STUB_SIZE, data->d_size - start),
-                                    NULL, LAYER_OF_SIZED, 1, slot});
+        symbols_add(stubs, (struct symbol){.start = header.sh_addr + start,
+                                           .size = MIN_OF(STUB_SIZE, data->d_size - start),
+                                           .layer = LAYER_OF_SIZED,
+                                           .preference = 1,
+                                           .index = slot});
     }
 }
 

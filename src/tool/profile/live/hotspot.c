@@ -89,13 +89,14 @@ static void read_table(struct hotspot *jvm, const char *table, const char *value
     for (int count = 0; stride && count < MOST_ENTRIES && *text_at(jvm, entry + class_at, class);
          count++, entry += stride) {
         for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
-            if (!list_has_match(wanted[fact].classes, class) ||
-                strcmp(wanted[fact].field, field_at ? text_at(jvm, entry + field_at, field) : "") !=
-                    0)
+            if (!list_has_match(wanted[fact].classes, class))
                 continue;
-            jvm->facts[fact] = remote_word(
-                jvm->pid,
-                entry + (fact == HEAPS ? exported(jvm, table, "EntryAddressOffset") : value_at));
+            if (field_at)
+                text_at(jvm, entry + field_at, field);
+            if (strcmp(wanted[fact].field, field) != 0)
+                continue;
+            uint64_t at = fact == HEAPS ? exported(jvm, table, "EntryAddressOffset") : value_at;
+            jvm->facts[fact] = remote_word(jvm->pid, entry + at);
             jvm->found |= 1U << fact;
         }
     }
@@ -108,8 +109,9 @@ struct hotspot *hotspot_open(struct process *process)
         return NULL;
     read_table(&jvm, "Struct", "EntryOffsetOffset");
     read_table(&jvm, "Type", "EntrySizeOffset");
-    return jvm.found == (1U << FACT_COUNT) - 1 ? memcpy(must_alloc(1, sizeof jvm), &jvm, sizeof jvm)
-                                               : NULL;
+    if (jvm.found != (1U << FACT_COUNT) - 1)
+        return NULL;
+    return memcpy(must_alloc(1, sizeof jvm), &jvm, sizeof jvm);
 }
 
 void hotspot_forget(struct hotspot *jvm)
@@ -188,11 +190,11 @@ static void read_code(const struct hotspot *jvm, struct known *code, uint64_t pc
 /* Compiled code keeps no frame pointer, but each of its frames has one size. */
 static enum step step_by_size(struct machine *machine, uint64_t size)
 {
-    uint64_t top = machine->registers[machine->stack_register] += size;
-    return machine_read(machine, top - 8, &machine->pc) &&
-                   machine_read(machine, top - 16, &machine->registers[machine->frame_register])
-               ? STEP_DONE
-               : STEP_FAILED;
+    machine->registers[machine->stack_register] += size;
+    uint64_t top = machine->registers[machine->stack_register];
+    bool is_read = machine_read(machine, top - 8, &machine->pc) &&
+                   machine_read(machine, top - 16, &machine->registers[machine->frame_register]);
+    return is_read ? STEP_DONE : STEP_FAILED;
 }
 
 enum step hotspot_step(struct hotspot *jvm, const struct site *site, struct machine *machine,

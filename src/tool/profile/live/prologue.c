@@ -18,15 +18,22 @@ static int64_t signed_at(const uint8_t *bytes, size_t size)
     return size == 1 ? (int8_t)*bytes : wide;
 }
 
-/* What "sub $N, %rsp" takes. There is room for a read past the end. */
+/* N if the code starts with "sub $N, %rsp", or else 0. The caller leaves room to read past its end.
+ */
+static int64_t stack_taken_at(const uint8_t *at)
+{
+    if (memcmp(at, "\x48\x83\xec", 3) == 0)
+        return signed_at(at + 3, 1);
+    if (memcmp(at, "\x48\x81\xec", 3) == 0)
+        return signed_at(at + 3, 4);
+    return memcmp(at, "\x48\x83\xc4\x80", 4) == 0 ? 128 : 0; /* add $-128 is shorter */
+}
+
 static uint64_t size_of_locals(const uint8_t *at, const uint8_t *end)
 {
     uint64_t sum = 0;
     for (; at + 4 <= end; at++) {
-        int64_t size = !memcmp(at, "\x48\x83\xec", 3)       ? signed_at(at + 3, 1)
-                       : !memcmp(at, "\x48\x81\xec", 3)     ? signed_at(at + 3, 4)
-                       : !memcmp(at, "\x48\x83\xc4\x80", 4) ? 128 /* add $-128 is shorter */
-                                                            : 0;
+        int64_t size = stack_taken_at(at);
         sum += (uint64_t)MAX_OF(size, 0);
         if (size > 0 && size != PROBED_SIZE)
             break;
@@ -48,13 +55,16 @@ static bool has_variable_frame(const uint8_t *code, size_t length)
     return false;
 }
 
-/* It is ff /2, and its second byte gives its length. */
+/* Such a call is encoded as ff /2, and its ModRM byte gives its length. */
 static bool is_indirect_call(const uint8_t *at, size_t length)
 {
     static const uint8_t displacements[] = {0, 1, 4, 0};
     unsigned mode = at[1] >> 6, base = at[1] & 7;
-    size_t own =
-        2U + displacements[mode] + (mode != 3 && base == 4) + (mode == 0 && base == 5 ? 4 : 0);
+    size_t own = 2U + displacements[mode];
+    if (mode != 3 && base == 4) /* a SIB byte */
+        own += 1;
+    if (mode == 0 && base == 5) /* an offset from %rip */
+        own += 4;
     return at[0] == 0xff && (at[1] >> 3 & 7) == 2 && own == length;
 }
 

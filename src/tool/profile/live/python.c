@@ -6,7 +6,7 @@
  * the type of the code, so a build that has others gives no names and never wrong ones. */
 struct layout_of_version {
     uint16_t version;
-    uint16_t interpreters, threads; /* from 3.13 on, where the runtime says what they are */
+    uint16_t interpreters, threads; /* from 3.13 on: where the runtime keeps these offsets */
     uint16_t thread_id, thread_frame;
     int16_t frame_in_c_frame; /* or -1, where the thread points to its frame itself */
     uint16_t frame_code, frame_caller;
@@ -92,8 +92,8 @@ static bool is_state_of(const struct python *python, uint64_t state, uint64_t ti
     return state && remote_word(python->pid, state + python->at.thread_id) == tid;
 }
 
-/* One walk notes all threads. A state that waits for its thread has its creator's id, and is newer.
- */
+/* One walk notes all threads. The state of a thread that has yet to start bears its creator's id.
+ * It comes first in the list, so the creator's own state replaces it. */
 static uint64_t state_of(struct python *python, uint64_t tid)
 {
     struct known *thread = HASH_GET(python->threads, &tid, sizeof tid);
@@ -169,7 +169,7 @@ static size_t read_frames(struct python *python, pid_t tid, const struct frame *
     return count;
 }
 
-static bool is_the_interpreter_s(const struct frame *frame)
+static bool is_in_interpreter(const struct frame *frame)
 {
     return list_has_match(PYTHON_FILES, frame->module);
 }
@@ -177,9 +177,9 @@ static bool is_the_interpreter_s(const struct frame *frame)
 void python_add_frames(struct python *python, pid_t tid, struct stack *stack)
 {
     size_t first = 0, end = stack->depth;
-    while (first < end && !is_the_interpreter_s(stack->frames[first]))
+    while (first < end && !is_in_interpreter(stack->frames[first]))
         first++;
-    while (end > first && !is_the_interpreter_s(stack->frames[end - 1]))
+    while (end > first && !is_in_interpreter(stack->frames[end - 1]))
         end--;
     const struct frame *frames[MOST_FRAMES];
     size_t count = first < end ? read_frames(python, tid, frames) : 0, outer = stack->depth - end;

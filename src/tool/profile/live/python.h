@@ -13,5 +13,6 @@ struct python *python_open(struct process *process);
 void python_close(struct python *python);
 void python_forget(struct python *python); /* it reuses the memory of functions */
 
-/* Puts them in place of the interpreter's own. tid is that in the thread's own namespace. */
+/* Replaces the interpreter's C frames with Python's. tid is as the thread's own namespace has it.
+ */
 void python_add_frames(struct python *python, pid_t tid, struct stack *stack);
