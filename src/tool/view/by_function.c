@@ -27,9 +27,8 @@ bool by_function_suits(unsigned keys, const char *format, const char *columns, c
     if (keys & ~(unsigned)KEYS_OF_SAMPLES)
         complain("--by function goes with program, pool and thread only");
     else if (!list_has_match("table,csv,json", format))
-        complain(
-            "--by function has the formats table, csv and json. The page has the top functions "
-            "without it");
+        complain("--by function has the formats table, csv and json. --format html shows the top "
+                 "functions without --by");
     else if (columns)
         complain("--by function has fixed columns; leave out --columns");
     else if (sort && !sorts_by_total(sort) && !list_has_match("share,samples", sort))
@@ -102,16 +101,17 @@ static void put_csv_line(json_t *cells, bool as_header, FILE *out)
 static void put_for_programs(const struct sampled_run *sampled, bool as_json, size_t *written,
                              FILE *out)
 {
-    for (size_t i = 0; i < sampled->totals.count; i++, ++*written) {
+    for (size_t i = 0; i < sampled->totals.count; i++) {
         json_t *cells = cells_of(sampled, sampled->totals.list[i]);
-        if (!as_json && !*written)
-            put_csv_line(cells, true, out);
-        if (!as_json) {
-            put_csv_line(cells, false, out);
-        } else {
+        if (as_json) {
             fputs(*written ? ",\n  " : "\n  ", out);
             json_dumpf(cells, out, JSON_REAL_PRECISION(15));
+        } else {
+            if (!*written)
+                put_csv_line(cells, true, out);
+            put_csv_line(cells, false, out);
         }
+        *written += 1;
         json_decref(cells);
     }
 }
@@ -170,9 +170,7 @@ static void put_table(const struct sampled_run *sampled, size_t top, FILE *out)
     paragraph_print(
         out, "%s A function's share is its own, and its total includes all that it called%s.",
         sentence, totals_fall_short(&sampled->profile) ? " where the stack is whole" : "");
-    if (count < sampled->totals.count)
-        paragraph_print(out, "%s others are left out; 'pcshim report --top all' has them.",
-                        figure_commas(sampled->totals.count - count).text);
+    print_left_out(sampled->totals.count - count, out);
     free(sentence);
     free(command);
     grid_destroy(&grid);
@@ -201,7 +199,8 @@ bool by_function_print(const struct report *report, unsigned keys, const char *f
                 function_totals_sort_by_total(sampled.totals);
             if (as_json && !runs)
                 start_json(keys, out);
-            fputs(as_table && runs ? "\n" : "", out);
+            if (as_table && runs)
+                fputc('\n', out);
             if (as_table)
                 put_table(&sampled, report->top, out);
             else
@@ -214,7 +213,8 @@ bool by_function_print(const struct report *report, unsigned keys, const char *f
         function_totals_release(&sampled.totals);
         profile_free(&sampled.profile);
     }
-    fputs(as_json && runs ? "\n]}\n" : "", out);
+    if (as_json && runs)
+        fputs("\n]}\n", out);
     if (!runs)
         complain("--by function needs samples, and there are none%s. Record some with: pcrun "
                  "--sample 999hz, on a program that runs for long enough",

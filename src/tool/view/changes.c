@@ -20,6 +20,8 @@ struct figure growth_figure(double old, double new)
 
 char *difference_headline(const struct difference *difference)
 {
+    if (!difference->count)
+        return must_format("No function changed beyond the noise.");
     char *text = NULL;
     for (size_t i = 0; i < MIN_OF(difference->count, NAMED_IN_HEADLINE); i++) {
         const struct function_change *function = difference->changed[i];
@@ -30,7 +32,7 @@ char *difference_headline(const struct difference *difference)
     }
     if (difference->count > NAMED_IN_HEADLINE)
         must_append(&text, ", ", "and %zu more", difference->count - NAMED_IN_HEADLINE);
-    must_append(&text, "", "%s", text ? "." : "No function changed beyond the noise.");
+    must_append(&text, "", ".");
     return text;
 }
 

@@ -18,10 +18,11 @@ struct document {
 
 static json_t *value_of(struct datum datum)
 {
-    return datum.kind == DATUM_TEXT    ? json_text(datum.text)
-           : datum.kind == DATUM_WHOLE ? json_count(datum.whole)
-           : datum.kind == DATUM_REAL  ? json_real(datum.number)
-                                       : json_null();
+    if (datum.kind == DATUM_TEXT)
+        return json_text(datum.text);
+    if (datum.kind == DATUM_WHOLE)
+        return json_count(datum.whole);
+    return datum.kind == DATUM_REAL ? json_real(datum.number) : json_null();
 }
 
 static json_t *object_of(const struct document *document, const struct columns *columns,
@@ -31,8 +32,9 @@ static json_t *object_of(const struct document *document, const struct columns *
     FOR_EACH_COLUMN(column, columns)
         json_object_set_new(object, column->name, value_of(column_read(column, line)));
     FOR_EACH_COLUMN(column, &document->choice->all) {
-        struct datum datum =
-            column_is_event_ratio(column) ? column_read(column, line) : (struct datum){0};
+        if (!column_is_event_ratio(column))
+            continue;
+        struct datum datum = column_read(column, line);
         if (datum.kind == DATUM_REAL)
             json_object_set_new(ratios, column->title, json_real(datum.number));
     }
@@ -56,16 +58,11 @@ static json_t *spread_over_ranks(const struct run_summary *run)
     json_t *spreads = json_object();
     for (int amount = 0; run->ranks.count > 1 && amount < amounts->count; amount++) {
         struct spread spread = spread_of(run->ranks, amount);
-        if (spread.count && !amount_is_raw(amounts, amount)) {
-            json_t *outliers = json_array();
-            for (size_t index = 0; index < spread.outlier_count; index++)
-                json_array_append_new(
-                    outliers, json_count(spread.outliers[index].group->first->number[COLUMN_RANK]));
+        if (spread.count && !amount_is_raw(amounts, amount))
             json_object_set_new(spreads, amounts->list[amount].name,
                                 json_pack("{sf sf sf sf so}", "min", spread.min, "mean",
                                           spread.mean, "median", spread.median, "max", spread.max,
-                                          "outliers", outliers));
-        }
+                                          "outliers", outliers_as_json(&spread)));
         spread_release(&spread);
     }
     return spreads;
@@ -88,11 +85,6 @@ static json_t *energy_of(const struct energy *energy)
                       total->partial));
     }
     return domains;
-}
-
-static json_t *real_if_known(double value)
-{
-    return value >= 0 ? json_real(value) : json_null();
 }
 
 static json_t *time_if_known(double ns)
@@ -123,7 +115,7 @@ static json_t *efficiency_of(const struct efficiency *efficiency)
     return object;
 }
 
-/* Empty where the document's rows are such groups. */
+/* Empty if --by has made these groups the document's rows, so that they do not come twice. */
 static json_t *array_of(const struct document *document, const struct columns *columns,
                         struct line line, struct groups groups)
 {
@@ -183,14 +175,14 @@ static bool print_json(const struct report *report, FILE *out)
 {
     const struct choice *choice = &report->choice;
     unsigned keys = report->keys ? report->keys : KEY_THREAD;
-    struct document document = {out,
-                                choice,
-                                keys,
-                                columns_for_programs(choice, report->amounts, keys),
-                                columns_for_programs(choice, report->amounts, 0),
-                                columns_for_programs(choice, report->amounts, KEY_REGION),
-                                columns_for_programs(choice, report->amounts, KEY_POOL | KEY_WAIT),
-                                false};
+    struct document document = {
+        .out = out,
+        .choice = choice,
+        .keys = keys,
+        .of_rows = columns_for_programs(choice, report->amounts, keys),
+        .of_totals = columns_for_programs(choice, report->amounts, 0),
+        .of_regions = columns_for_programs(choice, report->amounts, KEY_REGION),
+        .of_waits = columns_for_programs(choice, report->amounts, KEY_POOL | KEY_WAIT)};
     start_array(&document, "{", "by");
     for (unsigned left = keys; left; left &= left - 1)
         write_item(&document, json_string(group_key_name(left & -left)));

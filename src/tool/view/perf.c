@@ -15,7 +15,7 @@ struct listing {
     bool warned;
 };
 
-/* Writes fields that the format parts with commas, and that hold none. */
+/* Each comma becomes the separator, so no argument may hold one. */
 __attribute__((format(printf, 2, 3))) static void put_fields(const struct listing *listing,
                                                              const char *format, ...)
 {
@@ -53,11 +53,6 @@ static void write_who(const struct listing *listing, const struct group *group)
     free(label);
 }
 
-static bool tells_of_an_event(const struct column *column)
-{
-    return column_is_event_ratio(column) && column->binding->event_count;
-}
-
 static void write_derived(const struct listing *listing, const struct line *line,
                           const struct column *event)
 {
@@ -69,9 +64,10 @@ static void write_derived(const struct listing *listing, const struct line *line
         return;
     }
     FOR_EACH_COLUMN(ratio, &listing->report->choice.all) {
-        bool is_its_own =
-            tells_of_an_event(ratio) && binding_for(ratio, group)->events[0] == amount;
-        struct datum datum = is_its_own ? column_read(ratio, line) : (struct datum){0};
+        if (!column_is_event_ratio(ratio) || !ratio->binding->event_count ||
+            binding_for(ratio, group)->events[0] != amount)
+            continue;
+        struct datum datum = column_read(ratio, line);
         if (datum.kind == DATUM_REAL) {
             put_fields(listing, "%.2f,%s\n",
                        ratio->unit == UNIT_SHARE ? 100 * datum.number : datum.number,
@@ -125,8 +121,10 @@ static void write_event(struct listing *listing, const struct line *line,
 /* Ratios of two events stand on their numerators' lines, and GHz is only a by-product. */
 static bool has_own_line(const struct column *column, bool is_chosen)
 {
-    if (!column->binding || is_chosen)
-        return column->binding;
+    if (!column->binding)
+        return false;
+    if (is_chosen)
+        return true;
     return !column_is_event_ratio(column) &&
            (column->is_asked || column->binding->form != METRIC_CLOCK);
 }

@@ -1,14 +1,17 @@
 #include "tool/view/report.h"
 
+#include "tool/base/grid.h"
 #include "tool/model/findings.h"
 #include "tool/model/remarks.h"
-#include "tool/read/load.h"
+#include "tool/model/spread.h"
 
 struct line run_total_line(const struct run_summary *run, unsigned keys)
 {
-    const struct group *total = keys & KEY_REGION ? &run->region_total
-                                : keys & KEY_WAIT ? &run->wait_total
-                                                  : &run->total;
+    const struct group *total = &run->total;
+    if (keys & KEY_REGION)
+        total = &run->region_total;
+    else if (keys & KEY_WAIT)
+        total = &run->wait_total;
     return (struct line){run->amounts, keys, total, total, false};
 }
 
@@ -54,8 +57,9 @@ bool report_lines(const struct report *report, unsigned keys, line_visitor *visi
     const struct summary *summary = &report->summary;
     if (summary->joined)
         visit_groups(report, summary->joined, keys, visit, context);
-    for (size_t index = 0; !summary->joined && index < summary->run_count; index++)
-        visit_groups(report, summary->runs[index], keys, visit, context);
+    else
+        for (size_t index = 0; index < summary->run_count; index++)
+            visit_groups(report, summary->runs[index], keys, visit, context);
     return true;
 }
 
@@ -69,6 +73,27 @@ bool report_samples(const struct report *report, const struct run_summary *run,
     request.run = run->id;
     request.not_before_ns = run->outcome ? run->outcome->start_ns : 0;
     return !run->is_window && profile_load(profile, &request) && profile->event;
+}
+
+void print_left_out(size_t count, FILE *out)
+{
+    if (count)
+        paragraph_print(out, "%s others are left out; 'pcshim report --top all' has them.",
+                        figure_commas(count).text);
+}
+
+json_t *outliers_as_json(const struct spread *spread)
+{
+    json_t *ranks = json_array();
+    for (size_t index = 0; index < spread->outlier_count; index++)
+        json_array_append_new(
+            ranks, json_count(spread->outliers[index].group->first->number[COLUMN_RANK]));
+    return ranks;
+}
+
+json_t *real_if_known(double value)
+{
+    return value >= 0 ? json_real(value) : json_null();
 }
 
 json_t *findings_as_json(const struct run_summary *run, json_t *(*spell)(const char *text))

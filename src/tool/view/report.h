@@ -28,7 +28,7 @@ struct report_format {
     unsigned parts;       /* the summary_parts that it needs */
     bool streams_threads; /* it takes them from report_lines, not from the summary */
     bool shows_findings;  /* otherwise the gaps among them become warnings */
-    bool is_for_people;   /* its titles are no keys, and may depend on the CPU */
+    bool is_for_people;   /* no script relies on its titles, so they may depend on the CPU */
     bool (*print)(const struct report *report, FILE *out); /* false after a complaint */
 };
 
@@ -47,6 +47,16 @@ bool report_lines(const struct report *report, unsigned keys, line_visitor *visi
 /* Returns whether the run has a sample file. Free the profile in any case. */
 bool report_samples(const struct report *report, const struct run_summary *run,
                     struct profile_request request, struct profile *profile);
+
+/* Says under a table that --top has cut this many lines, if any. */
+void print_left_out(size_t count, FILE *out);
+
+/* A JSON array of the ranks that stand out. */
+struct spread;
+json_t *outliers_as_json(const struct spread *spread);
+
+/* null where the value is negative, which means not known. */
+json_t *real_if_known(double value);
 
 /* For the formats that are JSON. Each text goes through spell. */
 json_t *findings_as_json(const struct run_summary *run, json_t *(*spell)(const char *text));

@@ -37,13 +37,9 @@ static json_t *object_of(const struct result *result)
         if (result->doubts[side])
             json_object_set_new(object, "change", json_null());
     }
-    json_object_set_new(
-        object, "limit",
-        number_if(quantity->gated, quantity->must_not_fall ? -quantity->limit : quantity->limit));
-    json_object_set_new(object, "fails",
-                        json_text(!quantity->gated          ? NULL
-                                  : quantity->must_not_fall ? "below"
-                                                            : "above"));
+    json_object_set_new(object, "limit", number_if(quantity->gated, signed_limit(quantity)));
+    const char *direction = quantity->must_not_fall ? "below" : "above";
+    json_object_set_new(object, "fails", json_text(quantity->gated ? direction : NULL));
     json_object_set_new(object, "verdict",
                         json_text(quantity->gated ? verdict_word(result->verdict) : NULL));
     json_object_set_new(object, "multiplexed", json_boolean(result->multiplexed));

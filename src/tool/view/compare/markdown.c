@@ -8,7 +8,7 @@
 
 enum { TEXT_WIDTH_MAX = 400 };
 
-/* In a code span nothing is markup, a link or a mention. Only a table's bars reach into it. */
+/* In a code span nothing is markup, a link or a mention. Only a table's | needs escaping there. */
 static void put_code(const char *text, bool in_table, FILE *out)
 {
     char *safe = text_fitted(text, TEXT_WIDTH_MAX), fence[4 * TEXT_WIDTH_MAX] = "`";
@@ -95,7 +95,7 @@ void print_markdown(const struct judgement *judgement, FILE *out)
     for (int side = 0; side < judgement_side_count(judgement); side++) {
         fprintf(out, "- %s: ", judgement_side_name(judgement, side));
         put_code(judgement->labels[side], false, out);
-        fprintf(out, ", %zu run%s\n", judgement->runs[side], judgement->runs[side] == 1 ? "" : "s");
+        fprintf(out, ", %s\n", figure_counted(judgement->runs[side], "run", "runs").text);
     }
     put_heading(judgement->is_alone ? "in a run" : "mean of a run", heading_cells(judgement),
                 judgement_cell_count(judgement, false), out);

@@ -12,6 +12,12 @@ void print_json(const struct judgement *judgement, FILE *out);
 
 const char *verdict_word(enum verdict verdict);
 
+/* Negative where the quantity fails by falling. */
+static inline double signed_limit(const struct quantity *quantity)
+{
+    return quantity->must_not_fall ? -quantity->limit : quantity->limit;
+}
+
 /* The columns after a line's label. */
 enum {
     CELL_OLD,
@@ -37,10 +43,12 @@ struct cells pool_cells(const struct judgement *judgement, const struct result *
 /* How many of the cells its lines have. */
 static inline size_t judgement_cell_count(const struct judgement *judgement, bool of_pools)
 {
-    return judgement->is_alone ? ALONE_CELL_COUNT : of_pools ? POOL_CELL_COUNT : CELL_COUNT;
+    if (judgement->is_alone)
+        return ALONE_CELL_COUNT;
+    return of_pools ? POOL_CELL_COUNT : CELL_COUNT;
 }
 
-/* The sides that it has to name, and what to call one. */
+/* One command alone has a single side, which is called "command". */
 static inline int judgement_side_count(const struct judgement *judgement)
 {
     return judgement->is_alone ? 1 : SIDE_COUNT;

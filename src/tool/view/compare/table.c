@@ -6,6 +6,7 @@
 #include "tool/profile/symbols.h"
 #include "tool/view/compare/print.h"
 
+/* Frees the label. */
 static void set_line(struct grid *grid, size_t row, char *label, struct cells cells)
 {
     grid_set(grid, row, 0, label);
@@ -16,7 +17,9 @@ static void set_line(struct grid *grid, size_t row, char *label, struct cells ce
 
 static size_t pool_lines(const struct result *result)
 {
-    return result_shows_pools(result) ? result->pools.count + (result->pools.left_out > 0) : 0;
+    if (!result_shows_pools(result))
+        return 0;
+    return result->pools.count + (result->pools.left_out ? 1 : 0);
 }
 
 static void say(const char *sentence, FILE *out)
@@ -43,8 +46,8 @@ void print_table(const struct judgement *judgement, FILE *out)
 {
     for (int side = 0; side < judgement_side_count(judgement); side++) {
         char *label = text_fitted(judgement->labels[side], PAGE_WIDTH - 20);
-        fprintf(out, "%s: %s   %zu run%s\n", judgement_side_name(judgement, side), label,
-                judgement->runs[side], judgement->runs[side] == 1 ? "" : "s");
+        fprintf(out, "%s: %s   %s\n", judgement_side_name(judgement, side), label,
+                figure_counted(judgement->runs[side], "run", "runs").text);
         free(label);
     }
     const struct result *end = judgement->results + judgement->count;

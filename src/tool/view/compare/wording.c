@@ -10,9 +10,9 @@
 
 const char *verdict_word(enum verdict verdict)
 {
-    return verdict == VERDICT_PASS         ? "pass"
-           : verdict == VERDICT_REGRESSION ? "regression"
-                                           : "cannot tell";
+    if (verdict == VERDICT_CANNOT_TELL)
+        return "cannot tell";
+    return verdict == VERDICT_PASS ? "pass" : "regression";
 }
 
 static struct figure change_text(double fraction)
@@ -22,7 +22,13 @@ static struct figure change_text(double fraction)
     if (fraction == 0 || fraction == -1)
         return figure_format("%.0f%%", 100 * fraction);
     double size = fabs(fraction);
-    int decimals = size < 1e-4 ? 4 : size < 0.09995 ? 2 : size < 10 ? 1 : 0;
+    int decimals = 0;
+    if (size < 1e-4)
+        decimals = 4;
+    else if (size < 0.09995)
+        decimals = 2;
+    else if (size < 10)
+        decimals = 1;
     return figure_format("%+.*f%%", decimals, 100 * fraction);
 }
 
@@ -37,8 +43,7 @@ static struct figure interval_text(struct interval change)
 
 static struct figure limit_text(const struct result *result)
 {
-    return figure_format("%g%%",
-                         (result->quantity.must_not_fall ? -100 : 100) * result->quantity.limit);
+    return figure_format("%g%%", 100 * signed_limit(&result->quantity));
 }
 
 static struct figure mean_text(const struct result *result, double mean, bool is_lower_bound)
@@ -120,17 +125,17 @@ static char *explain_gate(const struct result *result)
 {
     const char *name = result->quantity.name;
     struct figure limit = limit_text(result);
-    bool has_passed = result->verdict == VERDICT_PASS, falls = result->quantity.must_not_fall;
-    bool tells_the_top = has_passed != falls;
-    if (result->verdict != VERDICT_CANNOT_TELL)
-        return must_format(
-            "The change in %s is at %s %s, %s its limit of %s.", name,
-            tells_the_top ? "most" : "least",
-            change_text(tells_the_top ? result->change.high : result->change.low).text,
-            has_passed ? "within"
-            : falls    ? "below"
-                       : "above",
-            limit.text);
+    if (result->verdict != VERDICT_CANNOT_TELL) {
+        bool has_passed = result->verdict == VERDICT_PASS,
+             must_not_fall = result->quantity.must_not_fall;
+        /* The end of the interval that is nearer to the limit. */
+        bool is_upper = must_not_fall ? !has_passed : has_passed;
+        const char *beyond = must_not_fall ? "below" : "above";
+        return must_format("The change in %s is at %s %s, %s its limit of %s.", name,
+                           is_upper ? "most" : "least",
+                           change_text(is_upper ? result->change.high : result->change.low).text,
+                           has_passed ? "within" : beyond, limit.text);
+    }
     if (result->doubts[OLD] || result->doubts[NEW])
         return must_format("Part of %s went uncounted, so its change may lie on either side of %s.",
                            name, limit.text);
@@ -165,11 +170,12 @@ static char *explain_doubt(const struct judgement *judgement, size_t index, int 
             return NULL;
         must_append(&names, ", ", "%s", judgement->results[i].quantity.name);
     }
+    if (!names)
+        return NULL;
     const char *lack = result->quantity.is_metric ? "no sure figure" : "only a lower bound";
     char *sentence =
-        names ? must_format("The %s%s has %s for %s: %s.", judgement_side_name(judgement, side),
-                            judgement->is_alone ? "" : " side", lack, names, result->doubts[side])
-              : NULL;
+        must_format("The %s%s has %s for %s: %s.", judgement_side_name(judgement, side),
+                    judgement->is_alone ? "" : " side", lack, names, result->doubts[side]);
     free(names);
     return sentence;
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "tool/model/function_totals.h"
-#include "tool/profile/unwind.h"
 #include "tool/view/flame/flame.h"
 
 /* The numbers of the fields, message by message. */
@@ -27,6 +26,7 @@ struct writer {
     struct numbered *strings, *mappings, *locations;
 };
 
+/* A lookup_key serves here as a growing buffer of bytes. */
 static void put_varint(struct lookup_key *message, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -142,7 +142,7 @@ static struct lookup_key pair_of_strings(struct writer *writer, const char *firs
     return pair;
 }
 
-/* The frames that say who are labels. From the root on, they are program, pool and thread. */
+/* The outermost frames are program, pool and thread. They become labels, and not locations. */
 static void put_labels(struct writer *writer, struct lookup_key *sample, const struct node *node)
 {
     static const char *const keys[] = {"program", "pool", "thread"};
@@ -163,8 +163,10 @@ static void write_sample(struct writer *writer, const struct node *leaf)
     struct lookup_key sample = {0};
     const struct frame *source = leaf->frame->kind == FRAME_LINE ? leaf->frame : NULL;
     const struct node *node = source ? leaf->parent : leaf;
-    for (; node->frame->kind != FRAME_THREADS; node = node->parent, source = NULL)
+    for (; node->frame->kind != FRAME_THREADS; node = node->parent) {
         put_number(&sample, SAMPLE_LOCATION, location_id(writer, node->frame, source));
+        source = NULL; /* only the innermost function has a line */
+    }
     put_number(&sample, SAMPLE_VALUE, node_own_samples(leaf));
     put_number(&sample, SAMPLE_VALUE, node_own_weight(leaf));
     put_labels(writer, &sample, node);

@@ -18,7 +18,7 @@ enum {
     MOST_FRAMES = 20000, /* browsers slow down beyond */
 };
 
-/* Of the width, for a label's first letters at 1200 pixels. The script measures the real width. */
+/* A narrower frame has no room for a label at 1200 pixels. The script measures the real width. */
 #define LABELLED_SHARE 0.02
 
 struct canvas {
@@ -121,8 +121,10 @@ static void put_frames(const struct canvas *canvas, const struct node *node, uin
         return;
     put_frame(canvas, node, start, row);
     const struct node **children = node_children(node, row < 2);
-    for (const struct node **child = children; *child; start += (*child++)->weight)
+    for (const struct node **child = children; *child; child++) {
         put_frames(canvas, *child, start, row + 1);
+        start += (*child)->weight;
+    }
     free(children);
 }
 

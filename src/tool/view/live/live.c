@@ -54,7 +54,7 @@ static struct columns columns_of(const struct columns *all, const struct line *t
             column_missing_input(column, total->group) == NO_AMOUNT)
             APPEND_TO(columns.list, columns.count) = *column;
     for (size_t index = 0; index < columns.count; index++)
-        columns.list[index].turn = index >= FIRST_EVENT;
+        columns.list[index].turn = index < FIRST_EVENT ? 0 : 1; /* the events, only as they fit */
     return columns;
 }
 
@@ -171,11 +171,10 @@ static void take_frame(uint64_t end_ns, double watts)
     live.in_next_frame = (struct deltas){0};
 
     struct group total = {0};
-    struct frame_of_threads frame = {end_ns,
-                                     watts,
-                                     grouping_sorted(threads, false),
-                                     {&live.amounts, KEY_THREAD, &total, &total, false},
-                                     {0}};
+    struct frame_of_threads frame = {.end_ns = end_ns,
+                                     .watts = watts,
+                                     .threads = grouping_sorted(threads, false),
+                                     .total = {&live.amounts, KEY_THREAD, &total, &total, false}};
     for (size_t index = 0; index < frame.threads.count; index++)
         group_add_group(&total, frame.threads.list[index]);
     if (total.rows) {
@@ -200,7 +199,8 @@ void live_start(const struct event_set *events, const struct metric_request *met
     columns_add_request(&live.all, &live.amounts, metrics);
     live.in_a_pane = in_a_pane;
     live.period_ns = (SHORTEST_FRAME_NS + interval_ns - 1) / interval_ns * interval_ns;
-    live.started_ns = live.shown_until_ns = started_ns;
+    live.started_ns = started_ns;
+    live.shown_until_ns = started_ns;
     live.due_ns = tick_end_ns(clock_now_ns(), live.period_ns);
 }
 

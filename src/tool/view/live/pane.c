@@ -74,7 +74,9 @@ static void put_frame(FILE *out, const char *text)
             fprintf(out, REVERSE_STYLE "%-*.*s" PLAIN_STYLE, now.ws_col, length, text);
         else
             fprintf(out, "%.*s", length, text);
-        text += length + (text[length] != '\0');
+        text += length;
+        if (*text)
+            text++;
     }
     fputs(WRAP_ON RESTORE_CURSOR, out);
 }

@@ -11,7 +11,6 @@
 #include "tool/model/losses.h"
 #include "tool/model/spread.h"
 #include "tool/model/waits.h"
-#include "tool/read/load.h"
 #include "tool/view/page/runs.h"
 #include "tool/view/page/samples.h"
 #include "tool/view/page/series.h"
@@ -77,21 +76,18 @@ static void add_comparison(json_t *list, const struct run_summary *run, const st
     struct spread spread = spread_of(ranks, column->inputs[0]);
     struct line line = run_total_line(run, region ? KEY_REGION | KEY_RANK : KEY_RANK);
     if (spread.count > 1) {
-        json_t *values = json_array(), *outliers = json_array();
+        json_t *values = json_array();
         for (size_t index = 0; index < ranks.count; index++) {
             line.group = ranks.list[index];
             json_array_append_new(
                 values, json_pack("[oo]", json_count(line.group->first->number[COLUMN_RANK]),
                                   cell_of(run, column, &line)));
         }
-        for (size_t index = 0; index < spread.outlier_count; index++)
-            json_array_append_new(
-                outliers, json_count(spread.outliers[index].group->first->number[COLUMN_RANK]));
-        json_array_append_new(list, json_pack("{so ss sb so sf so}", "title",
-                                              shown_text(region ? region->label : column->title),
-                                              "unit", unit_name(column->unit), "isRegion",
-                                              region != NULL, "values", values, "median",
-                                              spread.median, "outliers", outliers));
+        json_array_append_new(
+            list, json_pack("{so ss sb so sf so}", "title",
+                            shown_text(region ? region->label : column->title), "unit",
+                            unit_name(column->unit), "isRegion", region != NULL, "values", values,
+                            "median", spread.median, "outliers", outliers_as_json(&spread)));
     }
     spread_release(&spread);
 }
@@ -171,7 +167,8 @@ static json_t *tiles_of(const struct run_view *view)
                 column_read(column, &total).kind <= DATUM_MISSING)
                 continue;
             /* The parts of top-down make sense only together. */
-            limit += column->binding && column->binding->form == METRIC_PART;
+            if (column->binding && column->binding->form == METRIC_PART)
+                limit++;
             if (json_array_size(tiles) < limit)
                 add_tile(tiles, column->title, column->unit, cell_of(run, column, &total));
         }
@@ -218,11 +215,10 @@ static json_t *efficiency_of(const struct run_summary *run)
     json_t *factors = json_array();
     for (enum factor factor = 0; efficiency_has_factors(efficiency) && factor < FACTOR_COUNT;
          factor++) {
-        double value = efficiency->factors[factor];
         char *detail = factor_detail(run, factor);
         json_array_append_new(factors,
                               json_pack("{ss so so}", "title", factor_table[factor].title, "value",
-                                        value < 0 ? json_null() : json_real(value), "detail",
+                                        real_if_known(efficiency->factors[factor]), "detail",
                                         shown_text(detail)));
         free(detail);
     }
@@ -293,8 +289,9 @@ json_t *page_data(const struct report *report)
     struct views views = {.count = MAX_OF(MIN_OF(summary->run_count, RUNS_MAX), 1)};
     const struct run_summary *shown[RUNS_MAX];
     for (size_t index = 0; index < views.count; index++) {
-        const struct run_summary *run = shown[index] =
+        const struct run_summary *run =
             summary->run_count ? summary->runs[summary->run_count - 1 - index] : &without_rows;
+        shown[index] = run;
         struct line total = run_total_line(run, KEY_RUN);
         views.list[index] =
             (struct run_view){run, columns_for_people(&report->choice, &total, false),

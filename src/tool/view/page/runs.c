@@ -1,8 +1,5 @@
 #include "tool/view/page/runs.h"
 
-#include <stdlib.h>
-
-#include "tool/base/message.h"
 #include "tool/model/findings.h"
 #include "tool/model/spread.h"
 
@@ -26,7 +23,8 @@ static bool is_shared(const struct shared_pools *pools, size_t run, const struct
     return false;
 }
 
-/* A label changes with the pool's size, and a start routine's address with the build. */
+/* By its key, or else by its label: a key changes with the build, and a label with the pool's size.
+ */
 static const struct group *counterpart_in(const struct run_summary *run, const struct group *pool)
 {
     const struct group *same =

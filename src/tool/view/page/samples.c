@@ -73,27 +73,28 @@ static void add_functions(json_t *samples, const struct profile *profile, size_t
     functions_release(&functions);
 }
 
-static bool has_remark(const struct profile *profile, const char *text)
+static bool has_sentence(const struct names *sentences, const char *text)
 {
-    for (size_t index = 0; profile_remark(profile, index); index++)
-        if (strcmp(profile_remark(profile, index), text) == 0)
+    for (size_t index = 0; index < sentences->count; index++)
+        if (strcmp(sentences->items[index], text) == 0)
             return true;
     return false;
 }
 
-/* Those of the table, and then any that only the callers give rise to. */
-static json_t *warnings_of(const struct profile *leaves, const struct profile *stacks)
+/* Those of the table, and then any that only the whole stacks give rise to. */
+static json_t *warnings_of(const struct names *of_leaves, const struct names *of_stacks)
 {
     json_t *warnings = json_array();
-    for (size_t index = 0; profile_remark(leaves, index); index++)
-        json_array_append_new(warnings, shown_text(profile_remark(leaves, index)));
-    for (size_t index = 0; profile_remark(stacks, index); index++)
-        if (!has_remark(leaves, profile_remark(stacks, index)))
-            json_array_append_new(warnings, shown_text(profile_remark(stacks, index)));
+    for (size_t index = 0; index < of_leaves->count; index++)
+        json_array_append_new(warnings, shown_text(of_leaves->items[index]));
+    for (size_t index = 0; index < of_stacks->count; index++)
+        if (!has_sentence(of_leaves, of_stacks->items[index]))
+            json_array_append_new(warnings, shown_text(of_stacks->items[index]));
     return warnings;
 }
 
-/* The functions have a reading of their own, as in the table, where the kernel is one line. */
+/* The samples are read twice: as the table reads them, with the kernel as one line, for the top
+ * functions; and with whole stacks for the flame graph. */
 json_t *samples_of(const struct report *report, const struct run_summary *run, size_t limit)
 {
     struct profile leaves, stacks = {0};
@@ -101,7 +102,8 @@ json_t *samples_of(const struct report *report, const struct run_summary *run, s
         report, run, (struct profile_request){.leaves_only = true, .quiet = true}, &leaves);
     if (has_file)
         report_samples(report, run, (struct profile_request){.quiet = true}, &stacks);
-    json_t *samples = json_pack("{so}", "warnings", warnings_of(&leaves, &stacks));
+    json_t *samples = json_pack("{so}", "warnings",
+                                warnings_of(&leaves.remarks.sentences, &stacks.remarks.sentences));
     char *summary = has_file ? samples_sentence(&leaves, run->outcome) : NULL;
     json_object_set_new(samples, "summary", shown_text(summary));
     json_object_set_new(samples, "flame", flame_of(&stacks));

@@ -178,11 +178,11 @@ static void add_energy(struct series *series, const struct loaded_row *row)
     for (size_t index = 0; index < MIN_OF(energy->count, POWER_LINES_MAX); index++) {
         if (!same_domain(energy->totals[index].first, row))
             continue;
-        struct power *power = series->powers[index];
-        if (!power) {
-            power = series->powers[index] = must_alloc(1, sizeof *power);
-            power->first_start_ns = row->start_ns;
+        if (!series->powers[index]) {
+            series->powers[index] = must_alloc(1, sizeof(struct power));
+            series->powers[index]->first_start_ns = row->start_ns;
         }
+        struct power *power = series->powers[index];
         power->has_ticks |= row->start_ns != power->first_start_ns;
         add_to_rate(series, &power->rate, row, AMOUNT_ENERGY_UJ);
     }
@@ -190,8 +190,12 @@ static void add_energy(struct series *series, const struct loaded_row *row)
 
 void series_add(struct series *series, const struct loaded_row *row)
 {
-    if (series && row->start_ns)
-        (row->scope == SCOPE_ENERGY ? add_energy : add_interval)(series, row);
+    if (!series || !row->start_ns)
+        return;
+    if (row->scope == SCOPE_ENERGY)
+        add_energy(series, row);
+    else
+        add_interval(series, row);
 }
 
 /* Zeros are common, and are shortest as integers. */
@@ -237,7 +241,7 @@ static double sum_at(const struct stack *stack, int bin)
     return sum;
 }
 
-/* All threads in one bin, as the row of a second at the same rates. */
+/* Adds a made-up row: one second in which all threads together count at this bin's rates. */
 static void add_bin(const struct series *series, int bin, struct group *group)
 {
     struct loaded_count counts[AMOUNTS_MAX];
@@ -282,10 +286,10 @@ static void add_memory_curve(const struct series *series, json_t *curves)
 {
     json_t *layer = json_array();
     bool has_any = false;
-    for (const double *bytes = series->resident_bytes; bytes < series->resident_bytes + BINS;
-         bytes++) {
-        json_array_append_new(layer, *bytes > 0 ? json_real(*bytes) : json_null());
-        has_any |= *bytes > 0;
+    for (int bin = 0; bin < BINS; bin++) {
+        double bytes = series->resident_bytes[bin];
+        json_array_append_new(layer, bytes > 0 ? json_real(bytes) : json_null());
+        has_any |= bytes > 0;
     }
     if (has_any)
         json_array_append_new(curves,
@@ -295,7 +299,7 @@ static void add_memory_curve(const struct series *series, json_t *curves)
     json_decref(layer);
 }
 
-/* The root gives light use enough of the ten levels. */
+/* A digit for each bin. The square root gives a light load more of the ten levels. */
 static json_t *strip_of(const struct rate *cpu)
 {
     char strip[BINS];
@@ -317,9 +321,11 @@ json_t *series_of_intervals(struct series *series, const struct columns *columns
     struct line total = run_total_line(series->run, 0);
     FOR_EACH_COLUMN(column, columns) {
         bool has_stack = column->kind == COLUMN_IS_AMOUNT && series->stacks[column->inputs[0]];
-        json_t *curve = has_stack         ? describe_stack(series, column->inputs[0])
-                        : column->binding ? describe_metric(series, column)
-                                          : NULL;
+        json_t *curve = NULL;
+        if (has_stack)
+            curve = describe_stack(series, column->inputs[0]);
+        else if (column->binding)
+            curve = describe_metric(series, column);
         if (!curve)
             continue;
         json_object_update_new(curve, json_pack("{so sb ss sb}", "title", shown_text(column->title),
@@ -334,9 +340,8 @@ json_t *series_of_intervals(struct series *series, const struct columns *columns
 
 double series_coverage(const struct series *series)
 {
-    return series && group_weight(&series->run->total) > 0
-               ? series->cpu_ns / group_weight(&series->run->total)
-               : 0;
+    double all_ns = series ? group_weight(&series->run->total) : 0;
+    return all_ns > 0 ? series->cpu_ns / all_ns : 0;
 }
 
 json_t *series_of_energy(const struct series *series, size_t total)
@@ -345,9 +350,9 @@ json_t *series_of_energy(const struct series *series, size_t total)
     if (!power || !power->has_ticks)
         return json_null();
     json_t *watts = json_array();
-    for (int bin = 0; bin < BINS; bin++)
-        json_array_append_new(watts, power->rate.ns[bin] > 0 ? number_of(power->rate.amount[bin] *
-                                                                         1e3 / power->rate.ns[bin])
-                                                             : json_null());
+    for (int bin = 0; bin < BINS; bin++) {
+        double microjoules = power->rate.amount[bin], ns = power->rate.ns[bin];
+        json_array_append_new(watts, ns > 0 ? number_of(microjoules * 1e3 / ns) : json_null());
+    }
     return watts;
 }

@@ -20,8 +20,10 @@ static int by_cpu_time(const void *left, const void *right)
 void threads_settle(struct page_threads *threads)
 {
     qsort(threads->list, threads->count, sizeof *threads->list, by_cpu_time);
-    for (; threads->count > threads->limit; threads->left_out++)
+    while (threads->count > threads->limit) {
         free(threads->list[--threads->count].row);
+        threads->left_out++;
+    }
 }
 
 void threads_add(struct page_threads *threads, const struct loaded_row *row)

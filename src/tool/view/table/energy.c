@@ -29,11 +29,8 @@ static void fill_line(struct grid *grid, size_t line, const struct energy_total 
     grid_set(grid, line, DOMAIN, totals->first->text[COLUMN_DOMAIN]);
     grid_set(grid, line, SOCKET, totals->first->text[COLUMN_SOCKET]);
     grid_set(grid, line, HOSTS, many_hosts ? figure_commas(count).text : "");
-    grid_set(grid, line, JOULES,
-             measured ? figure_marked(figure_format("%.*f J", joules < 10 ? 3 : 2, joules), partial,
-                                      false)
-                            .text
-                      : "-");
+    struct figure sum = figure_format("%.*f J", joules < 10 ? 3 : 2, joules);
+    grid_set(grid, line, JOULES, measured ? figure_marked(sum, partial, false).text : "-");
     grid_set(grid, line, WATTS, wall_ns ? figure_format("%.2f W", watts).text : "-");
     grid_set(grid, line, DURATION, wall_ns ? figure_time((double)wall_ns).text : "-");
 }
@@ -46,7 +43,8 @@ void table_energy(const struct table *table)
     size_t line_count = 0;
     bool many_hosts = false;
     for (size_t index = 0; index < energy->count; index++) {
-        line_count += !index || !share_line(&energy->totals[index - 1], &energy->totals[index]);
+        if (index == 0 || !share_line(&energy->totals[index - 1], &energy->totals[index]))
+            line_count++;
         many_hosts |= strcmp(energy->totals[index].first->text[COLUMN_HOST],
                              energy->totals[0].first->text[COLUMN_HOST]) != 0;
     }
@@ -55,11 +53,12 @@ void table_energy(const struct table *table)
     struct grid grid = grid_create(1 + line_count, ENERGY_COLUMNS);
     for (size_t column = 0; column < ENERGY_COLUMNS; column++)
         grid_set(&grid, 0, column, headings[column]);
-    for (size_t first = 0, end, line = 1; first < energy->count; first = end, line++) {
-        for (end = first + 1;
-             end < energy->count && share_line(&energy->totals[first], &energy->totals[end]);)
+    for (size_t line = 1, first = 0; line <= line_count; line++) {
+        size_t end = first + 1;
+        while (end < energy->count && share_line(&energy->totals[first], &energy->totals[end]))
             end++;
         fill_line(&grid, line, energy->totals + first, end - first, many_hosts);
+        first = end;
     }
     fputc('\n', table->out);
     grid_print(&grid, table->out);

@@ -11,19 +11,12 @@ enum { MOST_POOLS = 5, MOST_FUNCTIONS = 5, LABEL_WIDTH = 52, MODULE_WIDTH = 22 }
 
 enum { LABEL, SHARE, SAMPLES, MODULE, COLUMNS };
 
-/* A C++ name that is too long loses its arguments and its return type. Free it. */
-static char *function_label(const struct frame *frame)
-{
-    char *name = symbol_fitted(frame->name, LABEL_WIDTH - 2), *label = must_format("  %s", name);
-    free(name);
-    return label;
-}
-
 static void add_row(struct grid *grid, size_t *row, const char *label, const struct hits *hits)
 {
     char *fitted = text_fitted(label, LABEL_WIDTH);
     char *module = text_fitted(hits->frame->module, MODULE_WIDTH);
-    grid_set(grid, ++*row, LABEL, fitted);
+    *row += 1;
+    grid_set(grid, *row, LABEL, fitted);
     grid_set(grid, *row, SHARE, figure_percent(hits->share).text);
     grid_set(grid, *row, SAMPLES, figure_commas(hits->samples).text);
     if (*module)
@@ -37,9 +30,11 @@ static void add_pool(struct grid *grid, size_t *row, const struct pool_functions
     add_row(grid, row, pool->label, &pool->all);
     size_t most = MIN_OF(pool->count, MOST_FUNCTIONS);
     for (size_t place = 0; place < most && hits_are_notable(&pool->list[place], place); place++) {
-        char *label = function_label(pool->list[place].frame);
+        char *name = symbol_fitted(pool->list[place].frame->name, LABEL_WIDTH - 2);
+        char *label = must_format("  %s", name);
         add_row(grid, row, label, &pool->list[place]);
         free(label);
+        free(name);
     }
 }
 

@@ -2,8 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tool/base/figure.h"
-#include "tool/base/grid.h"
 #include "tool/base/message.h"
 #include "tool/model/teams.h"
 #include "tool/view/table/sheet.h"
@@ -107,9 +105,7 @@ void table_regions(struct table *table)
     sheet.lines = tree.lines;
     sheet.line_count = tree.line_count;
     table_print_sheet(table, &sheet);
-    if (count < regions.count)
-        paragraph_print(table->out, "%s others are left out; 'pcshim report --top all' has them.",
-                        figure_commas(regions.count - count).text);
+    print_left_out(regions.count - count, table->out);
     for (size_t line = 0; line < tree.line_count; line++)
         free((char *)tree.lines[line].label);
     free(tree.lines);

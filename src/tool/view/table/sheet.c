@@ -24,7 +24,7 @@ static struct datum fill_column(const struct sheet *sheet, struct grid *grid, si
     bool is_crowded = sheet->total.keys & (KEY_POOL | KEY_NAME | KEY_REGION);
     grid_set(grid, 0, index + 1, is_crowded && column->brief ? column->brief : column->title);
     if (sheet->total.keys & KEY_WAIT && column->unit == UNIT_TEXT && index < 63)
-        grid->set_left |= UINT64_C(2) << index;
+        grid->set_left |= UINT64_C(1) << (index + 1);
     struct datum marks = {0};
     struct line line = sheet->total;
     for (size_t row = 0; row < sheet->line_count; row++) {

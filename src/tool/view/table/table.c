@@ -44,8 +44,10 @@ static void print_title(const struct run_summary *run, FILE *out)
         *space = ' ';
     size_t room = growth(strlen(facts), PAGE_WIDTH);
     char *command = text_fitted(typed, room < COMMAND_WIDTH_LEAST ? PAGE_WIDTH : room);
-    bool is_alone = room < text_width(command);
-    fprintf(out, "%s%s%s\n", command, is_alone ? "\n" : "", facts + (is_alone && *facts));
+    if (text_width(command) <= room)
+        fprintf(out, "%s%s\n", command, facts);
+    else /* on a line of their own, the facts lose one of their three leading spaces */
+        fprintf(out, "%s\n%s\n", command, *facts ? facts + 1 : "");
     free(command);
     free(typed);
     free(members);
@@ -77,7 +79,7 @@ static void print_findings(const struct table *table, struct findings findings)
     findings_release(&findings);
 }
 
-/* lowest is the lowest counted_pct. Where that is 0, it is of an empty cell and not an estimate. */
+/* lowest is the lowest counted_pct. A 0 there comes from an empty cell, and is not worth naming. */
 static void explain_marks(const struct table *table, double lowest)
 {
     if (table->shows_partial)
@@ -173,7 +175,8 @@ static bool print_table(const struct report *report, FILE *out)
     for (size_t index = 0; index < summary->run_count; index++) {
         struct table table = blank;
         table.run = summary->runs[index];
-        fputs(index ? "\n" : "", out);
+        if (index)
+            fputc('\n', out);
         print_title(table.run, out);
         if (!table.run->outcome || summary->run_count > 1)
             print_origin(table.run, out);

@@ -30,31 +30,37 @@ static void print_lives(struct table *table)
     free(pools.list);
 }
 
+/* Takes over the list, and returns how many got a line. */
+static size_t print_waits(struct table *table, const char *heading, unsigned keys,
+                          struct groups waits)
+{
+    struct sheet sheet = {.heading = heading, .total = run_total_line(table->run, keys)};
+    groups_sort_by_choice(waits, &table->report->choice, &sheet.total);
+    add_lines(&sheet, waits, table_lines_shown(table, waits.count, WAIT_LINES));
+    if (sheet.line_count)
+        table_print_sheet(table, &sheet);
+    free((void *)sheet.lines);
+    free(waits.list);
+    return sheet.line_count;
+}
+
 void table_waits(struct table *table)
 {
     const struct run_summary *run = table->run;
     if (!run->waits.count)
         return;
-    if (!table->keys)
-        print_lives(table);
-    char *heading =
-        table->keys ? group_keys_name(table->keys == KEY_WAIT ? KEY_WAIT
-                                                              : table->keys & ~(unsigned)KEY_WAIT)
-                    : NULL;
-    struct sheet sheet = {.heading = heading ? heading : "waiting",
-                          .total =
-                              run_total_line(run, table->keys ? table->keys : KEY_POOL | KEY_WAIT)};
-    struct groups waits = table->keys ? groups_copy(run->groups) : notable_waits(run->waits);
-    size_t all = table->keys ? waits.count : run->waits.count;
-    groups_sort_by_choice(waits, &table->report->choice, &sheet.total);
-    add_lines(&sheet, waits, table_lines_shown(table, waits.count, WAIT_LINES));
-    if (sheet.line_count)
-        table_print_sheet(table, &sheet);
-    if (sheet.line_count < all && (table->keys || sheet.line_count < waits.count))
-        paragraph_print(
-            table->out, "%s others are left out; %s.", figure_commas(all - sheet.line_count).text,
-            table->keys ? "'pcshim report --top all' has them" : "--by pool,wait has more");
-    free((void *)sheet.lines);
-    free(waits.list);
-    free(heading);
+    if (table->keys) {
+        unsigned other_keys = table->keys & ~(unsigned)KEY_WAIT;
+        char *heading = group_keys_name(other_keys ? other_keys : KEY_WAIT);
+        size_t shown = print_waits(table, heading, table->keys, groups_copy(run->groups));
+        print_left_out(run->groups.count - shown, table->out);
+        free(heading);
+        return;
+    }
+    print_lives(table);
+    struct groups notable = notable_waits(run->waits);
+    size_t shown = print_waits(table, "waiting", KEY_POOL | KEY_WAIT, notable);
+    if (shown < notable.count)
+        paragraph_print(table->out, "%s others are left out; --by pool,wait has more.",
+                        figure_commas(run->waits.count - shown).text);
 }

@@ -3,7 +3,6 @@
 
 #include "format/cell.h"
 #include "tool/base/json.h"
-#include "tool/read/load.h"
 #include "tool/view/report.h"
 #include "tool/view/timeline/tracks.h"
 
@@ -42,13 +41,13 @@ static void put_moment(const struct timeline *timeline, uint64_t unix_ns)
     put_time(timeline, "ts", growth(timeline->tracks.zero_ns, unix_ns));
 }
 
-/* Takes the args. */
+/* Takes over the args. */
 static void close_event(const struct timeline *timeline, const char *category, const char *name,
                         json_t *args)
 {
     json_t *rest = json_pack("{ss so so}", "cat", category, "name", json_text(name), "args", args);
     char *text = json_dumps(rest, JSON_COMPACT | JSON_REAL_PRECISION(9));
-    fprintf(timeline->out, ",%s", text + 1);
+    fprintf(timeline->out, ",%s", text + 1); /* open_event has written the { */
     free(text);
     json_decref(rest);
 }
@@ -95,7 +94,7 @@ static json_t *notes_of(const struct loaded_row *row)
     return json_string(notes.data);
 }
 
-/* Those that this row alone gives a value. A counter that has ended goes to 0. */
+/* Adds the metrics that can be worked out from this one row. A counter that has ended goes to 0. */
 static void set_metrics(const struct timeline *timeline, json_t *args, const struct loaded_row *row,
                         bool has_ended)
 {

@@ -9,7 +9,7 @@ enum {
 
 struct taken_number {
     UT_hash_handle hh;
-    unsigned askers;
+    bool is_taken;
 };
 
 uint64_t tracks_spare_number(struct tracks *tracks)
@@ -19,11 +19,16 @@ uint64_t tracks_spare_number(struct tracks *tracks)
 
 static uint64_t take_number(struct tracks *tracks, uint64_t wanted)
 {
-    bool is_free = wanted && wanted < FIRST_SPARE_NUMBER &&
-                   !HASH_GET(tracks->taken, &wanted, sizeof wanted)->askers++;
-    return is_free ? wanted : tracks_spare_number(tracks);
+    if (!wanted || wanted >= FIRST_SPARE_NUMBER)
+        return tracks_spare_number(tracks);
+    struct taken_number *number = HASH_GET(tracks->taken, &wanted, sizeof wanted);
+    if (number->is_taken)
+        return tracks_spare_number(tracks);
+    number->is_taken = true;
+    return wanted;
 }
 
+/* This and tracks_find leave the row's key in tracks->key, for a caller that adds an entry. */
 static struct image *find_image(struct tracks *tracks, const struct loaded_row *row)
 {
     struct lookup_key *key = &tracks->key;

@@ -141,7 +141,8 @@ class TimeAxis {
       this.showWithin(this.from + cursor.share * length() * (1 - factor), length() * factor);
     // At an edge the cursor stays, and time moves.
     const step = (/** @type {number} */ by) => () => {
-      if (cursor.share === Number(by > 0)) this.showWithin(this.from + by * length(), length());
+      const edge = by > 0 ? 1 : 0;
+      if (cursor.share === edge) this.showWithin(this.from + by * length(), length());
       plot.moveCursor(by);
     };
     Object.assign(plot.actions, {

@@ -37,7 +37,7 @@ function rankPlot(run, chosen) {
       plot.begin(CHART_HEIGHT);
       const most = mostOf(values.map(([, cell]) => figureOf(cell)));
       const yOf = plot.levels([isWide ? most * 1.1 : most], value => levelText(value, unit));
-      const colours = [plot.colour("plain-bar"), plot.colour("alert")];
+      const [plain, alert] = [plot.colour("plain-bar"), plot.colour("alert")];
       const inOrder = [...values].sort(
         ([a], [b]) => Number(outliers.has(a)) - Number(outliers.has(b)),
       );
@@ -45,7 +45,7 @@ function rankPlot(run, chosen) {
         const x = plot.left + rank * pitch + gap;
         const value = figureOf(cell);
         const width = Math.max(pitch - 2 * gap, outliers.has(rank) ? 2 : 1);
-        pen.fillStyle = colours[Number(outliers.has(rank))];
+        pen.fillStyle = outliers.has(rank) ? alert : plain;
         if (value === null) plot.hatch(x, x + width);
         else
           pen.fillRect(
@@ -202,23 +202,14 @@ function intervalPlot(run, axis, chosen) {
       const isHole = holes.includes(bin);
       const isEmpty = layers[0][bin] === null;
       /** @type {[Child, string][]} */
-      const facts = curve.isLevel
-        ? []
-        : layers.flatMap((layer, pool) =>
-            !layer[bin]
-              ? []
-              : [
-                  [
-                    make(
-                      "span",
-                      "",
-                      swatch(colourAt(pool)),
-                      nameOf(pool < POOL_COLOURS ? run.pools.lines[pool].label : "other pools"),
-                    ),
-                    rateText(curve, layer[bin] ?? 0),
-                  ],
-                ],
-          );
+      const facts = [];
+      layers.forEach((layer, pool) => {
+        const rate = layer[bin];
+        if (curve.isLevel || !rate) return;
+        const label = pool < POOL_COLOURS ? run.pools.lines[pool].label : "other pools";
+        const term = make("span", "", swatch(colourAt(pool)), nameOf(label));
+        facts.push([term, rateText(curve, rate)]);
+      });
       if (isHole) facts.push(["not measured", reasonText(reasons)]);
       else if (isEmpty) facts.push(["not measured", "no interval gives it for this time"]);
       const figure = `${isHole ? "≥" : ""}${isEstimate ? "~" : ""}${rateText(curve, sum)}`;
@@ -267,10 +258,9 @@ function powerPlot(run, axis) {
         pen.beginPath();
         watts.forEach((level, bin) => {
           if (level === null) return;
-          pen[bin && watts[bin - 1] !== null ? "lineTo" : "moveTo"](
-            axis.xOfBin(plot, bin, bins),
-            yOf(level),
-          );
+          const x = axis.xOfBin(plot, bin, bins);
+          if (bin > 0 && watts[bin - 1] !== null) pen.lineTo(x, yOf(level));
+          else pen.moveTo(x, yOf(level));
           pen.lineTo(axis.xOfBin(plot, bin + 1, bins), yOf(level));
         });
         pen.stroke();

@@ -2,9 +2,12 @@
 "use strict";
 
 /**
- * A plain figure; [figure, PARTIAL and ESTIMATE bits, and for a metric its text]; [null, the bits
- * of the notes that say why it was not measured]; null for a ratio that has no value; or text,
- * which is empty where the column says nothing about the line.
+ * A Cell is one of:
+ * - a plain figure;
+ * - [figure, PARTIAL and ESTIMATE bits, and for a metric its text];
+ * - [null, the bits of the notes that say why it was not measured];
+ * - null, for a ratio that has no value;
+ * - text, which is empty where the column says nothing about the line.
  * @typedef {number | [number | null, number, string?] | null | string} Cell
  *
  * @typedef {"text" | "id" | "time" | "count" | "bytes" | "ratio" | "percent" | "factor" |
@@ -165,7 +168,8 @@ function poolColour(run, pool) {
 
 /** @param {Cell | undefined} cell */
 function figureOf(cell) {
-  return Array.isArray(cell) ? cell[0] : typeof cell === "number" ? cell : null;
+  if (Array.isArray(cell)) return cell[0];
+  return typeof cell === "number" ? cell : null;
 }
 
 /** @param {Cell | undefined} cell */

@@ -7,7 +7,7 @@ const STRIP_ROWS = 10;
 const LEAST_SCALE = 0.85; // a table that is a little too wide shrinks, and stays in one part
 
 /**
- * Divides a table's columns into parts that fit. Each starts with those that say who.
+ * Divides a table's columns into parts that fit. Each starts with the columns that name the row.
  * @template Row
  * @param {Field<Row>[]} fields
  * @param {(part: Field<Row>[]) => boolean} fits
@@ -76,7 +76,8 @@ function printFlameGraph(graph) {
   for (const frame of area.querySelectorAll("svg")) {
     if (frame.classList.contains("outside")) continue;
     const index = Math.floor(parseInt(frame.dataset.at ?? "") / STRIP_ROWS);
-    (strips[index] = strips[index] ?? []).push(frame);
+    if (!strips[index]) strips[index] = [];
+    strips[index].push(frame);
   }
   const pictures = strips.map(frames => {
     const top = frames[0].y.baseVal.value;

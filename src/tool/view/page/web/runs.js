@@ -16,7 +16,7 @@ function poolsOfRunsTable() {
       ),
     ),
   ];
-  return new Table(fields, pools, {});
+  return new Table(fields, pools);
 }
 
 /** @param {(run: Run) => void} onChoice */

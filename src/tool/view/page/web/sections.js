@@ -94,7 +94,7 @@ function efficiencySection({efficiency}) {
     "Efficiency",
     "The useful part of the threads' time, and the three factors that multiply to it.",
     [],
-    factors.length > 0 && new Table(fields, factors, {}).element,
+    factors.length > 0 && new Table(fields, factors).element,
     note !== "" && make("p", "remark", note),
   );
 }
@@ -103,7 +103,8 @@ function efficiencySection({efficiency}) {
 function ranksSection(run) {
   const {comparisons, ranks} = run;
   if (!ranks.lines.length || !comparisons.length) return null;
-  let chosen = comparisons.find(each => each.unit === "time" && each.outliers.length) ?? comparisons[0];
+  let chosen =
+    comparisons.find(each => each.unit === "time" && each.outliers.length) ?? comparisons[0];
   const plot = rankPlot(run, () => chosen);
   const choice = chooser(
     "Compare the ranks by",
@@ -162,7 +163,8 @@ function regionTree(regions) {
   const children = new Map();
   for (const region of regions) {
     const parent = region.parent && labels.has(region.parent) ? region.parent : null;
-    if (!children.get(parent)?.push(region)) children.set(parent, [region]);
+    if (!children.has(parent)) children.set(parent, []);
+    children.get(parent)?.push(region);
   }
   /** @type {Region[]} */
   const ordered = [];
@@ -220,11 +222,15 @@ function intervalsSection(run, axis) {
       plot.draw();
     },
   );
+  const cover =
+    curvesCover === null
+      ? ""
+      : `Intervals cover only ${percentText(curvesCover)} of the CPU time. `;
   return section(
     "intervals",
     "Over time",
-    (curvesCover === null ? "" : `Intervals cover only ${percentText(curvesCover)} of the CPU time. `) +
-      "Counts and times are stacked in the colours of the pools. Hatching marks what was not measured.",
+    `${cover}Counts and times are stacked in the colours of the pools. ` +
+      "Hatching marks what was not measured.",
     [axis.resetButton(), choice],
     plot.element,
   );
@@ -261,7 +267,6 @@ function energySection(run, axis) {
     "Of the whole machine. Domains overlap: do not add them.",
     [plot && axis.resetButton()],
     plot && plot.element,
-    new Table(fields, run.energy, {}).element,
+    new Table(fields, run.energy).element,
   );
 }
-

@@ -56,10 +56,10 @@ class Table {
   /**
    * @param {Field<Row>[]} fields
    * @param {Row[]} rows
-   * @param {{sortedBy?: string, upwards?: boolean, total?: Row, limit?: number}} options  sortedBy
-   *     is the title of a field
+   * @param {{sortedBy?: string, upwards?: boolean, total?: Row, limit?: number}} [options]
+   *     sortedBy is the title of a field
    */
-  constructor(fields, rows, {sortedBy, upwards = false, total, limit = 10}) {
+  constructor(fields, rows, {sortedBy, upwards = false, total, limit = 10} = {}) {
     this.fields = fields;
     this.rows = rows;
     this.limit = limit;
@@ -117,7 +117,8 @@ class Table {
 
   /** @param {Field<Row>} field */
   orderOf(field) {
-    return field !== this.sorted ? "none" : this.upwards ? "ascending" : "descending";
+    if (field !== this.sorted) return "none";
+    return this.upwards ? "ascending" : "descending";
   }
 
   /** @param {Field<Row>} field */
@@ -150,13 +151,13 @@ class Table {
     const rest = rows.length - count;
     this.body.replaceChildren(...rows.slice(0, count).map(row => rowElement(fields, row, false)));
     this.reasons.textContent = reasonsIn(this.body);
-    this.tally.textContent = rest
-      ? `${withCommas(count)} of ${withCommas(rows.length)}`
-      : count
-        ? ""
-        : "Nothing matches.";
-    this.more.textContent =
-      rest > ROWS_ADDED ? `Show ${ROWS_ADDED} more` : rest ? "Show all" : "Show fewer";
+    if (rest) {
+      this.tally.textContent = `${withCommas(count)} of ${withCommas(rows.length)}`;
+      this.more.textContent = rest > ROWS_ADDED ? `Show ${ROWS_ADDED} more` : "Show all";
+    } else {
+      this.tally.textContent = count ? "" : "Nothing matches.";
+      this.more.textContent = "Show fewer";
+    }
     this.more.hidden = this.shownCount(this.fewest) === rows.length;
   }
 }

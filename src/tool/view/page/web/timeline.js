@@ -61,17 +61,19 @@ function bandingsOf(run) {
   if (run.ranks.lines.length) {
     const last = run.ranks.lines[run.ranks.lines.length - 1].rank;
     const size = Math.ceil((last + 1) / OTHER_BANDS);
-    bandings[size === 1 ? "unshift" : "push"]({
+    /** @type {Banding} */
+    const byRank = {
       title: "by rank",
       most: OTHER_BANDS,
       place: thread => Math.floor((run.processes.lines[thread.process].rank ?? -1) / size),
-      label: place =>
-        place < 0
-          ? "launcher"
-          : size === 1
-            ? `rank ${place}`
-            : `ranks ${place * size}–${Math.min(place * size + size - 1, last)}`,
-    });
+      label(place) {
+        if (place < 0) return "launcher";
+        if (size === 1) return `rank ${place}`;
+        return `ranks ${place * size}–${Math.min(place * size + size - 1, last)}`;
+      },
+    };
+    if (size === 1) bandings.unshift(byRank);
+    else bandings.push(byRank);
   }
   return bandings;
 }
@@ -87,10 +89,11 @@ function packLanes(spans) {
   let lanes = 0;
   for (const span of [...spans].sort((a, b) => a.start - b.start)) {
     let node = 1;
-    while (node < leaves) node = 2 * node + Number(ends[2 * node] > span.start);
+    while (node < leaves) node = ends[2 * node] <= span.start ? 2 * node : 2 * node + 1;
     span.lane = node - leaves;
     lanes = Math.max(lanes, span.lane + 1);
-    for (ends[node] = span.end; (node >>= 1);)
+    ends[node] = span.end;
+    for (node >>= 1; node > 0; node >>= 1)
       ends[node] = Math.min(ends[2 * node], ends[2 * node + 1]);
   }
   return lanes;
