@@ -340,7 +340,9 @@ json_t *series_of_intervals(struct series *series, const struct columns *columns
 
 double series_coverage(const struct series *series)
 {
-    double all_ns = series ? group_weight(&series->run->total) : 0;
+    if (!series)
+        return 0;
+    double all_ns = group_weight(&series->run->total);
     return all_ns > 0 ? series->cpu_ns / all_ns : 0;
 }
 

@@ -56,7 +56,7 @@ class Table {
   /**
    * @param {Field<Row>[]} fields
    * @param {Row[]} rows
-   * @param {{sortedBy?: string, upwards?: boolean, total?: Row, limit?: number}} [options]
+   * @param {{sortedBy?: string, upwards?: boolean, total?: Row, limit?: number}} options
    *     sortedBy is the title of a field
    */
   constructor(fields, rows, {sortedBy, upwards = false, total, limit = 10} = {}) {
