@@ -101,6 +101,12 @@ def test_intervals_energy_and_regions(here):
         == [(10**6, S)]
 
 
+def test_resident_memory_is_a_level_and_no_rate(here):
+    save(here / "r.csv", [thread("w", tid=7, wall_ns=S)])
+    save(here / "r.intervals.csv", [{**interval("w", 7, 0, 0, events={}, rss_bytes=4096), "wall_ns": S // 10}])
+    assert [event["args"] for event in trace_of(here)["C"]] == [{"CPU %": 0, "rss_bytes": 4096}]
+
+
 def test_rows_without_a_place_in_time(here):
     save(here / "r.csv", [thread("timeless", start=""), thread("brief", 0, wall_ns=0, pid=9)])
     assert [event["name"] for event in trace_of(here)["X"]] == ["brief"]

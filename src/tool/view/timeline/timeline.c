@@ -186,11 +186,16 @@ static void write_rates(struct timeline *timeline, const struct track *track,
     json_t *rates = json_object();
     for (int amount = AMOUNT_CPU_NS; amount < row->amount_count; amount++) {
         const struct amount *column = &timeline->amounts->list[amount];
-        bool is_time = column->unit == UNIT_NS;
-        double rate = (double)row->counts[amount].value * (is_time ? 100 : 1e9) / wall_ns;
-        if (row->counts[amount].measured && !amount_is_raw(timeline->amounts, amount))
-            set_arg(rates, amount == AMOUNT_CPU_NS ? "CPU" : column->name, is_time ? " %" : "/s",
-                    json_real(has_ended ? 0 : rate));
+        if (!row->counts[amount].measured || amount_is_raw(timeline->amounts, amount))
+            continue;
+        double value = has_ended ? 0 : (double)row->counts[amount].value;
+        const char *name = amount == AMOUNT_CPU_NS ? "CPU" : column->name;
+        if (column->adding != ADDS_SUM) /* a level, such as resident memory, has no rate */
+            set_arg(rates, name, "", json_real(value));
+        else if (column->unit == UNIT_NS)
+            set_arg(rates, name, " %", json_real(value * 100 / wall_ns));
+        else
+            set_arg(rates, name, "/s", json_real(value * 1e9 / wall_ns));
     }
     set_metrics(timeline, rates, row, has_ended);
     char *name = must_format("%s [%" PRIu64 "]", track->name, row->number[COLUMN_TID]);
