@@ -3,7 +3,6 @@
 
 #include "format/cell.h"
 #include "tool/base/json.h"
-#include "tool/read/load.h"
 #include "tool/view/report.h"
 #include "tool/view/timeline/tracks.h"
 
@@ -42,13 +41,13 @@ static void put_moment(const struct timeline *timeline, uint64_t unix_ns)
     put_time(timeline, "ts", growth(timeline->tracks.zero_ns, unix_ns));
 }
 
-/* Takes the args. */
+/* Takes over the args. */
 static void close_event(const struct timeline *timeline, const char *category, const char *name,
                         json_t *args)
 {
     json_t *rest = json_pack("{ss so so}", "cat", category, "name", json_text(name), "args", args);
     char *text = json_dumps(rest, JSON_COMPACT | JSON_REAL_PRECISION(9));
-    fprintf(timeline->out, ",%s", text + 1);
+    fprintf(timeline->out, ",%s", text + 1); /* open_event has written the { */
     free(text);
     json_decref(rest);
 }
@@ -95,7 +94,7 @@ static json_t *notes_of(const struct loaded_row *row)
     return json_string(notes.data);
 }
 
-/* Those that this row alone gives a value. A counter that has ended goes to 0. */
+/* Adds the metrics that can be worked out from this one row. A counter that has ended goes to 0. */
 static void set_metrics(const struct timeline *timeline, json_t *args, const struct loaded_row *row,
                         bool has_ended)
 {
@@ -187,11 +186,16 @@ static void write_rates(struct timeline *timeline, const struct track *track,
     json_t *rates = json_object();
     for (int amount = AMOUNT_CPU_NS; amount < row->amount_count; amount++) {
         const struct amount *column = &timeline->amounts->list[amount];
-        bool is_time = column->unit == UNIT_NS;
-        double rate = (double)row->counts[amount].value * (is_time ? 100 : 1e9) / wall_ns;
-        if (row->counts[amount].measured && !amount_is_raw(timeline->amounts, amount))
-            set_arg(rates, amount == AMOUNT_CPU_NS ? "CPU" : column->name, is_time ? " %" : "/s",
-                    json_real(has_ended ? 0 : rate));
+        if (!row->counts[amount].measured || amount_is_raw(timeline->amounts, amount))
+            continue;
+        double value = has_ended ? 0 : (double)row->counts[amount].value;
+        const char *name = amount == AMOUNT_CPU_NS ? "CPU" : column->name;
+        if (column->adding != ADDS_SUM) /* a level, such as resident memory, has no rate */
+            set_arg(rates, name, "", json_real(value));
+        else if (column->unit == UNIT_NS)
+            set_arg(rates, name, " %", json_real(value * 100 / wall_ns));
+        else
+            set_arg(rates, name, "/s", json_real(value * 1e9 / wall_ns));
     }
     set_metrics(timeline, rates, row, has_ended);
     char *name = must_format("%s [%" PRIu64 "]", track->name, row->number[COLUMN_TID]);
