@@ -33,6 +33,8 @@ static void open_account(struct watched *thread, const struct event_set *events,
     counters->tid = thread->tid;
 }
 
+/* A thread's "head" is what it did before its counters opened. The kernel's own accounting has that
+ * for the clocks, and for events with a twin there. */
 static bool kernel_has_head(const struct event *event)
 {
     return (event->twin != TWIN_NONE && !event->has_mode) ||
@@ -76,9 +78,11 @@ void counting_start(struct watched *thread, const struct watch *watch, struct co
         thread->cpu_ns = before->cpu_ns;
 
     uint64_t start_ns = thread->looked_at_ns - so_far.cpu_ns - so_far.runqueue_ns;
-    if (start.before)
-        start_ns = MAX_OF(MIN_OF(start_ns, MAX_OF(thread->began_ns, start.not_before_ns)),
-                          watch->files->not_before_ns);
+    if (start.before) {
+        uint64_t began_ns = MAX_OF(thread->began_ns, start.not_before_ns);
+        start_ns = MIN_OF(start_ns, began_ns);
+        start_ns = MAX_OF(start_ns, watch->files->not_before_ns);
+    }
     tally_start(thread->account.tally, watch->events, start_ns, before, watch->settings->paused);
 }
 
@@ -130,7 +134,7 @@ static void add_interval(const struct watched *thread, const struct watch *watch
     writer_add_interval(watch->writer, thread->process, &thread->identity, span);
 }
 
-/* False if the shim came between. */
+/* False if the shim held the share meanwhile, so that the tick has to be taken again. */
 static bool try_tick(struct watched *thread, const struct watch *watch, uint64_t now_ns)
 {
     struct account account = thread->account;
@@ -162,14 +166,17 @@ void counting_tick(struct watched *thread, const struct watch *watch, uint64_t n
         memcpy(thread->account.counters->faults, faults, sizeof faults);
 }
 
-/* No counter tells of the figures in /proc, beyond the CPU time. */
+/* Whether it may have done much since /proc was last read. Running counters tell how long it has
+ * run since; without them, all the time since then is in doubt. */
 static bool is_last_look_stale(const struct watched *thread)
 {
-    uint64_t unseen_ns =
-        thread->account.counters->open_count && !thread->account.tally->paused
-            ? growth(thread->usage.cpu_ns, thread->cpu_ns)
-            : growth(watched_has_unread(thread) ? thread->read_at_ns : thread->looked_at_ns,
-                     clock_now_ns());
+    uint64_t unseen_ns;
+    if (thread->account.counters->open_count && !thread->account.tally->paused)
+        unseen_ns = growth(thread->usage.cpu_ns, thread->cpu_ns);
+    else if (watched_has_unread(thread))
+        unseen_ns = growth(thread->read_at_ns, clock_now_ns());
+    else
+        unseen_ns = growth(thread->looked_at_ns, clock_now_ns());
     uint64_t seen_ns = growth(thread->account.tally->at_row_start.cpu_ns, thread->usage.cpu_ns);
     return !thread->was_seen_ended && unseen_ns > MAX_OF(seen_ns / 100, NS_PER_MS);
 }

@@ -3,13 +3,13 @@
 
 #include "tool/watch/watched.h"
 
-/* Counters to be freed. They leave the last descriptors to /proc and the report. */
+/* For counters_free. A few descriptors are kept free meanwhile, for /proc and the report. */
 struct counters *counters_open_outside(const struct event_set *events,
                                        struct counters_target target);
 
 struct counting_start {
     struct counters *counters;  /* open since before its first look; they become the thread's */
-    const struct usage *before; /* what is not its row's to report; NULL: all so far */
+    const struct usage *before; /* the usage that its row leaves out; NULL: all so far */
     uint64_t not_before_ns;
     bool is_late; /* it has run before they opened */
 };

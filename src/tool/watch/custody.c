@@ -21,10 +21,9 @@ enum { MOST_KNOWN_PROGRAMS = 4096 };
 
 enum obstacle process_obstacle(pid_t pid)
 {
-    char path[32];
+    struct figure path = proc_path(pid, "exe");
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/exe", pid);
-    if (stat(path, &status) != 0)
+    if (stat(path.text, &status) != 0)
         return OBSTACLE_NONE;
     if (HASH_COUNT(known_programs) == MOST_KNOWN_PROGRAMS)
         HASH_FREE_ALL(known_programs);
@@ -32,12 +31,12 @@ enum obstacle process_obstacle(pid_t pid)
                       (uint64_t)status.st_ctim.tv_nsec};
     struct known_program *program = HASH_GET(known_programs, key, sizeof key);
     if (!program->is_known)
-        program->obstacle = program_inspect(path).obstacle;
+        program->obstacle = program_inspect(path.text).obstacle;
     program->is_known = true;
     return program->obstacle;
 }
 
-/* The process's own settings are the ones that its shim goes by. */
+/* Called while environ is the other process's, since its shim goes by those settings. */
 static bool reports_elsewhere(void)
 {
     const char *values[SETTING_COUNT], *path_start;
@@ -116,7 +115,7 @@ void custody_unmark(const struct watch *watch, char **mark)
     count_marks(watch, -1);
 }
 
-/* In these two the library is loaded, and does nothing. */
+/* In a musl or a Go program the library may be mapped, but does nothing. */
 bool custody_finds_shim(pid_t pid)
 {
     enum obstacle obstacle = process_obstacle(pid);

@@ -1,4 +1,4 @@
-/* custody.h: whose job the rows of a process are, for as long as it runs one program. */
+/* custody.h: who writes the rows of a process, for as long as it runs one program. */
 #pragma once
 
 #include "format/handover.h"
@@ -6,7 +6,7 @@
 #include "tool/watch/watch.h"
 
 enum custody {
-    CUSTODY_OPEN,
+    CUSTODY_OPEN,    /* not decided yet */
     CUSTODY_OF_SHIM, /* also where that cannot be told: the watcher fills in what it leaves out */
     CUSTODY_OF_WATCHER,
     CUSTODY_OF_NOBODY, /* by --only, or because its rows go to another report */
@@ -18,7 +18,7 @@ struct verdict {
     struct handover handover;
 };
 
-/* That of its present program. */
+/* What keeps the shim out of its present program. */
 enum obstacle process_obstacle(pid_t pid);
 
 /* Also fills in the identity's command and placement. name is its main thread's. */

@@ -14,7 +14,8 @@ struct families {
     uint64_t left_out; /* a bit for each event */
 };
 
-/* It was listed before the first of these calls, so it has inherited from no other. */
+/* The thread must have been listed before the first of these calls, or it may have inherited
+ * counters already. */
 void families_add_thread(struct families *families, const struct event_set *events, pid_t tid);
 
 /* For the next program that pcrun starts. It leaves out hardware events that would not all find a

@@ -21,7 +21,7 @@ void heirs_provide_for(struct bequest bequest)
         tids = after;
         if (is_same || tries == MOST_TRIES)
             break;
-        bequest.close_all(bequest.context);
+        bequest.close_all();
     }
     free(tids.list);
 }

@@ -41,10 +41,11 @@ void inbox_sample_thread(pid_t tid)
 {
     static bool has_complained;
     int result = rings ? rings_add_thread(rings, tid) : 0;
-    if (result < 0 && !has_complained)
-        complain_unless_quiet("thread %d is not sampled, and others may not be: %s", tid,
-                              sampling_refusal_text(-result));
-    has_complained |= result < 0;
+    if (result >= 0 || has_complained)
+        return;
+    complain_unless_quiet("thread %d is not sampled, and others may not be: %s", tid,
+                          sampling_refusal_text(-result));
+    has_complained = true;
 }
 
 void inbox_drop_threads(void)
@@ -64,19 +65,13 @@ static void sample_thread(void *unused, pid_t tid)
     inbox_sample_thread(tid);
 }
 
-static void drop_threads(void *unused)
-{
-    (void)unused;
-    inbox_drop_threads();
-}
-
 /* A launcher may have its ranks started by a service, so that they descend from no member. */
 static void adopt_if_stranger(pid_t pid)
 {
     if (roster_find(members, pid) || roster_has_ancestor_of(members, pid) ||
         !roster_add(members, pid) || !rings)
         return;
-    heirs_provide_for((struct bequest){list_family, sample_thread, drop_threads, &pid});
+    heirs_provide_for((struct bequest){list_family, sample_thread, inbox_drop_threads, &pid});
     rings_keep_threads(rings);
 }
 

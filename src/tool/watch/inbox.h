@@ -9,7 +9,7 @@
 bool inbox_open_rings(struct roster *roster, struct text *why);
 bool inbox_has_rings(void);
 
-/* Whether it opens these or not, they are what the shims' threads are linked through. */
+/* Valid, and empty, even without inbox_open_links. */
 struct links *inbox_links(void);
 bool inbox_open_links(struct roster *roster);
 
@@ -19,7 +19,7 @@ int inbox_fd(void);
 /* Returns when it is next due. */
 uint64_t inbox_tend(void);
 
-/* For long loops. It does little, and removes nothing that they may be at. */
+/* For long loops. It is cheap, and removes no member or thread that a loop may be at. */
 void inbox_keep_up(void);
 
 /* Takes the notices that have come. */

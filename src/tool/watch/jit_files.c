@@ -8,7 +8,6 @@
 
 #include "events/scan.h"
 #include "sys/safe_open.h"
-#include "tool/base/figure.h"
 #include "tool/base/lookup.h"
 #include "tool/watch/proc.h"
 
@@ -32,7 +31,7 @@ static struct folder *folder_of(pid_t pid)
 
 void jit_files_note_folder(pid_t pid)
 {
-    char *path = are_ours ? realpath(figure_format("/proc/%d/cwd", pid).text, NULL) : NULL;
+    char *path = are_ours ? realpath(proc_path(pid, "cwd").text, NULL) : NULL;
     if (!path)
         return;
     free(folder_of(pid)->path);
@@ -42,8 +41,7 @@ void jit_files_note_folder(pid_t pid)
 /* It has to be opened while the process lives. */
 static int open_own_tmp(pid_t pid)
 {
-    int fd = open(figure_format("/proc/%d/root/tmp", pid).text,
-                  O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int fd = open(proc_path(pid, "root/tmp").text, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat its, ours;
     if (fd < 0)
         return 0;

@@ -42,7 +42,8 @@ static void poll_for(const struct links *links, int fd)
     epoll_ctl(links->poller, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}});
 }
 
-/* /proc/net/unix shows anyone the name that it was bound to, so its secret one comes later. */
+/* /proc/net/unix shows anyone the name that a socket was bound to. So it is bound under a harmless
+ * name, and then renamed to its secret one. */
 bool links_open(struct links *links)
 {
     const char *start = links->watch->path_start;
@@ -56,10 +57,12 @@ bool links_open(struct links *links)
                    bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
                    rename(address.sun_path, path) == 0 && chmod(path, 0666) == 0 &&
                    listen(fd, BACKLOG) == 0;
-    if (is_open)
-        poll_for(links, links->listener = fd);
-    else
+    if (is_open) {
+        links->listener = fd;
+        poll_for(links, fd);
+    } else {
         sys_close(fd);
+    }
     sys_close(folder);
     free(path);
     free(folder_path);
@@ -109,9 +112,9 @@ static pid_t outer_tid(const struct letter *letter)
     if (pid == letter->notice.process.pid)
         return own_tid;
     struct ids tids = proc_list_threads(pid);
-    while (tids.count-- > 0 && !tid) /* the newest first */
-        if (task_own_id(pid, tids.list[tids.count]) == own_tid)
-            tid = tids.list[tids.count];
+    for (size_t i = tids.count; i > 0 && !tid; i--) /* the newest first */
+        if (task_own_id(pid, tids.list[i - 1]) == own_tid)
+            tid = tids.list[i - 1];
     free(tids.list);
     return tid;
 }
@@ -130,12 +133,12 @@ static void add_thread(struct links *links, struct letter *letter)
         descriptors_are_used_beyond(letter->fds[letter->fd_count - 1], COUNTERS_SHARE))
         return;
     struct share *share = map_share(watch->events, letter->fds[0]);
-    struct watched *thread = share && !share_has_ended(share)
-                                 ? watched_find(watch, letter->sender, outer_tid(letter))
-                                 : NULL;
+    if (!share)
+        return;
+    struct watched *thread =
+        share_has_ended(share) ? NULL : watched_find(watch, letter->sender, outer_tid(letter));
     if (!thread) {
-        if (share)
-            munmap(share, share_size(watch->events));
+        munmap(share, share_size(watch->events));
         return;
     }
     struct linked *linked = must_alloc(1, sizeof *linked), *former;
@@ -222,9 +225,9 @@ static void read_connection(struct links *links, int fd)
             act_on(links, &letter);
         if (length > 0 && letter.notice.kind == NOTICE_PROCESS)
             shutdown(fd, SHUT_WR); /* a rank's shim waits for this */
-        while (letter.fd_count > 0)
-            if (letter.fds[--letter.fd_count] >= 0)
-                close(letter.fds[letter.fd_count]);
+        for (size_t i = letter.fd_count; i > 0; i--)
+            if (letter.fds[i - 1] >= 0)
+                close(letter.fds[i - 1]);
     }
     if (length <= 0 && length != -EAGAIN) {
         epoll_ctl(links->poller, EPOLL_CTL_DEL, fd, NULL); /* a forked child may hold a copy */
@@ -233,12 +236,14 @@ static void read_connection(struct links *links, int fd)
     }
 }
 
-/* One that is turned away costs its process the ticks, and leaves descriptors for the report. */
+/* When descriptors run short, callers are turned away: they lose their ticks, but the report can
+ * still be written. */
 static void accept_connections(struct links *links)
 {
-    for (int fd, count = 0;
-         count < BACKLOG && (fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
-         count++) {
+    for (int count = 0; count < BACKLOG; count++) {
+        int fd = accept4(links->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (fd < 0)
+            return;
         if (descriptors_are_used_beyond(fd, COUNTERS_SHARE)) {
             close(fd);
             continue;
@@ -297,9 +302,10 @@ void links_scan(struct links *links, pid_t killed)
         links->watch->keep_up();
         if (thread->tid == thread->pid && !linked->is_replaced)
             watched_read_peak(thread);
-        if ((killed && thread->pid != killed) || linked->is_replaced ||
-            watched_look(thread,
-                         thread->tid == thread->pid && task_is_over(thread->pid, thread->pid)))
+        if ((killed && thread->pid != killed) || linked->is_replaced)
+            continue;
+        bool is_main_over = thread->tid == thread->pid && task_is_over(thread->pid, thread->pid);
+        if (watched_look(thread, is_main_over))
             continue;
         if (!task_is_over(thread->pid, thread->tid)) /* its shim may yet write the row */
             continue;

@@ -26,6 +26,7 @@ void links_receive(struct links *links);
 /* Lets go of the threads whose shims have ended them, if there may be many. */
 void links_sweep(struct links *links);
 
-/* Also writes the rows of those that died without one. killed is a process known to be, or 0. */
+/* Looks at each thread, and writes the rows of those that died without one. killed is 0, or a
+ * process that a signal has ended; then only its threads are looked at. */
 void links_scan(struct links *links, pid_t killed);
 void links_tick(struct links *links, uint64_t now_ns);

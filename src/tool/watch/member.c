@@ -17,10 +17,10 @@
 
 #define COARSEST_START_NS (10 * NS_PER_MS) /* as /proc gives it */
 
-/* Looks at a shim's threads are only an insurance, so a crowd of them is taken in over time. */
+/* A shim's threads are looked at only in case it crashes, so a scan takes in only this many. */
 enum { MOST_NEW_THREADS_OF_SHIM = 128 };
 
-bool name_is_a_watcher_s(const char *name)
+bool name_is_of_pcrun(const char *name)
 {
     return strcmp(name, "pcshim") == 0;
 }
@@ -67,8 +67,8 @@ static void drop_thread(struct member *member, struct watched *thread)
     watched_free(thread);
 }
 
-/* One that was there at the last listing has been let go by mistake, as for want of descriptors,
- * and has a row for its start. */
+/* A thread that is older than the last listing was dropped by mistake, as for want of descriptors.
+ * Its start is in a row already. */
 static bool was_listed_before(const struct member *member, const struct watched *thread)
 {
     return thread->began_ns + COARSEST_START_NS < member->listed_ns;
@@ -273,7 +273,7 @@ static struct watched *main_thread_of(const struct member *member)
     return thread;
 }
 
-/* What is read just after an exec is the next program's. */
+/* Drops what it has read if an exec came between, since that is the next program's. */
 static void read_peak_and_title(struct member *member)
 {
     struct watched *thread = main_thread_of(member);
@@ -324,13 +324,15 @@ bool member_scan(struct member *member)
     struct thread_stat stat;
     if (is_unchanged) {
         for (struct watched *thread = member->threads; thread; thread = thread->hh.next)
-            thread->looked_at_ns = thread->has_ended ? thread->looked_at_ns : now_ns;
+            if (!thread->has_ended)
+                thread->looked_at_ns = now_ns;
     } else if (!thread_stat_from_proc(&stat, member->pid, member->pid)) {
         return !task_is_over(member->pid, member->pid);
     } else if (stat.start_ticks != member->start_ticks) {
         return false;
     } else {
-        member->cpu_before_ns = member->is_old ? cpu_ns : member->cpu_before_ns;
+        if (member->is_old)
+            member->cpu_before_ns = cpu_ns;
         member->cpu_ns = MAX_OF(member->cpu_ns, cpu_ns);
         follow(member, &stat);
     }

@@ -20,8 +20,8 @@ struct pace {
     uint64_t burst_ns; /* how far back unused time counts */
 };
 
-/* Where scans only insure against a crash, and where they are all that finds a thread. There the
- * costly scans come just when brief processes do. */
+/* While all processes have a shim, scans only insure against a crash. Once the watcher counts
+ * threads, scans are all that finds them, and so come more often. */
 static const struct pace insuring = {10 * NS_PER_MS, 10 * NS_PER_S, 200, 2 * NS_PER_S};
 static const struct pace counting = {3 * NS_PER_MS, NS_PER_S, 20, NS_PER_S};
 

@@ -14,6 +14,16 @@
 
 enum { PLACES_OF_OTHER_FILES = 256 }; /* FIRST_PROCESS_ENTRY in the kernel */
 
+struct figure proc_path(pid_t pid, const char *name)
+{
+    return figure_format("/proc/%d/%s", pid, name);
+}
+
+long task_read_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+{
+    return file_read(figure_format("/proc/%d/task/%d/%s", pid, tid, name).text, text, size);
+}
+
 bool proc_is_usable(void)
 {
     char link[16] = "";
@@ -45,7 +55,9 @@ static struct ids list_ids(const char *path, pid_t after, pid_t up_to)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         uint64_t number;
         pid_t id = parse_unsigned(entry->d_name, &number) ? (pid_t)number : 0;
-        if (id && (after < up_to ? id > after && id <= up_to : id > after || id <= up_to))
+        bool wraps = after >= up_to;
+        bool is_in_range = wraps ? id > after || id <= up_to : id > after && id <= up_to;
+        if (id && is_in_range)
             APPEND_TO(ids.list, ids.count) = id;
     }
     closedir(folder);
@@ -59,9 +71,7 @@ struct ids proc_list_processes(pid_t after, pid_t up_to)
 
 struct ids proc_list_threads(pid_t pid)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    return list_ids(path, 0, 0);
+    return list_ids(proc_path(pid, "task").text, 0, 0);
 }
 
 void proc_add_threads(struct ids *tids, pid_t pid)
@@ -99,9 +109,7 @@ bool task_is_over(pid_t pid, pid_t tid)
 pid_t task_own_id(pid_t pid, pid_t tid)
 {
     static char status[16 * 1024];
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
-    file_read(path, status, sizeof status);
+    task_read_file(pid, tid, "status", status, sizeof status);
     uint64_t id = (uint64_t)tid;
     for (const char *at = after_label(status, "\nNSpid:"); at && *at++ == '\t';)
         scan_unsigned(&at, 10, &id);
@@ -142,16 +150,9 @@ void process_read_title(struct process_identity *process, pid_t pid, const char 
         identity_set_title(process, now.command, strlen(now.command));
 }
 
-static FILE *open_file_of(pid_t pid, const char *name)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return fopen(path, "re");
-}
-
 char **process_environment(pid_t pid)
 {
-    FILE *file = open_file_of(pid, "environ");
+    FILE *file = fopen(proc_path(pid, "environ").text, "re");
     if (!file)
         return NULL;
     char *text = NULL;
@@ -174,22 +175,21 @@ char **process_environment(pid_t pid)
 
 uid_t process_user(pid_t pid)
 {
-    char path[32];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d", pid);
-    return stat(path, &status) == 0 ? status.st_uid : 0;
+    return stat(proc_path(pid, "").text, &status) == 0 ? status.st_uid : 0;
 }
 
 bool process_maps_file(pid_t pid, const char *part_of_path)
 {
-    FILE *file = open_file_of(pid, "maps");
+    FILE *file = fopen(proc_path(pid, "maps").text, "re");
+    if (!file)
+        return false;
     char *line = NULL;
     bool found = false;
-    for (size_t room = 0; file && !found && getline(&line, &room, file) > 0;)
+    for (size_t room = 0; !found && getline(&line, &room, file) > 0;)
         found = strstr(line, part_of_path) != NULL;
     free(line);
-    if (file)
-        fclose(file);
+    fclose(file);
     return found;
 }
 

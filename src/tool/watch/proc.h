@@ -2,20 +2,26 @@
 #pragma once
 
 #include "format/identity.h"
+#include "tool/base/figure.h"
 
 struct ids {
     pid_t *list;
     size_t count;
 };
 
-/* Whether it is mounted, and for this process's own pid namespace. */
+/* /proc/PID/NAME, as in open(proc_path(pid, "exe").text, ...). name is a short constant. */
+struct figure proc_path(pid_t pid, const char *name);
+
+/* file_read of /proc/PID/task/TID/NAME. */
+long task_read_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
+
+/* Whether /proc is mounted, and for this process's own pid namespace. */
 bool proc_is_usable(void);
 
 /* The id that the kernel gave out last, or 0 if it does not tell. */
 pid_t proc_newest_id(void);
 
-/* The processes whose ids the kernel gave out after one and up to another, which may have wrapped
- * around. With a 0 for either, all. */
+/* The processes with an id in (after, up_to], a range that may wrap around. If either is 0, all. */
 struct ids proc_list_processes(pid_t after, pid_t up_to);
 struct ids proc_list_threads(pid_t pid);
 void proc_add_threads(struct ids *tids, pid_t pid);
@@ -32,8 +38,8 @@ pid_t task_own_id(pid_t pid, pid_t tid);
 /* As Unix time. It is up to a clock tick too early. */
 uint64_t task_start_ns(const struct thread_stat *stat);
 
-/* A kernel thread has no command line, and nor has a process whose main thread has ended. They go
- * by that thread's name, as does a server that shows its state there: "postgres: idle". */
+/* name is the main thread's, and stands in where the command line is empty (a kernel thread, or an
+ * ended main thread) or has become a status line ("postgres: idle"). */
 void process_read_command(struct process_identity *process, pid_t pid, const char *name);
 
 /* Later on: sets the title, if the command line has become another. */

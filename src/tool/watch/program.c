@@ -38,7 +38,8 @@ char *program_find(const char *name)
         if (errno == EACCES && access(path, F_OK) == 0)
             error = EACCES;
         free(path);
-        if (!*(at += length))
+        at += length;
+        if (!*at)
             break;
     }
     errno = error;

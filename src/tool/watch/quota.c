@@ -6,6 +6,7 @@
 #include "events/scan.h"
 #include "sys/file.h"
 #include "tool/base/message.h"
+#include "tool/watch/proc.h"
 
 static struct limit {
     char *folder;
@@ -43,12 +44,12 @@ static struct throttling read_limit(const char *folder)
     return now;
 }
 
-/* In a container only the last part of the path may be mounted, which the walk up comes to. */
+/* Walks up from the cgroup to the root. A container may have its own mounted as the root. */
 static void note_limits(const char *sysfs, const char *controllers, char *path)
 {
-    for (char *slash = path + strlen(path) - (strcmp(path, "/") == 0); slash;
-         slash = strrchr(path, '/')) {
-        *slash = '\0';
+    char *end = strcmp(path, "/") == 0 ? path : path + strlen(path);
+    for (; end; end = strrchr(path, '/')) {
+        *end = '\0';
         char *folder = must_format("%s/fs/cgroup/%s%s", sysfs, controllers, path);
         struct throttling now = read_limit(folder);
         if (now.quota > 0)
@@ -61,9 +62,8 @@ static void note_limits(const char *sysfs, const char *controllers, char *path)
 /* A line is ID:CONTROLLERS:PATH, and that of version 2 has no controllers. */
 void quota_start(pid_t pid, const char *sysfs)
 {
-    char text[8192], *path = must_format("/proc/%d/cgroup", pid);
-    file_read(path, text, sizeof text);
-    free(path);
+    char text[8192];
+    file_read(proc_path(pid, "cgroup").text, text, sizeof text);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");

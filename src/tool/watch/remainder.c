@@ -1,7 +1,6 @@
 #include "tool/watch/remainder.h"
 
 #include "record/tally.h"
-#include "tool/read/load.h"
 
 void reported_add(struct reported *reported, const struct event_set *events,
                   const struct timespan *row)

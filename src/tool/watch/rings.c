@@ -1,12 +1,12 @@
 #include "tool/watch/rings.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/sysinfo.h>
 
 #include "record/budget.h"
-#include "sys/syscall.h"
 #include "tool/base/clock.h"
 #include "tool/watch/jit_files.h"
 
@@ -52,9 +52,11 @@ static int open_cpu(struct cpu_ring *cpu, const struct sampler *sampler,
     for (; result == -EPERM && size >= budget->smallest; size /= 2) {
         cpu->target.stack_size = budget_stack_size(budget, size);
         cpu->target.wakeup_size = (uint32_t)(size / WAKE_SHARE);
-        if ((result = sample_source_open_family(&cpu->source, sampler, cpu->target)) < 0)
+        result = sample_source_open_family(&cpu->source, sampler, cpu->target);
+        if (result < 0)
             return result;
-        if ((result = ring_map(&cpu->source.ring, sample_source_fd(&cpu->source), size)) < 0)
+        result = ring_map(&cpu->source.ring, sample_source_fd(&cpu->source), size);
+        if (result < 0)
             sample_source_close(&cpu->source);
     }
     return result == -EPERM ? -ENOBUFS : result;
@@ -146,7 +148,7 @@ bool rings_are_filling(struct rings *rings)
 static void peek(struct cpu_ring *cpu)
 {
     struct ring *ring = &cpu->source.ring;
-    cpu->next_ns = UINT64_MAX;
+    cpu->next_ns = NEVER;
     if (ring_peek(ring, &cpu->next))
         cpu->next_ns = ring_word(ring, cpu->next.type == PERF_RECORD_SAMPLE
                                            ? SAMPLE_TIME_WORD
@@ -157,7 +159,8 @@ static struct cpu_ring *earliest_cpu(const struct rings *rings)
 {
     struct cpu_ring *earliest = rings->cpus;
     for (struct cpu_ring *cpu = rings->cpus; cpu < rings->cpus + rings->cpu_count; cpu++)
-        earliest = cpu->next_ns < earliest->next_ns ? cpu : earliest;
+        if (cpu->next_ns < earliest->next_ns)
+            earliest = cpu;
     return earliest;
 }
 

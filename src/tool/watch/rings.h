@@ -14,7 +14,7 @@ struct rings *rings_open(const struct watch *watch, const struct roster *roster,
 /* Also samples a thread that is running already, and all that it starts. Returns 0 or -errno. */
 int rings_add_thread(struct rings *rings, pid_t tid);
 
-/* The first drops the threads that were added since the second. */
+/* Stops sampling the threads that were added since the last rings_keep_threads. */
 void rings_drop_threads(struct rings *rings);
 void rings_keep_threads(struct rings *rings);
 

@@ -5,9 +5,6 @@
 
 #include "tool/base/witness.h"
 
-#define FOR_EACH_MEMBER(member, roster) \
-    for (struct member *member = (roster)->members; member; member = member->hh.next)
-
 struct member *roster_find(const struct roster *roster, pid_t pid)
 {
     struct member *member;
@@ -30,7 +27,9 @@ struct member *roster_add(struct roster *roster, pid_t pid)
 {
     struct member *member = roster_find(roster, pid);
     struct thread_stat stat;
-    return member || !thread_stat_from_proc(&stat, pid, pid) ? member : add(roster, pid, &stat);
+    if (!member && thread_stat_from_proc(&stat, pid, pid))
+        member = add(roster, pid, &stat);
+    return member;
 }
 
 void roster_look_after(struct roster *roster, pid_t id)
@@ -44,7 +43,7 @@ static bool passes_on_membership(const struct roster *roster, pid_t parent)
     if (!roster_find(roster, parent))
         return parent == getpid() && !roster->watch->is_attached;
     thread_name_from_proc(name, parent, parent);
-    return roster->watch->is_attached || !name_is_a_watcher_s(name);
+    return roster->watch->is_attached || !name_is_of_pcrun(name);
 }
 
 /* An id is given out a moment before its process shows, so each is looked for twice. */
@@ -84,8 +83,8 @@ void roster_scan(struct roster *roster)
 
 void roster_tick(struct roster *roster, uint64_t now_ns)
 {
-    FOR_EACH_MEMBER(member, roster)
-    member_tick(member, now_ns);
+    for (struct member *member = roster->members; member; member = member->hh.next)
+        member_tick(member, now_ns);
 }
 
 void roster_detach(struct roster *roster)
@@ -97,9 +96,9 @@ void roster_detach(struct roster *roster)
 struct ids roster_list_living(const struct roster *roster)
 {
     struct ids pids = {0};
-    FOR_EACH_MEMBER(member, roster)
-    if (!member->is_over)
-        APPEND_TO(pids.list, pids.count) = member->pid;
+    for (struct member *member = roster->members; member; member = member->hh.next)
+        if (!member->is_over)
+            APPEND_TO(pids.list, pids.count) = member->pid;
     return pids;
 }
 
@@ -109,9 +108,10 @@ size_t roster_count_left_out(const struct roster *roster, pid_t parent)
     struct ids pids = proc_list_processes(0, 0);
     for (const pid_t *pid = pids.list; pid < pids.list + pids.count; pid++) {
         struct thread_stat stat;
-        count += !roster_find(roster, *pid) && *pid != getpid() &&
-                 thread_stat_from_proc(&stat, *pid, *pid) && stat.parent == parent &&
-                 !thread_stat_is_over(&stat);
+        if (!roster_find(roster, *pid) && *pid != getpid() &&
+            thread_stat_from_proc(&stat, *pid, *pid) && stat.parent == parent &&
+            !thread_stat_is_over(&stat))
+            count++;
     }
     free(pids.list);
     return count;
@@ -130,7 +130,7 @@ bool roster_has_ancestor_of(const struct roster *roster, pid_t pid)
 uint64_t roster_cpu_ns(const struct roster *roster)
 {
     uint64_t cpu_ns = roster->gone_cpu_ns;
-    FOR_EACH_MEMBER(member, roster)
-    cpu_ns += member->cpu_ns - member->cpu_before_ns;
+    for (struct member *member = roster->members; member; member = member->hh.next)
+        cpu_ns += member->cpu_ns - member->cpu_before_ns;
     return cpu_ns;
 }

@@ -6,7 +6,6 @@
 #include "perf/sampler.h"
 #include "record/perf_file.h"
 #include "record/perf_sample.h"
-#include "record/perf_stream.h"
 #include "tool/base/clock.h"
 #include "tool/watch/jit_files.h"
 #include "tool/watch/mapped.h"
@@ -19,7 +18,7 @@ struct sampled_thread {
     bool is_in_file;
 };
 
-/* In one program. */
+/* A process while it runs one program: an exec begins a new one. */
 struct sampled_process {
     UT_hash_handle hh; /* keyed by pid */
     pid_t pid;
@@ -92,7 +91,8 @@ static void put_start(struct perf_file *file)
     perf_file_spill(file);
 }
 
-/* Its file then lies beside its rows. The tree may be at another of its programs. */
+/* With the roster's identity its file lies beside its rows. But the roster may know the process in
+ * an earlier or a later program. */
 static void ask_roster_for_identity(struct sampled_process *process)
 {
     const struct member *member = roster_find(process->files->roster, process->pid);
@@ -178,7 +178,7 @@ static void end_process(struct sampled_process *process)
         free_process(process);
 }
 
-/* It is like the model, if there is one, and takes the place of any with its pid. */
+/* Replaces any process with this pid. model is its parent, itself before an exec, or NULL. */
 static struct sampled_process *begin_process(struct sample_files *files, pid_t pid,
                                              const struct sampled_process *model, uint64_t time)
 {
@@ -280,7 +280,7 @@ static void take_fork(struct sample_files *files, const struct task_record *reco
         look_for_jit(process, process->mapped.count);
         process->is_paused = parent->is_paused;
         process->is_foreign |= !files->watch->follows_children ||
-                               (name_is_a_watcher_s(name) && !files->watch->is_attached);
+                               (name_is_of_pcrun(name) && !files->watch->is_attached);
     }
     struct sampled_thread *thread = HASH_GET(process->threads, &record->tid, sizeof record->tid);
     copy_name(thread->name, name);
@@ -348,7 +348,8 @@ void sample_files_take(struct sample_files *files, const struct ring *ring,
         return take_mapping(files, record, time);
     case PERF_RECORD_LOST:
         files->lost += ((const struct lost_record *)record)->count;
-        files->first_loss_ns = files->first_loss_ns ? files->first_loss_ns : time;
+        if (!files->first_loss_ns)
+            files->first_loss_ns = time;
         return;
     default: { /* of throttling, and of samples that the hardware lost */
         const struct sideband_trailer *trailer = (const void *)((char *)copy + header.size);

@@ -1,13 +1,12 @@
 #include "tool/watch/target.h"
 
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "perf/access.h"
 #include "perf/cures.h"
 #include "sys/file.h"
-#include "sys/syscall.h"
 #include "tool/base/message.h"
 #include "tool/watch/proc.h"
 
@@ -20,11 +19,11 @@ static long status_field(const char *status, const char *label)
 /* perf_event_open applies the same test as this link does, unless the caller has CAP_PERFMON. */
 static bool may_count(pid_t pid, long owner)
 {
-    char path[64], first;
+    char first;
     struct access access;
-    snprintf(path, sizeof path, "/proc/%d/exe", pid);
     access_read(&access);
-    if (readlink(path, &first, 1) >= 0 || errno != EACCES || access_is_privileged(&access))
+    if (readlink(proc_path(pid, "exe").text, &first, 1) >= 0 || errno != EACCES ||
+        access_is_privileged(&access))
         return true;
     if (access.is_root)
         complain("cannot count process %d: root here lacks CAP_PERFMON and CAP_SYS_PTRACE. %s", pid,
@@ -52,13 +51,11 @@ static void read_job(struct process_identity *process, pid_t pid)
 bool target_identify(struct process_identity *process, pid_t pid, uint64_t unix_ns)
 {
     static char status[16 * 1024];
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/status", pid);
     if (!proc_is_usable()) {
         complain("cannot count process %d: /proc is not mounted, or is another namespace's", pid);
         return false;
     }
-    if (file_read(path, status, sizeof status) < 0) {
+    if (file_read(proc_path(pid, "status").text, status, sizeof status) < 0) {
         complain("there is no process %d, or it is hidden from this user", pid);
         return false;
     }

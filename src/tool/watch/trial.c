@@ -21,7 +21,7 @@ bool perf_open_is_deadly(void)
     return deadly;
 }
 
-/* For good, since more trials or the program's own counters follow. */
+/* The hold is never released, since more trials or the program's own counters follow. */
 static void hold_pmu_if_used(const struct counters *counters)
 {
     static bool is_held;
@@ -41,7 +41,8 @@ static enum event_fault try_events(const struct event **culprit)
     enum event_fault fault = FAULT_NONE;
     for (int i = 0; i < events.count && !fault; i++) {
         fault = counters->faults[i];
-        *culprit = fault ? &events.events[i] : *culprit;
+        if (fault)
+            *culprit = &events.events[i];
     }
     hold_pmu_if_used(counters);
     counters_close(counters);
@@ -153,5 +154,6 @@ bool event_check(struct checked_events *checked, const struct settings *settings
         event_describe(&events.events[i], &line);
         complain("%s", line.data);
     }
-    return !explain_faults(policy) || policy != REFUSE_FAULTS;
+    bool has_faults = explain_faults(policy);
+    return !(has_faults && policy == REFUSE_FAULTS);
 }

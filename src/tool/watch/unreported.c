@@ -98,7 +98,8 @@ static void note_process_row(struct gone_process *process, const struct loaded_r
         scan_unsigned(&id, 16, &process->identity.id);
 }
 
-/* Each namespace of a browser's has a process 1. One that is in a sandbox writes no more rows. */
+/* The pid alone does not tell: a browser has a process 1 in each of its namespaces. So the row must
+ * begin after the process did, and before it entered a sandbox. */
 static bool may_be_own(const struct gone_process *process, const struct loaded_row *row)
 {
     return row->start_ns + NS_PER_MS >= process->born_ns &&
@@ -139,9 +140,9 @@ static bool lacks_row(const struct gone_process *process, const struct last_look
 
 static uint64_t lacking_cpu_ns(const struct gone_process *process, const struct last_look *look)
 {
-    return lacks_row(process, look)
-               ? growth(look->earlier ? look->earlier->usage.cpu_ns : 0, look->usage.cpu_ns)
-               : 0;
+    if (!lacks_row(process, look))
+        return 0;
+    return growth(look->earlier ? look->earlier->usage.cpu_ns : 0, look->usage.cpu_ns);
 }
 
 static void write_row(struct settling *settling, const struct gone_process *process,
@@ -204,10 +205,12 @@ struct reported unreported_settle(struct unreported **list, const struct watch *
     writer_flush(watch->writer);
     bool is_read = spans_in_files(watch->files, watch->events, is_last, note_row, &settling);
     for (struct unreported *namesakes = *list; namesakes; namesakes = namesakes->hh.next) {
-        for (struct gone_process *process; (process = namesakes->first); free_process(process)) {
+        while (namesakes->first) {
+            struct gone_process *process = namesakes->first;
             namesakes->first = process->next;
             if (is_read)
                 write_rows(&settling, process);
+            free_process(process);
         }
     }
     HASH_FREE_ALL(*list);

@@ -52,8 +52,8 @@ static bool read_usage(const struct watched *thread, unsigned wanted, struct usa
     /* The statistics of a thread that has yet to run look like none at all. */
     if ((now->known & (USAGE_CPU | USAGE_SWITCHES)) == USAGE_SWITCHES && kernel_keeps_statistics())
         now->known |= USAGE_CPU | USAGE_SPLIT | USAGE_RUNQUEUE;
-    return now->known && !(thread->usage.known & wanted & USAGE_USUAL & ~now->known) &&
-           is_same_thread(thread, now);
+    unsigned lost_parts = thread->usage.known & wanted & USAGE_USUAL & ~now->known;
+    return now->known && !lost_parts && is_same_thread(thread, now);
 }
 
 static void take_name_and_seat(struct watched *thread, const struct thread_stat *stat)
@@ -65,7 +65,8 @@ static void take_name_and_seat(struct watched *thread, const struct thread_stat 
 void watched_read_peak(struct watched *thread)
 {
     uint64_t peak_bytes = memory_from_proc(thread->pid, thread->tid, NULL).peak;
-    thread->peak_bytes = peak_bytes ? peak_bytes : thread->peak_bytes;
+    if (peak_bytes)
+        thread->peak_bytes = peak_bytes;
 }
 
 struct watched *watched_find(const struct watch *watch, pid_t pid, pid_t tid)

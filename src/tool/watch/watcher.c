@@ -48,7 +48,8 @@ bool watcher_prepare_sampling(const struct sampler *sampler, struct text *why)
 
 char *watcher_duties(const char *const values[SETTING_COUNT])
 {
-    if (!can_scan || !(watch.path_start = temporary_path_for_marks())) {
+    watch.path_start = can_scan ? temporary_path_for_marks() : NULL;
+    if (!watch.path_start) {
         can_scan = false;
         inbox_close();
         return NULL;
@@ -226,7 +227,8 @@ static bool has_work(void)
     return living.count || inbox_links()->connections;
 }
 
-/* A shell ignores SIGINT for a job in the background, whose script still means to stop it so. */
+/* SIGINT is taken even if it is ignored: a shell does that to a background job, whose script may
+ * still stop it with kill -INT. */
 sigset_t watcher_block_signals(void)
 {
     sigset_t signals;

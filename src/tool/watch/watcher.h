@@ -1,7 +1,7 @@
 /* watcher.h: all that pcrun measures from outside the program. There is one watcher.
  *
  *     the shim      the rows of the processes that it is in
- *     roster        finds processes; member follows one, and custody says whose its rows are
+ *     roster        finds processes; member follows one, and custody says who writes its rows
  *     counting      intervals and rows of the threads that have no shim
  *     links         intervals of those that have one, on its own counters
  *     unreported    rows for the threads that died before their shim could write one
@@ -18,7 +18,7 @@
 #include "tool/watch/program.h"
 #include "tool/watch/watch.h"
 
-/* The plan has the members that a creator sets, but for the sampler. */
+/* plan has the first group of fields set, except the sampler. */
 void watcher_create(struct watch plan);
 
 /* False, with the cause in why, if it cannot. */

@@ -60,9 +60,8 @@ static void open_events(void *context, pid_t tid)
     inbox_keep_up();
 }
 
-static void close_events(void *unused)
+static void close_events(void)
 {
-    (void)unused;
     families_close(&families);
     inbox_drop_threads();
 }
@@ -77,7 +76,8 @@ void whole_finish_attached(const struct roster *roster, struct timespan *whole, 
     const struct reported *reported = &roster->watch->reported;
     struct cell cells[EVENTS_MAX] = {0};
     struct timespan rest = {.start_ns = whole->start_ns, .wall_ns = whole->wall_ns, .cells = cells};
-    /* Neither is too much. The counters see all that descends; the clocks need no perf_event. */
+    /* Both figures are lower bounds, so the larger is taken. The counters see all descendants, and
+     * the processes' clocks work without perf_event. */
     uint64_t counted_ns =
         reported->usage.cpu_ns + growth(reported->enabled_ns, families_take(&families, &rest));
     rest.usage = whole->usage =

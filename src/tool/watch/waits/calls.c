@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 #include "events/scan.h"
-#include "sys/file.h"
 #include "sys/syscall.h"
-#include "sys/usage.h"
+#include "tool/watch/proc.h"
 
 enum { SYS_EPOLL_PWAIT2 = 441, FUTEX_LOCK_PI_2 = 13, CONTENDED = 2 };
 
@@ -72,18 +71,11 @@ static const struct {
     {"*rwsem*,*mutex_lock*,*mmap_*lock*,*vma_start*", WAIT_OTHER, "(a lock in the kernel)"},
 };
 
-static long read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
-    return file_read(path, text, size);
-}
-
 /* NUMBER, six arguments unless that is -1, and then the two registers. */
 enum call_state call_read(struct call *call, pid_t pid, pid_t tid)
 {
     char line[256], *at;
-    long length = read_task_file(pid, tid, "syscall", line, sizeof line);
+    long length = task_read_file(pid, tid, "syscall", line, sizeof line);
     if (length <= 0) /* a kernel may have been built without the file */
         return length == -ESRCH ? CALL_GONE : CALL_DENIED;
     *call = (struct call){.number = strtol(line, &at, 10)};
@@ -105,7 +97,7 @@ static void set_cause(struct cause *cause, enum wait_kind kind, const char *obje
 void cause_guess(struct cause *cause, pid_t pid, pid_t tid)
 {
     char place[128] = "";
-    read_task_file(pid, tid, "wchan", place, sizeof place);
+    task_read_file(pid, tid, "wchan", place, sizeof place);
     place[strcspn(place, ".")] = '\0'; /* the compiler's .constprop.0 */
     for (size_t i = 0; i < COUNT_OF(sleeping_places); i++)
         if (list_has_match(sleeping_places[i].functions, place))
@@ -114,22 +106,36 @@ void cause_guess(struct cause *cause, pid_t pid, pid_t tid)
     thread_stat_from_proc(&stat, pid, tid);
     if (stat.state == 'T' || stat.state == 't')
         set_cause(cause, WAIT_OTHER, "(stopped)");
+    else if (stat.state == 'D')
+        set_cause(cause, WAIT_FILE, "");
     else
-        set_cause(cause,
-                  stat.state == 'D'   ? WAIT_FILE
-                  : stat.state == 'S' ? WAIT_OTHER
-                                      : WAIT_CPU,
-                  "");
+        set_cause(cause, stat.state == 'S' ? WAIT_OTHER : WAIT_CPU, "");
 }
 
 static void explain_socket(struct cause *cause, const char *link, enum use use)
 {
     char protocol[32] = "";
     getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1);
-    const char *note = use == ACCEPTS ? OBJECT_LISTENING : use == WRITES ? "(sending)" : "";
+    const char *note = "";
+    if (use == ACCEPTS)
+        note = OBJECT_LISTENING;
+    else if (use == WRITES)
+        note = "(sending)";
     cause->kind = WAIT_SOCKET;
     snprintf(cause->object, sizeof cause->object, "%s%s%s", protocol, *protocol && *note ? " " : "",
              note);
+}
+
+/* stat could hang on a network's file, so the kernel's function tells a FIFO or a tty from one. */
+static enum wait_kind kind_of_path(const char *path, pid_t pid, pid_t tid)
+{
+    struct cause guess;
+    cause_guess(&guess, pid, tid);
+    if (guess.kind == WAIT_PIPE)
+        return WAIT_PIPE;
+    bool is_device =
+        guess.kind == WAIT_OTHER && after_prefix(path, "/dev/") && !after_prefix(path, "/dev/shm/");
+    return is_device || guess.kind == WAIT_POLL ? WAIT_OTHER : WAIT_FILE;
 }
 
 static void explain_descriptor(struct cause *cause, enum use use, pid_t pid, pid_t tid, int fd)
@@ -147,16 +153,8 @@ static void explain_descriptor(struct cause *cause, enum use use, pid_t pid, pid
         set_cause(cause, WAIT_POLL, anonymous);
     else if (use == NAMES_FILE)
         set_cause(cause, cause->kind, target);
-    else { /* stat could hang on a network's file, so the kernel's function tells a FIFO or a tty */
-        cause_guess(cause, pid, tid);
-        bool is_device = cause->kind == WAIT_OTHER && after_prefix(target, "/dev/") &&
-                         !after_prefix(target, "/dev/shm/");
-        set_cause(cause,
-                  cause->kind == WAIT_PIPE                ? WAIT_PIPE
-                  : is_device || cause->kind == WAIT_POLL ? WAIT_OTHER
-                                                          : WAIT_FILE,
-                  target);
-    }
+    else
+        set_cause(cause, kind_of_path(target, pid, tid), target);
 }
 
 bool call_is_futex(const struct call *call)
@@ -173,10 +171,10 @@ static bool futex_is_a_lock(const struct call *call)
 
 uint64_t call_joined_tid(const struct call *call)
 {
-    int operation =
-        (int)call->arguments[1] & ~FUTEX_CLOCK_REALTIME; /* the kernel wakes it as shared */
-    return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ? (uint32_t)call->arguments[2]
-                                                                     : 0;
+    /* FUTEX_PRIVATE_FLAG stays in, since the futex of a join is a shared one. */
+    int operation = (int)call->arguments[1] & ~FUTEX_CLOCK_REALTIME;
+    bool may_be_join = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
+    return may_be_join ? (uint32_t)call->arguments[2] : 0;
 }
 
 void call_explain(struct cause *cause, const struct call *call, pid_t pid, pid_t tid)

@@ -197,8 +197,7 @@ static void write_sleep(struct writer *writer, const struct closed *closed, uint
         weight_ns += posting->weight_ns;
     for (posting = postings; posting; posting = posting->hh.next) {
         const struct node *stack =
-            posting->key.stack ? stack_with_inlined(posting->key.stack, file_is_the_program_s)
-                               : NULL;
+            posting->key.stack ? stack_with_inlined(posting->key.stack, file_is_own_code) : NULL;
         struct wait_cells cells = {.kind = wait_kind_name((enum wait_kind)posting->key.kind),
                                    .object = object_of(posting),
                                    .site = stack ? stack_facts_of(stack)->site : "",
@@ -241,7 +240,7 @@ static void write_queueing(struct writer *writer, const struct closed *closed, u
     free(site);
 }
 
-/* Frees it. The time after the last look is divided as that before it was. */
+/* Frees it. The time after the last look is divided in the same shares as the time before. */
 static void write_ledger(struct writer *writer, struct closed *closed, const struct loaded_row *row)
 {
     struct ledger *ledger = &closed->ledger;
@@ -298,10 +297,12 @@ static void settle_with_row(const struct loaded_row *row, void *context)
     struct namesakes *namesakes;
     watch->keep_up();
     HASH_FIND(hh, pending, ids, sizeof ids, namesakes);
-    struct closed **link = namesakes ? &namesakes->first : NULL;
-    while (link && *link && !is_row_of(*link, row))
+    if (!namesakes)
+        return;
+    struct closed **link = &namesakes->first;
+    while (*link && !is_row_of(*link, row))
         link = &(*link)->next;
-    if (!link || !*link)
+    if (!*link)
         return;
     struct closed *closed = *link;
     *link = closed->next;

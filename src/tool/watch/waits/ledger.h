@@ -1,7 +1,7 @@
 /* ledger.h: the samples of one thread, until its row is there to be divided by them.
  *
  * The row gives the time in which the thread did not run, and says who it was. The scheduler's
- * figures part that time into queueing and sleep, and samples only divide the sleep. */
+ * figures split that time into queueing and sleep, and samples only divide the sleep. */
 #pragma once
 
 #include "tool/profile/tree.h"

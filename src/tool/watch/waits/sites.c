@@ -38,7 +38,7 @@ static const struct {
     {"JVM_Sleep*", WAIT_SLEEP, ""},
 };
 
-bool file_is_the_program_s(const char *name)
+bool file_is_own_code(const char *name)
 {
     return !list_has_match(wrapping_files, name);
 }
@@ -46,7 +46,7 @@ bool file_is_the_program_s(const char *name)
 /* Fortran's module procedures begin as the C library's private names do. */
 static bool is_a_wrapper(const struct frame *frame, const char *name)
 {
-    if (frame->kind == FRAME_MISSING || *name == '[' || !file_is_the_program_s(frame->module))
+    if (frame->kind == FRAME_MISSING || *name == '[' || !file_is_own_code(frame->module))
         return true;
     bool is_script = frame->kind == FRAME_JIT && *frame->module;
     return !is_script && !strstr(name, "_MOD_") && list_has_match(wrapping_functions, name);

@@ -16,4 +16,4 @@ struct stack_facts {
 const struct stack_facts *stack_facts_of(const struct node *node);
 
 /* False for the libraries through which programs wait. */
-bool file_is_the_program_s(const char *name);
+bool file_is_own_code(const char *name);

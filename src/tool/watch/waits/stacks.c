@@ -65,8 +65,10 @@ static void refresh(struct stacks *stacks)
     struct process *process = &stacks->process;
     if (mapped_catch_up(&stacks->mapped, (pid_t)process->pid, 0)) {
         process_set_mappings(process, stacks->mapped.records, stacks->mapped.count);
-        stacks->jvm = stacks->jvm || !IS_X86 ? stacks->jvm : hotspot_open(process);
-        stacks->python = stacks->python ? stacks->python : python_open(process);
+        if (IS_X86 && !stacks->jvm)
+            stacks->jvm = hotspot_open(process);
+        if (!stacks->python)
+            stacks->python = python_open(process);
     }
     hotspot_forget(stacks->jvm);
     python_forget(stacks->python);
@@ -137,10 +139,9 @@ const struct node *stack_with_inlined(const struct node *node, bool (*is_wanted)
     struct stack stack = {.depth = 0};
     for (; node->frame; node = node->parent) {
         const struct frame *frame = node->frame;
-        const struct frame **frames = frame->kind != FRAME_PUT_OFF
-                                          ? (const struct frame *[]){frame, NULL}
-                                      : is_wanted(frame->module) ? modules_inlined(&modules, frame)
-                                                                 : NULL;
+        const struct frame *itself[] = {frame, NULL}, **frames = itself;
+        if (frame->kind == FRAME_PUT_OFF)
+            frames = is_wanted(frame->module) ? modules_inlined(&modules, frame) : NULL;
         for (; frames && *frames && stack.depth < DEEPEST_STACK; frames++)
             stack.frames[stack.depth++] = *frames;
     }

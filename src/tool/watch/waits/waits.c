@@ -125,11 +125,10 @@ static void explain_futex(struct cause *cause, const struct call *call,
         cause->kind = facts->kind;
     if (joined && cause->kind == WAIT_FUTEX)
         cause->kind = WAIT_JOIN;
-    if (cause->kind == WAIT_JOIN || facts->object)
-        snprintf(cause->object, sizeof cause->object, "%s",
-                 facts->object ? facts->object
-                 : joined      ? joined
-                               : "");
+    if (facts->object)
+        snprintf(cause->object, sizeof cause->object, "%s", facts->object);
+    else if (cause->kind == WAIT_JOIN)
+        snprintf(cause->object, sizeof cause->object, "%s", joined ? joined : "");
     else
         name_variable(cause, member, call->arguments[0]);
 }
@@ -166,7 +165,7 @@ static void note_routine(struct watched *thread, const char *routine)
         snprintf(thread->identity.routine, ROUTINE_SIZE, "%s", routine);
 }
 
-/* It has given up its memory, and its files in /proc are root's. */
+/* An ending thread has no memory, and its files in /proc become root's. That is not a denial. */
 static bool is_ending(const struct watched *thread)
 {
     struct thread_stat stat;
@@ -190,9 +189,10 @@ static void find_posting(struct member *member, struct watched *thread)
         stack = explain(&cause, &call, member, thread);
     else if (state == CALL_DENIED)
         cause_guess(&cause, thread->pid, thread->tid);
-    waiter->ledger.awake_samples += cause.kind == WAIT_CPU;
-    if (cause.kind == WAIT_CPU)
+    if (cause.kind == WAIT_CPU) {
+        waiter->ledger.awake_samples++;
         return;
+    }
     uint64_t marks[] = {(uint64_t)call.number, call.arguments[0], call.sp, call.pc};
     uint64_t digest = hash_bytes(marks, sizeof marks);
     struct schedstat after = {0};
