@@ -253,3 +253,10 @@ def test_bad_calls(here):
 
 def test_libdw_is_not_loaded_at_start(here):
     assert "libdw" not in here.run("ldd", here.product.pcshim).stdout
+
+
+def test_a_graph_that_cannot_be_written_gets_one_message(here):
+    here.pcrun("--waits", "-o", "r.csv", "sleep", "0.2")
+    with open("/dev/full", "w") as full:
+        result = here.pcshim("flame", "--waits", "r.csv", stdout=full, status=1)
+    assert result.stderr.count("cannot write") == 1

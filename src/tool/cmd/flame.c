@@ -1,5 +1,4 @@
 /* flame.c: 'pcshim flame'. */
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -125,9 +124,9 @@ static bool is_good_call(const struct drawing *drawing)
     else if (drawing->of_difference && drawing->request.lines)
         complain("--diff does not go with --lines: an edit moves the lines below it");
     else if (drawing->format == AS_PPROF && isatty(STDOUT_FILENO))
-        complain("pprof's format is no text. Send it to a file: > profile.pb.gz");
+        complain("pprof's format is binary. Send it to a file: > profile.pb.gz");
     else if (debug_folder && (stat(debug_folder, &status) != 0 || !S_ISDIR(status.st_mode)))
-        complain("--debug-dir: %s is no folder", debug_folder);
+        complain("--debug-dir: %s is not a folder", debug_folder);
     else
         return true;
     return false;
@@ -184,10 +183,7 @@ static int run_flame(int argc, char **argv)
     if (drawing.format == FORMAT_COUNT || !is_good_call(&drawing))
         return EXIT_BAD_CALL;
     bool is_drawn = drawing.of_difference ? draw_difference(&drawing) : draw_profile(&drawing);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return is_drawn ? EXIT_SUCCESS : EXIT_FAILURE;
-    complain("cannot write the graph: %s", strerror(errno));
-    return EXIT_FAILURE;
+    return is_drawn ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 COMMAND(flame_command) = {"flame", "draw a flame graph from samples", run_flame};
