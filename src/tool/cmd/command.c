@@ -36,7 +36,9 @@ bool metric_options_take(struct metric_options *options, int option, const char 
         names_add(value, &options->formulas);
     else if (option == OPTION_TABLES)
         options->tables = value;
-    return option == 'M' || option == OPTION_METRIC || option == OPTION_TABLES;
+    else
+        return false;
+    return true;
 }
 
 int command_common_option(int option, char **argv, const char *help)

@@ -17,8 +17,8 @@ struct command {
 DECLARE_TABLE(const struct command, pcshim_commands);
 #define COMMAND(name) static const struct command name TABLE_ENTRY(pcshim_commands)
 
-/* Every command's getopt_long table holds these, and hands what it does not know to
- * command_common_option. Its short options start with ":h". */
+/* Every command's getopt_long table holds these, and its short options start with ":h". The command
+ * hands any option that it does not know to command_common_option. */
 enum { OPTION_VERSION = 255 };
 #define COMMON_OPTIONS                               \
     {"help", no_argument, NULL, 'h'},                \
@@ -44,7 +44,7 @@ const char *sysfs_to_use(const char *option);
 /* Reads the value of --top: a number, or "all". False after a complaint. */
 bool top_parse(const char *text, size_t *top);
 
-/* A repeated option adds to its list, which may be NULL. It lasts until the tool ends. */
+/* For a repeated option: list, which may be NULL, then a comma and more. It is never freed. */
 const char *list_joined(const char *list, const char *more);
 
 /* Prints the help, the version or what is wrong with the call. Returns 0 or EXIT_BAD_CALL. */

@@ -77,18 +77,20 @@ static bool take_confidence(double *confidence)
 
 static bool take_text(const char *option, const char **text)
 {
-    if (!*optarg)
-        complain("%s needs a value that is not empty", option);
     *text = optarg;
-    return *optarg;
+    if (*optarg)
+        return true;
+    complain("%s needs a value that is not empty", option);
+    return false;
 }
 
 static bool take_list(const char *option, const char **list)
 {
-    const char *before = *list;
-    bool fine = take_text(option, list);
-    *list = list_joined(before, optarg);
-    return fine;
+    const char *more;
+    if (!take_text(option, &more))
+        return false;
+    *list = list_joined(*list, more);
+    return true;
 }
 
 static bool take_sample(struct plan *plan)
@@ -129,9 +131,11 @@ static bool take_option(struct plan *plan, int option)
     case 't':
         return top_parse(optarg, &plan->top);
     case 'R':
-        return plan->from_reports = true;
-    default:
-        return plan->show_output = true;
+        plan->from_reports = true;
+        return true;
+    default: /* --show-output */
+        plan->show_output = true;
+        return true;
     }
 }
 
@@ -216,7 +220,7 @@ static bool load_sides(char *const paths[SIDE_COUNT], void *context)
     return true;
 }
 
-/* Without samples there is still a verdict. */
+/* Never fails, since the verdict does not need the samples. */
 static bool load_samples(char *const paths[SIDE_COUNT], void *context)
 {
     struct loading *loading = context;
@@ -234,17 +238,18 @@ static int compare(const struct plan *plan, const struct format *format)
     struct quantities quantities;
     struct side sides[SIDE_COUNT] = {0};
     struct judgement judgement = {0};
-    struct terms terms = {{plan->operands[OLD], plan->operands[NEW]},
-                          plan->confidence,
-                          plan->top,
-                          !plan->events,
-                          plan->side_count == 1};
+    struct terms terms = {.labels = {plan->operands[OLD], plan->operands[NEW]},
+                          .confidence = plan->confidence,
+                          .most_pools = plan->top,
+                          .wants_all_events = !plan->events,
+                          .is_alone = plan->side_count == 1};
     struct loading loading = {.plan = plan, .sides = sides};
-    bool fine = quantities_parse(&quantities, plan) &&
-                (plan->from_reports
-                     ? load_sides((char *const *)plan->operands, &loading)
-                     : runner_measure(plan, &quantities, load_sides, load_samples, &loading)) &&
-                judge(&judgement, sides, &quantities, &terms);
+    bool fine = quantities_parse(&quantities, plan);
+    if (fine && plan->from_reports)
+        fine = load_sides((char *const *)plan->operands, &loading);
+    else if (fine)
+        fine = runner_measure(plan, &quantities, load_sides, load_samples, &loading);
+    fine = fine && judge(&judgement, sides, &quantities, &terms);
     judgement.difference = loading.has_difference ? &loading.difference : NULL;
     if (fine)
         format->print(&judgement, stdout);

@@ -58,18 +58,22 @@ static struct quantity *metric_typed(struct quantities *quantities, const char *
         return NULL;
     own = definitions_find(&plan->metrics->definitions, name);
     const struct built_in_metric *built_in = metric_named(span_of(name));
-    struct quantity *quantity = quantities_get(quantities, own        ? own->formula.name
-                                                           : built_in ? built_in->name
-                                                                      : name);
+    if (own)
+        name = own->formula.name;
+    else if (built_in)
+        name = built_in->name;
+    struct quantity *quantity = quantities_get(quantities, name);
     quantity->is_metric = true;
     return quantity;
 }
 
-static struct quantity *quantity_typed(struct quantities *quantities, const char *name,
-                                       const struct plan *plan)
+static struct quantity *quantity_typed(struct quantities *quantities, const char *option,
+                                       const char *name, const struct plan *plan)
 {
-    if (time_named(name) || quantities_find(quantities, name))
-        return quantities_get(quantities, time_named(name) ? time_named(name) : name);
+    if (time_named(name))
+        return quantities_get(quantities, time_named(name));
+    if (quantities_find(quantities, name))
+        return quantities_get(quantities, name);
     if (metric_request_knows(plan->metrics, name))
         return metric_typed(quantities, name, plan);
     struct event_set *set = parse_events(name, plan);
@@ -77,7 +81,7 @@ static struct quantity *quantity_typed(struct quantities *quantities, const char
     if (set && set->count == 1 && !set->is_default)
         quantity = quantities_get(quantities, set->events[0].name);
     else if (set)
-        complain("--fail-above: '%s' is not one event; give each event its own limit", name);
+        complain("%s: '%s' is not one event; give each event its own limit", option, name);
     free(set);
     return quantity;
 }
@@ -85,32 +89,40 @@ static struct quantity *quantity_typed(struct quantities *quantities, const char
 static bool take_limit(struct quantities *quantities, char *item, const struct plan *plan,
                        bool is_lower)
 {
+    const char *option = is_lower ? "--fail-below" : "--fail-above";
     char *equals = strrchr(item, '=');
     double limit;
     if (is_lower &&
         (!equals || equals == item || !percent_parse(equals + 1, &limit) || limit < 0)) {
-        complain("--fail-below: '%s' is no limit; write how far it may fall, as in ipc=3%%", item);
-        return false;
-    }
-    if (!percent_parse(equals ? equals + 1 : item, &limit) || equals == item) {
-        complain("--fail-above: '%s' is no limit; write 3%%, or instructions=1%%,page-faults=10%%",
+        complain("--fail-below: '%s' is not a limit; write how far it may fall, as in ipc=3%%",
                  item);
         return false;
     }
+    if (!percent_parse(equals ? equals + 1 : item, &limit) || equals == item) {
+        complain(
+            "--fail-above: '%s' is not a limit; write 3%%, or instructions=1%%,page-faults=10%%",
+            item);
+        return false;
+    }
     if (!equals) {
-        if (quantities->wants_default_gate)
+        if (quantities->wants_default_gate) {
             complain("--fail-above: only one limit can go without an event's name");
+            return false;
+        }
         quantities->bare_limit = limit;
-        return quantities->wants_default_gate = !quantities->wants_default_gate;
+        quantities->wants_default_gate = true;
+        return true;
     }
     while (equals[-1] == ' ')
         equals--;
     *equals = '\0';
-    struct quantity *quantity = quantity_typed(quantities, item, plan);
-    if (quantity && quantity->gated)
-        complain("--fail-%s: %s has two limits", is_lower ? "below" : "above", quantity->name);
-    if (!quantity || quantity->gated)
+    struct quantity *quantity = quantity_typed(quantities, option, item, plan);
+    if (!quantity)
         return false;
+    if (quantity->gated) {
+        complain("%s: %s has two limits", option, quantity->name);
+        return false;
+    }
     quantity->named = quantity->gated = true;
     quantity->limit = limit;
     quantity->must_not_fall = is_lower;
@@ -154,10 +166,12 @@ bool quantities_parse(struct quantities *quantities, const struct plan *plan)
         return false;
     for (size_t i = 0; i < listed && quantities->wants_default_gate; i++) {
         struct quantity *quantity = &quantities->list[i];
-        quantity->limit = quantity->gated ? quantity->limit : quantities->bare_limit;
+        if (!quantity->gated)
+            quantity->limit = quantities->bare_limit;
         quantity->gated = true;
     }
-    quantities->wants_default_gate &= listed == 0;
+    if (listed) /* the bare limit has gone to the events of -e */
+        quantities->wants_default_gate = false;
     return true;
 }
 

@@ -5,8 +5,8 @@
 #include "tool/model/compare/quantities.h"
 
 struct plan {
-    const char *operands[SIDE_COUNT]; /* commands, or with from_reports paths */
-    int side_count;                   /* with one command, both operands are that */
+    const char *operands[SIDE_COUNT]; /* commands; paths if from_reports is set */
+    int side_count;                   /* if 1, both operands are the same command */
     bool from_reports, show_output;
     struct metric_options metric_options;
     struct metric_request *metrics;

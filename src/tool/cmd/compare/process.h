@@ -16,7 +16,7 @@ struct processes {
 /* Blocks the signals that would end the tool, until processes_end. */
 void processes_begin(struct processes *processes, uint64_t total, bool show_output);
 
-/* Returns whether it succeeded. If not, it says how the command that title describes failed. */
+/* False if it failed, after a complaint that calls it by title; or if it was interrupted. */
 bool processes_run(struct processes *processes, const char *path, char *const *argv,
                    const char *title);
 

@@ -30,51 +30,47 @@ struct runner {
     uint64_t series; /* keeps the runs' ids apart from those of other comparisons */
 };
 
-static bool named_events_count(const struct plan *plan, const struct quantities *quantities)
+/* Tries the listed events, and those that the metrics need. False after a complaint. */
+static bool try_events(const struct plan *plan, struct metric_request *metrics, const char *list,
+                       enum fault_policy policy)
 {
-    char *list = quantities_event_list(quantities, plan, true);
     struct needed_events needed;
+    bool fine = needed_events_find(&needed, metrics, list, plan->sysfs, false);
+    struct settings settings = {.events = needed.list, .sysfs = plan->sysfs};
+    struct checked_events checked;
+    fine = fine && (!needed.list || event_check(&checked, &settings, NULL, policy));
+    free(needed.list);
+    return fine;
+}
+
+/* An event that the user has named must count. What would keep a metric empty is only explained,
+ * but now, and not after all the runs. */
+static bool check_events(const struct plan *plan, const struct quantities *quantities)
+{
+    char *named = quantities_event_list(quantities, plan, true);
     struct metric_request only_tables = {.tables = plan->metrics->tables};
-    bool fine = needed_events_find(&needed, &only_tables, *list ? list : NULL, plan->sysfs, false);
-    struct settings settings = {.events = needed.list, .sysfs = plan->sysfs};
-    struct checked_events checked;
-    fine = fine && (!needed.list || event_check(&checked, &settings, NULL, REFUSE_FAULTS));
-    free(needed.list);
-    free(list);
-    return fine;
+    bool fine = try_events(plan, &only_tables, *named ? named : NULL, REFUSE_FAULTS);
+    free(named);
+    return fine && try_events(plan, plan->metrics, plan->events, EXPLAIN_FAULTS);
 }
 
-/* Says now what would keep a metric empty, and not after all the runs. */
-static bool metrics_count(const struct plan *plan)
+static struct names pcrun_options(const char *events)
 {
-    struct needed_events needed;
-    if (!needed_events_find(&needed, plan->metrics, plan->events, plan->sysfs, false))
-        return false;
-    struct settings settings = {.events = needed.list, .sysfs = plan->sysfs};
-    struct checked_events checked;
-    bool fine = !needed.list || event_check(&checked, &settings, NULL, EXPLAIN_FAULTS);
-    free(needed.list);
-    return fine;
-}
-
-static void add_option(struct names *options, const char *option, const char *value)
-{
-    if (value) {
-        names_add(option, options);
-        names_add(value, options);
-    }
+    struct names options = {0};
+    const char *const words[] = {"pcshim", "run", "-q", "--linger=1s", "-e", events};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        names_add(words[i], &options);
+    return options;
 }
 
 /* Each pcrun works out the metrics' events for itself, and keeps their formulas with its run. */
 static void add_metric_options(struct names *options, const struct plan *plan,
                                const struct quantities *quantities)
 {
-    add_option(options, "--tables", plan->metric_options.tables);
-    add_option(options, "-M", plan->metric_options.named);
-    for (size_t i = 0; i < plan->metric_options.formulas.count; i++)
-        add_option(options, "--metric", plan->metric_options.formulas.items[i]);
+    words_add_metric_options(options, &plan->metric_options);
     for (size_t i = 0; i < quantities->count; i++)
-        add_option(options, "-M", quantities->list[i].is_metric ? quantities->list[i].name : NULL);
+        if (quantities->list[i].is_metric)
+            words_add_option(options, "-M", quantities->list[i].name);
 }
 
 /* If one command needs a shell, both get one: its cost must not fall on one side. */
@@ -84,7 +80,7 @@ static void split_commands(struct runner *runner)
     for (int side = 0; side < SIDE_COUNT; side++) {
         char **words = runner->words[side] = words_split(runner->plan->operands[side]);
         char *program = words ? program_find(words[0]) : NULL;
-        /* A path may be --prepare's to make; a bare name may be one of the shell's own. */
+        /* --prepare may yet make a missing path. A missing bare name may be a shell's builtin. */
         direct &= program || (words && strchr(words[0], '/'));
         free(program);
     }
@@ -96,11 +92,12 @@ static void split_commands(struct runner *runner)
 
 static bool note_entry(const char *name, void *found)
 {
-    *(bool *)found |= *name != '\0';
+    (void)name;
+    *(bool *)found = true;
     return false;
 }
 
-/* Earlier runs would be taken for these, and they are not ours to remove. */
+/* Refuses a folder with files: they would be read as runs of this comparison. */
 static bool make_folders(struct runner *runner, char *folders[SIDE_COUNT], const char *ending)
 {
     const char *save = runner->plan->save;
@@ -111,14 +108,16 @@ static bool make_folders(struct runner *runner, char *folders[SIDE_COUNT], const
                         side_name(side), ending);
         bool in_use = false;
         folder_visit(folders[side], note_entry, &in_use);
-        int result = in_use ? 0 : safe_make_parents(folders[side]);
-        if (in_use)
+        if (in_use) {
             complain("--save: %s holds files already; remove it, or name another folder",
                      folders[side]);
-        else if (result < 0)
-            complain("cannot make %s: %s", folders[side], error_text(-result));
-        if (in_use || result < 0)
             return false;
+        }
+        int result = safe_make_parents(folders[side]);
+        if (result < 0) {
+            complain("cannot make %s: %s", folders[side], error_text(-result));
+            return false;
+        }
     }
     return true;
 }
@@ -151,9 +150,9 @@ static bool run_counted(struct runner *runner, int side, const char *folder, uin
                       : must_format("the %s command, '%s',", side_name(side), command);
     char *const own[] = {"-o", output, "--run", id, "--"};
     size_t count = 0, shared = runner->options.count;
-    while (words[count++])
-        continue;
-    char **argv = must_alloc(shared + COUNT_OF(own) + count, sizeof *argv);
+    while (words[count])
+        count++;
+    char **argv = must_alloc(shared + COUNT_OF(own) + count + 1, sizeof *argv);
     memcpy(argv, runner->options.items, shared * sizeof *argv);
     memcpy(argv + shared, own, sizeof own);
     memcpy(argv + shared + COUNT_OF(own), words, count * sizeof *argv);
@@ -194,11 +193,8 @@ static bool run_sampled(struct runner *runner, uint64_t rounds)
     bool wants_stacks = plan->save || strstr(plan->sample, "stack=");
     char *setting = must_format("%s%s", plan->sample, wants_stacks ? "" : ",stack=0");
     names_free(&runner->options);
-    runner->options = (struct names){0};
-    add_option(&runner->options, "pcshim", "run");
-    add_option(&runner->options, "-q", "--linger=1s");
-    add_option(&runner->options, "-e", "page-faults");
-    add_option(&runner->options, "--sample", setting);
+    runner->options = pcrun_options("page-faults");
+    words_add_option(&runner->options, "--sample", setting);
     free(setting);
     runner->series++;
     return run_rounds(runner, rounds, runner->sampled_folders, "sampled run");
@@ -208,13 +204,11 @@ bool runner_measure(const struct plan *plan, const struct quantities *quantities
                     runs_reader *read_sampled, void *context)
 {
     uint64_t sampled = plan->sample ? MIN_OF(plan->runs, MOST_SAMPLED_RUNS) : 0;
-    if (!named_events_count(plan, quantities) || !metrics_count(plan))
+    if (!check_events(plan, quantities))
         return false;
     struct runner runner = {.plan = plan, .series = sys_clock_ns(CLOCK_REALTIME) / NS_PER_US};
     char *events = quantities_event_list(quantities, plan, false);
-    add_option(&runner.options, "pcshim", "run");
-    add_option(&runner.options, "-q", "--linger=1s");
-    add_option(&runner.options, "-e", events);
+    runner.options = pcrun_options(events);
     add_metric_options(&runner.options, plan, quantities);
     split_commands(&runner);
     processes_begin(&runner.processes,

@@ -117,15 +117,16 @@ void examine_counters(struct patient *patient)
     if (!trial.counts)
         trial_run(&trial, "cycles", patient->sysfs);
     patient->counts_hardware = trial.counts;
-    struct text reason = {trial.reason, 0, sizeof trial.reason, false};
-    if (!patient->may_count && patient->cores.count == 0)
-        explain_no_pmu(patient->sysfs, &reason);
-    else if (!patient->may_count)
-        text_put(&reason, NEEDS_ACCESS);
-    diagnose("hardware events", trial.counts ? WORKS : MISSING, "%s",
-             trial.counts ? "'pcshim list' shows which" : trial.reason);
+    if (!patient->may_count) { /* the trial's own reason has been given above */
+        struct text reason = TEXT_OVER(trial.reason);
+        if (patient->cores.count == 0)
+            explain_no_pmu(patient->sysfs, &reason);
+        else
+            text_put(&reason, NEEDS_ACCESS);
+    }
 
     if (trial.counts) {
+        diagnose("hardware events", WORKS, "'pcshim list' shows which");
         if (probe_pmu_is_partial())
             diagnose("all events", MISSING,
                      "the hypervisor holds some at 0, such as cache misses, and those cells stay "
@@ -138,6 +139,7 @@ void examine_counters(struct patient *patient)
             examine_core(patient->cores.count ? &patient->cores.pmus[core] : NULL,
                          patient->cores.count > 1, core == 0);
     } else {
+        diagnose("hardware events", MISSING, "%s", trial.reason);
         diagnose("counters", MISSING, "0 count at once, without hardware events");
         diagnose("user-space reads", MISSING, "they need hardware events, above");
     }

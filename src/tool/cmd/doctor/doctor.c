@@ -16,16 +16,17 @@ static const char help[] =
 
 void diagnose(const char *topic, enum diagnosis verdict, const char *format, ...)
 {
+    static const char *const answers[] = {[FACT] = "", [WORKS] = "yes  ", [MISSING] = "no   "};
     va_list arguments;
     va_start(arguments, format);
     char *details = must_vformat(format, arguments), *safe = printable_copy(details);
     va_end(arguments);
-    printf("%-18s%s%s\n", topic, verdict == FACT ? "" : verdict == WORKS ? "yes  " : "no   ", safe);
+    printf("%-18s%s%s\n", topic, answers[verdict], safe);
     free(safe);
     free(details);
 }
 
-void examine_access(struct patient *patient)
+static void examine_access(struct patient *patient)
 {
     const struct access *access = &patient->access;
     struct trial trial;

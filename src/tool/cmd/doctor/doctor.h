@@ -16,11 +16,10 @@ struct patient {
 
 enum diagnosis { FACT, WORKS, MISSING };
 
-/* One line: the topic, yes or no, and the details, or else the cause and the cure. */
+/* One line: the topic, yes or no, and a text. For MISSING, that gives the cause and the cure. */
 void diagnose(const char *topic, enum diagnosis verdict, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 void describe_machine(const struct patient *patient);
-void examine_access(struct patient *patient);
 void examine_counters(struct patient *patient);
 void examine_features(const struct patient *patient);

@@ -16,8 +16,10 @@ static void report_trial(const struct patient *patient, const char *topic, const
     struct trial trial = {.reason = NEEDS_ACCESS};
     if (patient->may_count)
         trial_run(&trial, event, patient->sysfs);
-    diagnose(topic, trial.counts ? WORKS : MISSING, "%s%s", trial.counts ? "such as " : "",
-             trial.counts ? event : trial.reason);
+    if (trial.counts)
+        diagnose(topic, WORKS, "such as %s", event);
+    else
+        diagnose(topic, MISSING, "%s", trial.reason);
 }
 
 static void examine_portable_names(const struct patient *patient)

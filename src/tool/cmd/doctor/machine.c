@@ -47,7 +47,8 @@ static void describe_pmus(const char *sysfs)
     for (size_t first = 0, next; first < pmus.count; first = next) {
         const char *name = pmus.items[first], *number = strrchr(name, '_');
         size_t stem = number && strchr("0123456789", number[1]) ? (size_t)(number - name) + 1 : 0;
-        for (next = first + 1; stem && next < pmus.count && !strncmp(name, pmus.items[next], stem);)
+        next = first + 1;
+        while (stem && next < pmus.count && strncmp(name, pmus.items[next], stem) == 0)
             next++;
         text_format(&text, "%s%s", first ? " " : "", name);
         if (next - first > 1)

@@ -19,7 +19,7 @@ struct catalog {
     void *context;
 };
 
-/* Those that are missing here always read 0, and are left out of the list. */
+/* NULL for the events that always read 0, which the list leaves out. */
 static const char *generic_description(const char *name)
 {
     static const char *const descriptions[][2] = {

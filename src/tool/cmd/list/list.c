@@ -60,19 +60,19 @@ static void try_event(struct listing *listing, const char *name, struct trial *t
     trial_resolve(trial, name, listing->sysfs);
     if (!trial->event)
         return;
-    if (trial->event->source != SOURCE_TRACEPOINT || trial->event->fault) {
+    /* The few tracepoints of ftrace have access rules of their own. */
+    if (trial->event->source != SOURCE_TRACEPOINT || trial->event->fault ||
+        after_prefix(name, "ftrace:")) {
         trial_open(trial);
         return;
     }
     int kind = trial->event->kernel_only;
-    if (!listing->tracepoint_tried[kind] || after_prefix(name, "ftrace:"))
+    if (!listing->tracepoint_tried[kind]) {
         trial_open(trial);
-    else
-        *trial = listing->tracepoint_trials[kind];
-    if (!after_prefix(name, "ftrace:")) { /* these few have rules of their own */
         listing->tracepoint_trials[kind] = *trial;
         listing->tracepoint_tried[kind] = true;
     }
+    *trial = listing->tracepoint_trials[kind];
 }
 
 static void refuse(struct trial *trial, const char *reason)

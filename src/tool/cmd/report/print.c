@@ -30,17 +30,25 @@ static const struct report_format *format_named(const char *name)
 
 bool print_options_take(struct print_options *options, int option, const char *value)
 {
-    const char **places[] = {&options->by, &options->format, &options->columns, &options->sort,
-                             &options->top};
-    bool is_one = option >= OPTION_BY && option < FIRST_OTHER_OPTION;
-    if (is_one)
-        *places[option - OPTION_BY] = value;
-    if (option == 'x')
+    if (option == OPTION_BY) {
+        options->by = value;
+    } else if (option == OPTION_FORMAT) {
+        options->format = value;
+    } else if (option == OPTION_COLUMNS) {
+        options->columns = value;
+    } else if (option == OPTION_SORT) {
+        options->sort = value;
+    } else if (option == OPTION_TOP) {
+        options->top = value;
+    } else if (option == 'j') {
+        options->format = "json";
+    } else if (option == 'x') {
+        options->format = "perf";
         options->separator = strcmp(value, "\\t") == 0 ? "\t" : value;
-    if (option == 'x' || option == 'j')
-        options->format = option == 'x' ? "perf" : "json";
-    return is_one || option == 'x' || option == 'j' ||
-           metric_options_take(&options->metrics, option, value);
+    } else {
+        return metric_options_take(&options->metrics, option, value);
+    }
+    return true;
 }
 
 static bool columns_valid(const struct print_options *options, const struct layout *layout,
@@ -74,8 +82,10 @@ bool print_options_valid(const struct print_options *options, const struct layou
     if (options->top && !top_parse(options->top, &(size_t){0}))
         return false;
     const struct report_format *format = format_named(options->format);
-    unsigned keys = format ? format->usual_keys : 0;
-    if (!format || (options->by && !group_keys_parse(options->by, &keys)))
+    if (!format)
+        return false;
+    unsigned keys = format->usual_keys;
+    if (options->by && !group_keys_parse(options->by, &keys))
         return false;
     if (keys & KEY_FUNCTION)
         return by_function_suits(keys, format->name, options->columns, options->sort);
@@ -108,7 +118,7 @@ static void complain_of_unknown_run(const struct load_request *request)
     loader_close(loader);
 }
 
-/* Returns whether that is a failure: a report with just its header is a report. */
+/* Returns whether that is a failure. A report that has only its header gets just a warning. */
 static bool complain_of_no_rows(const struct loader *loader, const struct load_request *request)
 {
     if (loader_has_window(loader)) {
@@ -215,9 +225,10 @@ static int load(struct report *report, const struct print_request *request,
         report->keys = KEY_REGION;
     unsigned keys = report->keys ? report->keys : format->usual_keys;
     bool streams = format->streams_threads && keys_keep_threads(keys) && !options.sort;
-    if (!summary_load(&report->summary, report->loader,
-                      (struct summary_request){streams ? 0 : keys, format->parts, request->own}) ||
-        (!report->summary.run_count && complain_of_no_rows(report->loader, &request->load)))
+    struct summary_request wanted = {streams ? 0 : keys, format->parts, request->own};
+    if (!summary_load(&report->summary, report->loader, wanted))
+        return EXIT_FAILURE;
+    if (!report->summary.run_count && complain_of_no_rows(report->loader, &request->load))
         return EXIT_FAILURE;
     /* Only now are all the columns known: a file may have a second header. */
     report->amounts = loader_amounts(report->loader);

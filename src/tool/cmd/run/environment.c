@@ -58,25 +58,29 @@ static bool list_has(const char *list, const char *item)
         size_t length = strcspn(list, ": ");
         if (length == strlen(item) && memcmp(list, item, length) == 0)
             return true;
-        list += length + (list[length] != '\0');
+        list += length;
+        list += strspn(list, ": ");
     }
     return false;
 }
 
-/* To a list that colons part, unless it is there. */
+/* Adds to a colon-separated list, unless the item is there. */
 static void add_to_list(struct run *run, const char *name, const char *item, bool comes_first)
 {
     const char *list = env_find(run->environment, name);
     if (list && list_has(list, item))
         return;
-    char *longer = !list || !*list ? must_format("%s", item)
-                   : comes_first   ? must_format("%s:%s", item, list)
-                                   : must_format("%s:%s", list, item);
+    if (!list || !*list) {
+        environment_set(run, name, item);
+        return;
+    }
+    char *longer =
+        comes_first ? must_format("%s:%s", item, list) : must_format("%s:%s", list, item);
     environment_set(run, name, longer);
     free(longer);
 }
 
-/* It refuses to start unless it is the first library. */
+/* ASan otherwise refuses to start unless it is the first library. */
 static void allow_libraries_before_asan(struct run *run)
 {
     add_to_list(run, "ASAN_OPTIONS", "verify_asan_link_order=0", false);
@@ -97,7 +101,7 @@ static char *preloadable(char *path)
     return link;
 }
 
-/* In a form that LD_PRELOAD takes. */
+/* Returns a path that LD_PRELOAD takes, to be freed; or NULL after a complaint. */
 static char *find_library(const char *name)
 {
     static const char *const places[] = {".", LIBDIR_FROM_BINDIR, LIBDIR_FROM_BINDIR "/pcshim"};
@@ -116,25 +120,15 @@ static char *find_library(const char *name)
     return NULL;
 }
 
-static bool preload(struct run *run, const char *library, bool comes_first)
+bool environment_preload(struct run *run, const char *library, bool comes_first)
 {
+    if (comes_first && env_preloads(run->environment, "asan"))
+        allow_libraries_before_asan(run);
     char *path = find_library(library);
     if (path)
         add_to_list(run, "LD_PRELOAD", path, comes_first);
     free(path);
     return path != NULL;
-}
-
-bool environment_preload(struct run *run, const char *library)
-{
-    return preload(run, library, false);
-}
-
-bool environment_preload_first(struct run *run, const char *library)
-{
-    if (env_preloads(run->environment, "asan"))
-        allow_libraries_before_asan(run);
-    return preload(run, library, true);
 }
 
 bool environment_build(struct run *run)
@@ -157,5 +151,6 @@ bool environment_build(struct run *run)
         environment_set(run, setting_variable(SETTING_TEMPORARY), "1");
     if (run->traits.uses_asan) /* the program may have its own __asan_default_options */
         allow_libraries_before_asan(run);
-    return run->shim_withheld || run->target_count || environment_preload(run, "libpcshim.so");
+    return run->shim_withheld || run->target_count ||
+           environment_preload(run, "libpcshim.so", false);
 }

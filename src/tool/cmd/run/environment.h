@@ -15,7 +15,6 @@ bool environment_build(struct run *run);
 /* A NULL value removes the variable. */
 void environment_set(struct run *run, const char *name, const char *value);
 
-/* Adds one of pcshim's libraries to LD_PRELOAD. They lie beside the tool in a checkout, and in the
- * library folder or its pcshim/ when installed. False after a complaint. */
-bool environment_preload(struct run *run, const char *library);
-bool environment_preload_first(struct run *run, const char *library);
+/* Adds one of pcshim's libraries to the end or the front of LD_PRELOAD. They lie beside the tool in
+ * a checkout, and in the library folder or its pcshim/ when installed. False after a complaint. */
+bool environment_preload(struct run *run, const char *library, bool comes_first);

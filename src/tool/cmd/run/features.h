@@ -6,7 +6,7 @@
 #include "tool/cmd/run/run.h"
 
 /* The watcher is part of every run. */
-bool watching_prepare(struct run *run);
+void watching_prepare(struct run *run);
 void watching_start(struct run *run);
 struct chores watching_chores(void);
 void watching_finish(struct run *run, const struct child *child, bool has_reader);

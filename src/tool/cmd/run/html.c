@@ -1,11 +1,11 @@
 /* html.c: pcrun --html. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "format/path.h"
 #include "sys/safe_open.h"
-#include "sys/syscall.h"
 #include "tool/base/saving.h"
 #include "tool/cmd/run/features.h"
 
@@ -69,9 +69,12 @@ void html_finish(const struct run *run)
     request.options.format = "html";
     FILE *out = must_open_string(&page);
     bool is_made = report_print(&request, out) == 0;
-    int result = fclose(out) != 0 ? -ENOMEM : is_made ? saving_write(path.data, page, 0) : -EINVAL;
+    int result = fclose(out) == 0 ? 0 : -ENOMEM;
+    if (result == 0 && is_made)
+        result = saving_write(path.data, page, 0);
     if (result < 0)
-        complain("cannot write %s: %s", path.data,
-                 result == -EINVAL ? "the report could not be read" : error_text(-result));
+        complain("cannot write %s: %s", path.data, error_text(-result));
+    else if (!is_made)
+        complain("cannot write %s: the report could not be read", path.data);
     free(page);
 }

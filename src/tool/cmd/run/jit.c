@@ -25,7 +25,7 @@ enum { OLDEST_NODE = 14, FIRST_NODE_WITH_ONLY_FUNCTIONS = 18 };
 
 #define PYTHON_VARIABLE "PYTHONPERFSUPPORT"
 
-/* The user's come last, and so win. */
+/* The user's own options come last, and so win. */
 static void add_options(struct run *run, const char *variable, const char *options)
 {
     const char *users = env_find(run->environment, variable);
@@ -67,7 +67,8 @@ static uint64_t node_version(const char *node)
     return version;
 }
 
-/* It has no way to pass over an option. The one for older versions leaves a log in the folder. */
+/* Node cannot be told to ignore an unknown option, so its version decides. The option for older
+ * versions leaves a log in the working folder. */
 static void ask_node(struct run *run)
 {
     const char *node =

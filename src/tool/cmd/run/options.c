@@ -93,7 +93,7 @@ static void print_help(void)
         "      --tree             with -p: also their descendants, present and future\n"
         "      --for TIME         with -p: stop after this long\n"
         "  -h, --help, --version\n\n"
-        "As in perf stat and LIKWID, whose other usual flags get the nearest command:\n"
+        "As in perf stat and LIKWID (for their other flags, pcrun suggests a command):\n"
         "  -x, --field-separator SEP  print in perf's format, with this separator\n"
         "  -j, --json             --format json\n"
         "  -d, --detailed         add cache events; repeatable\n"
@@ -127,10 +127,17 @@ static enum setting setting_of(int option)
     return SETTING_COUNT;
 }
 
+const char *run_setting_name(const struct run *run, enum setting setting)
+{
+    return run->options[setting] ? run->options[setting] : setting_variable(setting);
+}
+
 static bool take_setting(struct run *run, enum setting setting, const char *typed)
 {
     const struct setting_option *option = &setting_options[setting];
-    const char *value = *option->value ? typed : after_prefix(option->name, "no-") ? "0" : "1";
+    const char *value = typed;
+    if (!*option->value) /* a switch */
+        value = after_prefix(option->name, "no-") ? "0" : "1";
     if (setting == SETTING_EVENTS && run->options[setting])
         value = list_joined(run->values[setting], value);
     run->options[setting] =
@@ -149,7 +156,7 @@ static void add_target(struct run *run, pid_t pid)
     APPEND_TO(run->targets, run->target_count) = (struct process_identity){.pid = pid};
 }
 
-/* pidof parts them with spaces, and pgrep with newlines. */
+/* pidof separates them with spaces, and pgrep with newlines. */
 static bool take_pids(struct run *run)
 {
     static const char separators[] = ", \t\n";
@@ -259,16 +266,21 @@ static int take_option(struct run *run, int option, char **argv)
     return OPTIONS_GO_ON;
 }
 
-/* The others need the shim inside the process, or a variable at its start. */
+/* These options need the shim inside the process, or a variable at its start. */
 static bool suits_a_running_process(const struct run *run)
 {
     const struct settings *settings = &run->settings;
-    const char *unusable = settings->trace       ? "--trace"
-                           : settings->regions   ? "--regions"
-                           : settings->paused    ? "--paused"
-                           : settings->only      ? "--only"
-                           : run->names_jit_code ? "--jit"
-                                                 : NULL;
+    const char *unusable = NULL;
+    if (settings->trace)
+        unusable = "--trace";
+    else if (settings->regions)
+        unusable = "--regions";
+    else if (settings->paused)
+        unusable = "--paused";
+    else if (settings->only)
+        unusable = "--only";
+    else if (run->names_jit_code)
+        unusable = "--jit";
     if (unusable)
         complain("%s does not work with -p; start the program with pcrun instead", unusable);
     return !unusable;
@@ -296,9 +308,12 @@ static bool settle(struct run *run)
         advise_on_repeats(run);
         return false;
     }
-    if (!run->argv[0] == !run->target_count) {
-        complain(run->target_count ? "give a program or -p PID, not both"
-                                   : "no program to run; try 'pcrun -- ls', or see --help");
+    if (run->argv[0] && run->target_count) {
+        complain("give a program or -p PID, not both");
+        return false;
+    }
+    if (!run->argv[0] && !run->target_count) {
+        complain("no program to run; try 'pcrun -- ls', or see --help");
         return false;
     }
     if (!run->target_count && run->duration_ns) {
@@ -320,8 +335,7 @@ static bool settle(struct run *run)
     struct text error = TEXT_OVER(storage);
     enum setting bad = settings_parse(&run->settings, run->values, &error);
     if (bad != SETTING_COUNT) {
-        complain("%s: %s", run->options[bad] ? run->options[bad] : setting_variable(bad),
-                 error.data);
+        complain("%s: %s", run_setting_name(run, bad), error.data);
         return false;
     }
     command_is_quiet = run->settings.log == LOG_QUIET;

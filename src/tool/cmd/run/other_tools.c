@@ -24,10 +24,10 @@ const char *metrics_of_group(const char *group)
         {"CACHE", "cache"},        {"CACHES", "cache"},       {"L2CACHE", "l2_miss"},
         {"L3CACHE", "llc_miss"},   {"TLB_DATA", "dtlb_miss"}, {"TLB_INSTR", "itlb_mpki"},
         {"CYCLE_STALLS", "stalls"}};
-    char *known = NULL;
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         if (strcasecmp(group, groups[i][0]) == 0)
             return groups[i][1];
+    char *known = NULL;
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         must_append(&known, ", ", "%s", groups[i][0]);
     if (strncasecmp(group, "MEM", 3) == 0)
@@ -50,8 +50,7 @@ bool advise_on_refused_option(char **argv)
     static const char *const advice[][2] = {
         {"-a,--all-cpus,-A,--no-aggr,--per-core,--per-socket",
          "pcrun counts threads, not CPUs. For the threads of every process, run: sudo pcrun -p 1 "
-         "--tree "
-         "--for 5s"},
+         "--tree --for 5s"},
         {"-C,-c,--cpu", "pcrun neither pins threads nor counts CPUs. To pin, run: pcrun -- taskset "
                         "-c LIST PROGRAM"},
         {"-t,--tid", "for one thread, run: pcrun -p PID --by thread. For a timeline: pcrun -I 1s"},
@@ -77,28 +76,23 @@ bool advise_on_refused_option(char **argv)
     return at < COUNT_OF(advice);
 }
 
-static void add_option(char **line, const char *option, const char *value)
-{
-    char *quoted = value ? words_joined((const char *[]){option, value, NULL}) : NULL;
-    if (quoted)
-        must_append(line, " ", "%s", quoted);
-    free(quoted);
-}
-
 void advise_on_repeats(const struct run *run)
 {
-    const struct metric_options *metrics = &run->printing.metrics;
-    char *line = must_format("pcshim compare"), *command = words_joined((const char **)run->argv);
-    add_option(&line, "--runs", run->repeats);
-    add_option(&line, "-e", run->options[SETTING_EVENTS] ? run->values[SETTING_EVENTS] : NULL);
-    add_option(&line, "--tables", metrics->tables);
-    add_option(&line, "-M", metrics->named);
-    for (size_t i = 0; i < metrics->formulas.count; i++)
-        add_option(&line, "--metric", metrics->formulas.items[i]);
-    add_option(&line, "--", command ? command : "PROGRAM");
-    complain("-r: pcrun counts one run. For the mean and the deviation of several, run: %s", line);
-    free(command);
+    char *command = words_joined((const char **)run->argv);
+    struct names words = {0};
+    words_add_option(&words, "--runs", run->repeats);
+    if (run->options[SETTING_EVENTS])
+        words_add_option(&words, "-e", run->values[SETTING_EVENTS]);
+    words_add_metric_options(&words, &run->printing.metrics);
+    words_add_option(&words, "--", command ? command : "PROGRAM");
+    APPEND_TO(words.items, words.count) = NULL;
+    char *line = words_joined((const char **)words.items);
+    complain("-r: pcrun counts one run. For the mean and the deviation of several, run: "
+             "pcshim compare %s",
+             line);
     free(line);
+    names_free(&words);
+    free(command);
 }
 
 void advise_on_timeout(const struct run *run)

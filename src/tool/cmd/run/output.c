@@ -15,7 +15,7 @@ static bool make_pattern(struct run *run, const char *setting)
     char pattern_storage[PATH_SIZE], error_storage[200];
     struct text pattern = TEXT_OVER(pattern_storage), error = TEXT_OVER(error_storage);
     if (!path_make_pattern(&pattern, setting, &run->process, &error)) {
-        complain("%s: %s", run->options[SETTING_OUTPUT] ? "-o" : "PCSHIM_OUTPUT", error.data);
+        complain("%s: %s", run_setting_name(run, SETTING_OUTPUT), error.data);
         return false;
     }
     run->writer.pattern = run->files.files.pattern = must_format("%s", pattern.data);
@@ -47,8 +47,8 @@ static bool plan_kept(struct run *run, const char *setting)
 {
     struct stat status;
     bool is_folder = stat(setting, &status) == 0 && S_ISDIR(status.st_mode);
-    char *own =
-        must_format(is_folder && setting[strlen(setting) - 1] != '/' ? "%s/" : "%s", setting);
+    bool lacks_slash = is_folder && setting[strlen(setting) - 1] != '/';
+    char *own = must_format("%s%s", setting, lacks_slash ? "/" : "");
     char folder[PATH_SIZE];
     if (!make_pattern(run, own)) {
         free(own);
@@ -91,8 +91,8 @@ bool output_plan(struct run *run)
     return make_pattern(run, run->output_setting);
 }
 
-/* What was just changed tells the time on its file system. Earlier runs' files then stay unopened.
- */
+/* A file that was just changed gives the present time by its file system's clock. Older files are
+ * from earlier runs, and need not be opened. */
 static void pass_over_older_files(struct run *run, const struct stat *changed)
 {
     run->files.files.changed_since_ns = (uint64_t)changed->st_mtim.tv_sec * NS_PER_S - NS_PER_S;
@@ -153,9 +153,11 @@ static int start_own_file(struct run *run)
 bool output_start_afresh(struct run *run)
 {
     bool is_shared = path_varies_by_process(run->writer.pattern);
-    int result = is_shared                  ? start_in_shared_folder(run)
-                 : run->report_is_temporary ? 0
-                                            : clear_old_files(run);
+    int result = 0;
+    if (is_shared)
+        result = start_in_shared_folder(run);
+    else if (!run->report_is_temporary)
+        result = clear_old_files(run);
     if (result == 0 && !is_shared)
         result = start_own_file(run);
     if (result < 0)

@@ -5,8 +5,7 @@
 bool recording_refuse(struct run *run, enum setting setting, bool is_bad_value, const char *why)
 {
     if (is_bad_value)
-        complain("%s: %s",
-                 run->options[setting] ? run->options[setting] : setting_variable(setting), why);
+        complain("%s: %s", run_setting_name(run, setting), why);
     else if (run->strict || (run->settings.log >= LOG_WARN && run->process.placement.rank == 0))
         complain("%s", why);
     environment_set(run, setting_variable(setting), NULL);

@@ -25,20 +25,17 @@ static void warn_of_papi_events(const struct run *run, const char *papi_events)
     complain_unless_quiet(PAPI_EVENTS_PASSED_OVER, papi_events, "-e");
 }
 
-/* MPI's comes before other tools, so that their time and their own calls are not the program's. */
-static bool preload_adapter(struct run *run, unsigned index)
-{
-    return 1U << index == REGIONS_MPI ? environment_preload_first(run, adapter_libraries[index])
-                                      : environment_preload(run, adapter_libraries[index]);
-}
-
 bool regions_prepare(struct run *run)
 {
     if (!run->settings.regions || run->shim_withheld)
         return true;
-    for (unsigned index = 0; index < COUNT_OF(adapter_libraries); index++)
-        if (run->settings.regions & 1U << index && !preload_adapter(run, index))
+    for (unsigned index = 0; index < COUNT_OF(adapter_libraries); index++) {
+        unsigned kind = 1U << index;
+        /* MPI's comes first, so that other MPI tools' time and calls are not the program's. */
+        if (run->settings.regions & kind &&
+            !environment_preload(run, adapter_libraries[index], kind == REGIONS_MPI))
             return false;
+    }
     char *hints = temporary_path_for_marks();
     environment_set(run, HINTS_VARIABLE, hints);
     free(hints);

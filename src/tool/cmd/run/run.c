@@ -71,8 +71,8 @@ static int find_program(struct run *run)
         return missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
     }
     run->traits = program_inspect(run->program_path);
-    /* Otherwise it stays for the program's children. These would print a loader error, or would
-     * open counters that nothing ever reads. */
+    /* The shim is withheld where it would cause a loader error, or open counters that nothing ever
+     * reads. With the other obstacles it stays, for the program's children. */
     enum obstacle obstacle = run->traits.obstacle;
     run->shim_withheld = run->traits.is_dynamic && obstacle != OBSTACLE_NONE &&
                          obstacle != OBSTACLE_MUSL && obstacle != OBSTACLE_PRIVILEGED;
@@ -121,12 +121,13 @@ static int identify(struct run *run)
 
 static bool check_events(struct run *run)
 {
-    bool speaks_for_job = !command_is_quiet && run->process.placement.rank == 0;
+    enum fault_policy policy = PASS_OVER_FAULTS;
+    if (run->strict)
+        policy = REFUSE_FAULTS;
+    else if (!command_is_quiet && run->process.placement.rank == 0)
+        policy = EXPLAIN_FAULTS;
     struct checked_events checked;
-    if (!event_check(&checked, &run->settings, run->needed.partners,
-                     run->strict      ? REFUSE_FAULTS
-                     : speaks_for_job ? EXPLAIN_FAULTS
-                                      : PASS_OVER_FAULTS))
+    if (!event_check(&checked, &run->settings, run->needed.partners, policy))
         return false;
     run->writer.layout = (struct layout){.events = checked.set, .raw = run->settings.raw};
     run->outcome.user_only_reason = checked.user_only_reason;
@@ -141,17 +142,18 @@ static bool prepare_energy(struct run *run)
            energy_watch(&run->writer, &run->settings, run->output_setting, run->strict);
 }
 
-/* The old report goes last, when nothing else can stop the run. */
+/* The old report is cleared last, when nothing else can stop the run. */
 static bool prepare(struct run *run)
 {
-    return check_events(run) && output_plan(run) && environment_build(run) &&
-           watching_prepare(run) && prepare_energy(run) && html_prepare(run) &&
-           regions_prepare(run) && sampling_prepare(run) && tracing_prepare(run) &&
-           output_start_afresh(run);
+    if (!check_events(run) || !output_plan(run) || !environment_build(run))
+        return false;
+    watching_prepare(run);
+    return prepare_energy(run) && html_prepare(run) && regions_prepare(run) &&
+           sampling_prepare(run) && tracing_prepare(run) && output_start_afresh(run);
 }
 
-/* What came for the program must not end pcrun before its report is out: a launcher's second
- * SIGTERM, or a closed pipe. A Ctrl-C may. Returns the mask as it was. */
+/* A launcher's second SIGTERM, or a closed pipe, must not end pcrun before its report is out. A
+ * Ctrl-C may. Returns the mask as it was. */
 static sigset_t block_signals_for_the_end(void)
 {
     static const int numbers[] = {SIGPIPE, SIGXFSZ, SIGTERM, SIGHUP};
@@ -263,7 +265,9 @@ static int run_main(int argc, char **argv)
     if (!run.background_pid)
         temporary_remove();
     outbox_close();
-    return failure || run.target_count ? failure : child_mirror_status(run.outcome.wait_status);
+    if (failure)
+        return failure;
+    return run.target_count ? 0 : child_mirror_status(run.outcome.wait_status);
 }
 
 COMMAND(run_command) = {"run", "count every thread of a program (this is pcrun)", run_main};

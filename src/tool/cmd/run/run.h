@@ -53,6 +53,9 @@ bool run_prints_table(const struct run *run);
 /* How pcrun's own report is to be printed. */
 struct print_request run_print_request(const struct run *run);
 
+/* For messages: the option that gave this setting, or else its variable. */
+const char *run_setting_name(const struct run *run, enum setting setting);
+
 enum { OPTIONS_GO_ON = -1 };
 
 /* Fills the "as asked for" part of run. Returns OPTIONS_GO_ON, or the status to exit with. */

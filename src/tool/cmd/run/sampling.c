@@ -21,8 +21,8 @@ static bool draws_graph(const struct run *run)
     return run->flame_path && run->process.placement.rank == 0;
 }
 
-/* A rank on another host samples itself. It gets the event that was chosen here, and so has nothing
- * to say. */
+/* A rank on another host is sampled by its shim. That gets the event which was chosen here, so that
+ * it does not repeat the warning about the choice. */
 static void pass_on(struct run *run, struct sample_spec spec)
 {
     if (!spec.event[0])
@@ -47,7 +47,8 @@ bool sampling_prepare(struct run *run)
     struct sample_spec spec;
     if (!sample_setting_parse(&spec, run->settings.sample, &why))
         return recording_refuse(run, SETTING_SAMPLE, true, why.data);
-    /* Megabytes a second that nothing would read. A Python function is one frame up. */
+    /* Stacks take megabytes a second, so they are left out where nothing would read them. Under
+     * --jit one frame stays, since a Python function is the caller of the sampled code. */
     if (run->report_is_temporary && !run->flame_path && !run->html_path && !run->shows_functions)
         spec.stack_size = run->names_jit_code ? MIN_OF(spec.stack_size, ONE_FRAME_SIZE) : 0;
     enum sampler_verdict verdict = SAMPLER_UNAVAILABLE;
@@ -81,7 +82,7 @@ static void write_graph(const struct run *run, const struct profile *profile)
         complain("cannot write %s: %s", run->flame_path, error_text(-result));
 }
 
-/* The table has made the remarks, if there was one, but it has not looked at stacks. */
+/* A table has told of lost samples already, but not of cut stacks, which it does not read. */
 void sampling_finish(const struct run *run)
 {
     bool tells_of_losses = is_sampling && !command_is_quiet && !run_prints_table(run);

@@ -11,13 +11,13 @@ static bool is_tracing;
 static bool can_trace(const struct run *run, const struct tracer *tracer, struct text *why)
 {
     text_put(why, "cannot trace: ");
-    const char *obstacle =
-        run->shim_withheld ? "that is done from inside the program, which does not take the shim"
-        : perf_open_is_deadly() ? PERF_FORBIDDEN_CAUSE
-                                : NULL;
-    if (obstacle)
-        text_put(why, obstacle);
-    return !obstacle && tracer_try(tracer, why);
+    if (run->shim_withheld)
+        text_put(why, "that is done from inside the program, which does not take the shim");
+    else if (perf_open_is_deadly())
+        text_put(why, PERF_FORBIDDEN_CAUSE);
+    else
+        return tracer_try(tracer, why);
+    return false;
 }
 
 bool tracing_prepare(struct run *run)

@@ -11,7 +11,7 @@
 #include "tool/watch/energy.h"
 #include "tool/watch/watcher.h"
 
-bool watching_prepare(struct run *run)
+void watching_prepare(struct run *run)
 {
     run->writer.setting = run->output_setting;
     run->writer.interval_ns = run->settings.interval_ns;
@@ -21,7 +21,6 @@ bool watching_prepare(struct run *run)
                                   .samples_waits = run->samples_waits,
                                   .is_attached = run->target_count > 0,
                                   .follows_children = run->follows_tree || !run->target_count});
-    return true;
 }
 
 static void tell_shims_of_watcher(struct run *run)
@@ -37,9 +36,8 @@ static void tell_shims_of_watcher(struct run *run)
 void watching_start(struct run *run)
 {
     const struct placement *place = &run->process.placement;
-    /* The shim still gets the setting where it can add to a kept report: on a launcher's other
-     * hosts. */
     energy_tend();
+    /* The shims keep the setting only if they may add to a kept report, on other hosts. */
     if (run->settings.energy && (run->report_is_temporary || energy_has_failed()))
         environment_set(run, setting_variable(SETTING_ENERGY), NULL);
     if (!run->target_count)

@@ -11,7 +11,7 @@
 
 enum { ATTEMPTS = 3, LOOP_INSTRUCTIONS = 100000000, FAULTS = 10000 };
 
-/* Spares a workload that would count nothing, and gives the cure as well as the cause. */
+/* Asked first, so that no workload runs in vain and the remark has the cure too. */
 static bool can_count(const struct test_bench *bench, struct check *check, const char *event)
 {
     struct trial trial;
@@ -162,7 +162,7 @@ static bool check_samples(struct test_bench *bench, struct check *check)
     return true;
 }
 
-/* What a busy machine does to a count changes from run to run, and a fault stays. */
+/* A wrong count is tried again: noise from a busy machine passes, and a real fault stays. */
 bool checks_run(struct test_bench *bench, struct check checks[CHECK_COUNT])
 {
     static bool (*const runners[CHECK_COUNT])(struct test_bench *, struct check *) = {

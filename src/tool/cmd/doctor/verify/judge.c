@@ -102,7 +102,7 @@ void judge_samples(struct check *check, struct sample_reading reading)
                        "for part of the time");
 }
 
-/* The clock is the second witness: where it saw no misses either, the counter is not to blame. */
+/* If the large set was hardly slower, there were no misses, and the counter is not to blame. */
 void judge_walks(struct check *check, struct walk small, struct walk large)
 {
     if (!has_value(check, small.misses) || !has_value(check, large.misses))

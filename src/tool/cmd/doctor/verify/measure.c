@@ -53,8 +53,8 @@ static void take_row(const struct loaded_row *row, void *context)
     struct search *search = context;
     struct reading *found = &search->found;
     const char *name = row->text[row->scope == SCOPE_REGION ? COLUMN_REGION : COLUMN_NAME];
-    if (strcmp(name, search->row) != 0 ||
-        row->notes & (NOTE_OUTSIDE | NOTE_LAST_SEEN)) /* no shim's */
+    bool is_by_watcher = row->notes & (NOTE_OUTSIDE | NOTE_LAST_SEEN);
+    if (is_by_watcher || strcmp(name, search->row) != 0)
         return;
     *found = (struct reading){.has_row = true, .notes = row->notes, .lowest = (double)UINT64_MAX};
     double sum = 0;
@@ -63,7 +63,8 @@ static void take_row(const struct loaded_row *row, void *context)
             continue;
         double value = (double)row->counts[amount].value;
         found->columns++;
-        found->empty_columns += !row->counts[amount].measured;
+        if (!row->counts[amount].measured)
+            found->empty_columns++;
         found->lowest = MIN_OF(found->lowest, value);
         found->highest = MAX_OF(found->highest, value);
         sum += value;
@@ -88,7 +89,8 @@ static uint64_t samples_in_pool(const struct node *root, const char *name)
     uint64_t samples = 0;
     for (const struct node *program = root->first_child; program; program = program->next_sibling)
         for (const struct node *pool = program->first_child; pool; pool = pool->next_sibling)
-            samples += strcmp(pool->frame->name, name) == 0 ? pool->samples : 0;
+            if (strcmp(pool->frame->name, name) == 0)
+                samples += pool->samples;
     return samples;
 }
 

@@ -62,7 +62,7 @@ static void run_regions(uint64_t instructions)
     }
 }
 
-/* One page, given back after each fault: no huge page and no fault-around can spare one. */
+/* Uses one page and gives it back each time, so that no huge page or fault-around saves a fault. */
 static void run_faults(uint64_t faults)
 {
     size_t size = (size_t)getpagesize();
@@ -73,7 +73,7 @@ static void run_faults(uint64_t faults)
     }
 }
 
-/* The nap keeps the wall time from passing for the CPU time. */
+/* Sleeps too, so that wall time reported as CPU time would show as wrong. */
 static void run_spin(uint64_t ns)
 {
     uint64_t end_ns = cpu_ns() + ns;
