@@ -250,8 +250,7 @@ void event_correct_generic(struct event *event, const char *sysfs)
     const struct code *code = correction_of(sysfs, span_of(generic_table[attr->config].name));
     if (!code)
         return;
-    struct text meaning = TEXT_OVER(event->meaning);
-    text_put(&meaning, code->meaning);
+    TEXT_PRINT(event->meaning, "%s", code->meaning);
     attr->type = code->type;
     attr->config = code->config;
     if (!*code->meaning) {

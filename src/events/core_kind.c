@@ -101,23 +101,19 @@ static enum core_kind arm_kind(uint64_t midr)
 /* Reads the hexadecimal number that follows a label, and moves past both. */
 static bool take_labelled(const char **cursor, const char *label, size_t digits, uint64_t *value)
 {
-    char storage[20];
-    struct text number = TEXT_OVER(storage);
+    char number[20];
     const char *start = after_prefix(*cursor, label);
     if (!start || strlen(start) < digits)
         return false;
-    text_put_bytes(&number, start, digits);
     *cursor = start + digits;
-    const char *at = number.data;
+    const char *at = TEXT_PRINT(number, "%.*s", (int)digits, start);
     return scan_unsigned(&at, 16, value) && !*at;
 }
 
 static void read_cpu_file(const char *sysfs, const char *name, char *content, size_t size)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s/devices/system/cpu/%s", sysfs, name);
-    if (file_read(path.data, content, size) < 0)
+    char path[PMU_PATH_SIZE];
+    if (file_read(TEXT_PRINT(path, "%s/devices/system/cpu/%s", sysfs, name), content, size) < 0)
         content[0] = '\0';
 }
 

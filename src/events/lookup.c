@@ -38,10 +38,8 @@ static enum outcome try_vendor(struct resolver *resolver, const char **complaint
         length--;
     if (outcome != NOT_MINE || !length || modifiers_add(&(struct modifiers){0}, text + length))
         return outcome;
-    char storage[EVENT_TEXT_MAX + 1];
-    struct text shorter = TEXT_OVER(storage);
-    text_put_bytes(&shorter, text, length);
-    outcome = resolve_vendor(resolver, shorter.data, complaint);
+    char shorter[EVENT_TEXT_MAX + 1];
+    outcome = resolve_vendor(resolver, TEXT_PRINT(shorter, "%.*s", (int)length, text), complaint);
     return outcome == RESOLVED ? resolver_take_modifiers(resolver, text + length) : outcome;
 }
 
@@ -60,15 +58,13 @@ static enum outcome try_small_letters(struct resolver *resolver, struct span nam
 
 static bool is_common_system(struct span system)
 {
-    char storage[32];
-    struct text name = TEXT_OVER(storage);
-    text_put_bytes(&name, system.start, system.length);
+    char name[32];
     return list_has_match("block,btrfs,cgroup,compaction,exceptions,ext4,filelock,filemap,"
                           "huge_memory,io_uring,ipi,irq*,kmem,kprobes,kvm,lock,migrate,mmap*,napi,"
                           "net,nfs*,nvme,pagemap,power,probe*,raw_syscalls,rcu,sched,sdt_*,signal,"
                           "skb,sock,syscalls,task,tcp,timer,tlb,udp,uprobes,vmscan,workqueue,"
                           "writeback,xfs",
-                          name.data);
+                          SPAN_COPY(name, system));
 }
 
 static bool is_in_capitals(struct span name)

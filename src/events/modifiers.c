@@ -35,8 +35,7 @@ static const char *add_section(struct modifiers *modifiers, struct span section)
     struct span name = span_until(section.start, "=:");
     const char *at = span_end(name);
     uint64_t value = 1;
-    bool has_value = *at == '=';
-    at += has_value;
+    bool has_value = scan_char(&at, '=');
     if (has_value && (!scan_number(&at, &value) || at != span_end(section)))
         return at;
     if (span_is(name, "excl") && value <= 1)
@@ -58,7 +57,8 @@ const char *modifiers_add(struct modifiers *modifiers, const char *text)
 {
     struct modifiers sum = *modifiers;
     while (*text) {
-        struct span section = span_until(text + (*text == ':'), ":");
+        scan_char(&text, ':');
+        struct span section = span_until(text, ":");
         const char *fault = add_section(&sum, section);
         if (fault)
             return fault;

@@ -137,13 +137,11 @@ static void add_members(struct parser *parser, const char *members, const struct
 {
     for (struct span member; metric_next_name(&members, &member);) {
         const struct built_in_metric *metric = metric_here(parser, member);
-        char storage[32];
-        struct text copy = TEXT_OVER(storage);
-        text_put_bytes(&copy, member.start, member.length);
+        char copy[32];
         if (metric)
             add_members(parser, metric->formula, shared);
         else if (!metric_name_is_time(member))
-            add_event(parser, copy.data, shared, true);
+            add_event(parser, SPAN_COPY(copy, member), shared, true);
     }
 }
 
@@ -259,15 +257,13 @@ static int check_list(struct parser *parser)
 
 static void add_item(struct parser *parser)
 {
-    char storage[EVENT_TEXT_MAX + 1];
-    struct text text = TEXT_OVER(storage);
+    char text[EVENT_TEXT_MAX + 1];
     struct modifiers shared;
-    text_put_bytes(&text, parser->item.text.start, parser->item.text.length);
+    SPAN_COPY(text, parser->item.text);
     take_group_modifiers(&parser->item, &shared);
     parser->resolver.position = (size_t)(parser->item.text.start - parser->list) + 1;
-    if (!add_named_set(parser, text.data, shared) &&
-        !add_tracepoint_pattern(parser, text.data, shared))
-        add_event(parser, text.data, &shared, false);
+    if (!add_named_set(parser, text, shared) && !add_tracepoint_pattern(parser, text, shared))
+        add_event(parser, text, &shared, false);
 }
 
 /* The hope that counters_open_first tests: all hardware events fit the PMU at once. */

@@ -14,27 +14,20 @@ enum {
 #define SET_BYTES offsetof(struct event_set, sysfs)
 #define EVENT_BYTES offsetof(struct event, only_part)
 
-static uint64_t hash_more(uint64_t hash, const char *string)
-{
-    do
-        hash = (hash ^ (unsigned char)*string) * UINT64_C(0x100000001b3); /* FNV-1a */
-    while (*string++);
-    return hash;
-}
-
 /* Covers the plan's body and the settings that it depends on. */
 static uint64_t seal_of(const char *body, const char *list, const char *sysfs)
 {
-    uint64_t hash = hash_more(sizeof(struct event_set), PCSHIM_VERSION);
-    hash = hash_more(hash, list ? list : "\1");
-    return hash_more(hash_more(hash, sysfs ? sysfs : ""), body);
+    uint64_t digest = text_digest(sizeof(struct event_set), PCSHIM_VERSION);
+    digest = text_digest(digest, list ? list : "\1");
+    digest = text_digest(digest, sysfs ? sysfs : "");
+    return text_digest(digest, body);
 }
 
 static uint64_t boot_id(void)
 {
     char id[40];
-    file_read("/proc/sys/kernel/random/boot_id", id, sizeof id);
-    return hash_more(0, id);
+    boot_id_read(id);
+    return text_digest(0, id);
 }
 
 /* To the nanosecond. It stays the same until the clock is set or the machine sleeps. */
@@ -45,10 +38,7 @@ static uint64_t boot_time_ns(void)
 
 static bool take_field(const char **cursor, uint64_t *value)
 {
-    if (!scan_unsigned(cursor, 16, value) || **cursor != '.')
-        return false;
-    ++*cursor;
-    return true;
+    return scan_unsigned(cursor, 16, value) && scan_char(cursor, '.');
 }
 
 /* PMU numbers last for one boot. Its time is much cheaper to ask for than its id. */

@@ -48,18 +48,14 @@ int pmu_find(struct pmu *pmu, const char *sysfs, struct span name)
 
 int pmus_visit(const char *sysfs, name_visitor *visit, void *context)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s" DEVICES, sysfs);
-    return folder_visit(path.data, visit, context);
+    char path[PMU_PATH_SIZE];
+    return folder_visit(TEXT_PRINT(path, "%s" DEVICES, sysfs), visit, context);
 }
 
 static bool is_companion(struct span name)
 {
-    char storage[NAME_MAX + 1];
-    struct text copy = TEXT_OVER(storage);
-    text_put_bytes(&copy, name.start, name.length);
-    return list_has_match("*.scale,*.unit,*.per-pkg,*.snapshot", copy.data);
+    char copy[NAME_MAX + 1];
+    return list_has_match("*.scale,*.unit,*.per-pkg,*.snapshot", SPAN_COPY(copy, name));
 }
 
 struct filter {
@@ -75,10 +71,9 @@ static bool skip_companions(const char *name, void *context)
 
 int pmu_visit(const struct pmu *pmu, const char *folder, name_visitor *visit, void *context)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s" DEVICES "/%s/%s", pmu->sysfs, pmu->name, folder);
-    return folder_visit(path.data, skip_companions, &(struct filter){visit, context});
+    char path[PMU_PATH_SIZE];
+    TEXT_PRINT(path, "%s" DEVICES "/%s/%s", pmu->sysfs, pmu->name, folder);
+    return folder_visit(path, skip_companions, &(struct filter){visit, context});
 }
 
 int pmu_event_read(const struct pmu *pmu, struct span name, struct pmu_event *event)
@@ -139,8 +134,8 @@ int pmu_set_terms(const struct pmu *pmu, struct perf_event_attr *attr, const cha
         struct span name = span_until(term.start, "=, ");
         const char *at = span_end(name);
         uint64_t value = 1;
-        if (*at == '=') {
-            if (*++at == '?')
+        if (scan_char(&at, '=')) {
+            if (*at == '?')
                 continue;
             if (!scan_number(&at, &value))
                 return -EINVAL;

@@ -138,11 +138,9 @@ static enum outcome try_vendor(struct resolver *resolver, struct span choice)
 {
     if (has_own_codes(resolver))
         return NOT_MINE;
-    char storage[sizeof portable_table->choices];
-    struct text text = TEXT_OVER(storage);
+    char text[sizeof portable_table->choices];
     const char *complaint;
-    text_put_bytes(&text, choice.start, choice.length);
-    return resolve_vendor(resolver, text.data, &complaint);
+    return resolve_vendor(resolver, SPAN_COPY(text, choice), &complaint);
 }
 
 static enum outcome try_choice(struct resolver *resolver, struct span choice)
@@ -158,10 +156,8 @@ static enum outcome try_choice(struct resolver *resolver, struct span choice)
         return resolve_listed(resolver, (struct span){choice.start + 1, choice.length - 1}, false);
     if (resolve_name(resolver, choice, NULL) == NOT_MINE)
         return try_vendor(resolver, choice);
-    if (resolver->event->source == SOURCE_GENERIC) {
-        struct text meaning = TEXT_OVER(resolver->event->meaning);
-        text_put_bytes(&meaning, choice.start, choice.length);
-    }
+    if (resolver->event->source == SOURCE_GENERIC)
+        SPAN_COPY(resolver->event->meaning, choice);
     return RESOLVED;
 }
 
@@ -184,7 +180,7 @@ const char *resolve_portable(struct resolver *resolver, struct span name)
     if (known == end)
         return NULL;
     enum outcome outcome = resolve_by_code(resolver, known->name);
-    for (const char *at = known->choices; *at && outcome == NOT_MINE; at += *at == ' ') {
+    for (const char *at = known->choices; *at && outcome == NOT_MINE; scan_char(&at, ' ')) {
         struct span choice = span_until(at, " ");
         outcome = try_choice(resolver, choice);
         at = span_end(choice);

@@ -57,16 +57,14 @@ bool range_next(const char **cursor, unsigned *first, unsigned *last)
     if (!scan_unsigned(&at, 10, &low))
         return false;
     high = low;
-    if (*at == '-') {
-        at++;
-        if (!scan_unsigned(&at, 10, &high))
-            return false;
-    }
+    if (scan_char(&at, '-') && !scan_unsigned(&at, 10, &high))
+        return false;
     if (high < low || high > INT_MAX)
         return false;
     *first = (unsigned)low;
     *last = (unsigned)high;
-    *cursor = at + (*at == ',');
+    scan_char(&at, ',');
+    *cursor = at;
     return true;
 }
 
@@ -85,8 +83,10 @@ bool scale_parse(const char *text, struct event_scale *scale)
         }
     }
     if (*text == 'e' || *text == 'E') {
-        bool negative = *++text == '-';
-        text += *text == '-' || *text == '+';
+        text++;
+        bool negative = scan_char(&text, '-');
+        if (!negative)
+            scan_char(&text, '+');
         uint64_t power;
         if (!scan_unsigned(&text, 10, &power) || power > LARGEST_EXPONENT)
             return false;

@@ -21,6 +21,9 @@ static inline const char *span_end(struct span span)
     return span.start + span.length;
 }
 
+/* Makes it a string, cut to fit, and returns that. */
+#define SPAN_COPY(array, span) TEXT_PRINT(array, "%.*s", SPAN_ARGUMENTS(span))
+
 /* Exact, where word_is ignores letter case. */
 bool span_is(struct span span, const char *expected);
 

@@ -52,10 +52,9 @@ static bool offer_pmu_events(const char *name, void *context)
 static void offer_vendor_event(const struct libpfm_event *event,
                                const struct libpfm_attribute *mask, void *context)
 {
-    char storage[LONGEST_NAME + 2];
-    struct text name = TEXT_OVER(storage);
-    text_format(&name, "%s%s%s", event->name, mask ? ":" : "", mask ? mask->name : "");
-    offer(name.data, context);
+    char name[LONGEST_NAME + 2];
+    TEXT_PRINT(name, "%s%s%s", event->name, mask ? ":" : "", mask ? mask->name : "");
+    offer(name, context);
 }
 
 static void offer_own_names(struct nearest *nearest)

@@ -20,12 +20,12 @@ static bool term_next(const char **cursor, struct term *term)
         return false;
     *term = (struct term){.name = span_until(at, "=,/ ")};
     at += term->name.length;
-    if (*at == '=') {
-        bool quoted = at[1] == '\'';
-        at += 1 + quoted;
+    if (scan_char(&at, '=')) {
+        bool quoted = scan_char(&at, '\'');
         term->value = span_until(at, quoted ? "'" : ",/ ");
         at += term->value.length;
-        at += quoted && *at;
+        if (quoted)
+            scan_char(&at, '\'');
     }
     *cursor = at;
     return true;
@@ -255,9 +255,8 @@ static enum outcome add_listed_part(struct resolver *resolver, const struct pmu 
     struct perf_event_attr attr = {.type = pmu->type};
     enum outcome outcome = take_listed(resolver, pmu, name, "", &attr);
     if (outcome == RESOLVED) {
-        struct text meaning = TEXT_OVER(resolver->event->meaning);
-        text_format(&meaning, "%s/%.*s/", resolver->event->part_count ? "cpu" : pmu->name,
-                    SPAN_ARGUMENTS(name));
+        TEXT_PRINT(resolver->event->meaning, "%s/%.*s/",
+                   resolver->event->part_count ? "cpu" : pmu->name, SPAN_ARGUMENTS(name));
         event_add_part(resolver->set, resolver->event, core, attr);
         resolver->event->source = SOURCE_PMU;
     }

@@ -51,10 +51,11 @@ static bool visit_name(const char *name, void *context)
     text_format(&walk->path, "/%s/id", name);
     bool is_event = file_exists(walk->path.data);
     text_cut(&walk->path, length);
-    char storage[EVENT_NAME_SIZE];
-    struct text whole = TEXT_OVER(storage);
-    text_format(&whole, "%s:%s", walk->current_system, name);
-    return walk->more = !is_event || walk->visit(whole.data, walk->context);
+    char whole[EVENT_NAME_SIZE];
+    if (is_event)
+        walk->more =
+            walk->visit(TEXT_PRINT(whole, "%s:%s", walk->current_system, name), walk->context);
+    return walk->more;
 }
 
 static bool visit_system(const char *system, void *context)

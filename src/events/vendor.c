@@ -71,11 +71,10 @@ static void resolve_on_hybrid(struct resolver *resolver, const struct libpfm *li
     }
     struct libpfm_pmu pmu;
     for (int id = 0; libpfm_next_core(libpfm, &id, &pmu);) {
-        char storage[EVENT_TEXT_MAX + 1];
-        struct text qualified = TEXT_OVER(storage);
+        char qualified[EVENT_TEXT_MAX + 1];
         struct encoded other;
-        text_format(&qualified, "%s::%s", pmu.name, text);
-        if (pmu.is_present && encode(libpfm, qualified.data, &other) == 0)
+        TEXT_PRINT(qualified, "%s::%s", pmu.name, text);
+        if (pmu.is_present && encode(libpfm, qualified, &other) == 0)
             add_core_part(resolver, other.attr);
     }
 }
@@ -101,8 +100,7 @@ enum outcome resolve_vendor(struct resolver *resolver, const char *text, const c
             *complaint = libpfm->error_text(status);
         return NOT_MINE;
     }
-    struct text meaning = TEXT_OVER(event->meaning);
-    text_format(&meaning, "%s::%s", encoded.pmu.name, text + model_prefix_length(text));
+    TEXT_PRINT(event->meaning, "%s::%s", encoded.pmu.name, text + model_prefix_length(text));
     event_add_part(resolver->set, event, 0, encoded.attr);
     event_classify(event);
     event->source = SOURCE_VENDOR;

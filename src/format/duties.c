@@ -35,7 +35,7 @@ unsigned duties_read(const char *const values[SETTING_COUNT], const char **path_
     const char *at = values[SETTING_WATCHER];
     for (size_t duty = 0; at && duty < COUNT_OF(dependencies); duty++) {
         uint64_t digest;
-        if (!scan_unsigned(&at, 16, &digest) || *at++ != ',')
+        if (!scan_unsigned(&at, 16, &digest) || !scan_char(&at, ','))
             return 0;
         if (digest && digest == digest_of(duty, values))
             duties |= 1U << duty;

@@ -37,7 +37,7 @@ bool handover_find(struct handover *handover, char *const *environment, pid_t pi
     if (handover->sealed || !scan_unsigned(&value, 16, &owner) || owner != (uint64_t)pid)
         return handover->sealed;
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        if (*value++ != ',' || !scan_unsigned(&value, 16, figures[i])) {
+        if (!scan_char(&value, ',') || !scan_unsigned(&value, 16, figures[i])) {
             *handover = (struct handover){0};
             return false;
         }

@@ -1,6 +1,5 @@
 #include "format/identity.h"
 
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "format/command.h"
@@ -35,7 +34,8 @@ static void set_program(struct process_identity *process, const char *path)
 {
     struct text program = TEXT_OVER(process->program);
     const char *name = base_name(path);
-    text_put(&program, name + (*name == '-')); /* a login shell is called -bash */
+    scan_char(&name, '-'); /* a login shell is called -bash */
+    text_put(&program, name);
     drop_cut_character(&program);
 }
 
@@ -76,10 +76,10 @@ static void join_words(char *joined, const char *words, size_t length)
 
 void identity_read_command(struct process_identity *process, pid_t pid)
 {
-    char storage[32];
-    struct text path = TEXT_OVER(storage), command = TEXT_OVER(process->command);
-    text_format(&path, pid ? "/proc/%d/cmdline" : "/proc/self/cmdline", pid);
-    long length = file_read(path.data, whole_command, sizeof whole_command);
+    char path[32];
+    struct text command = TEXT_OVER(process->command);
+    TEXT_PRINT(path, pid ? "/proc/%d/cmdline" : "/proc/self/cmdline", pid);
+    long length = file_read(path, whole_command, sizeof whole_command);
     set_program(process, whole_command);
     join_words(whole_command, whole_command, (size_t)MAX_OF(length, 0));
     command_put_shortened(&command, whole_command);

@@ -85,43 +85,6 @@ static void put_counted_share(struct text *out, const struct timespan *span, int
         text_format(out, "%lu.%02lu", lowest / 100, lowest % 100);
 }
 
-static void put_who(struct text *out, const struct row *row, enum fixed_column column)
-{
-    const struct process_identity *process = row->process;
-    switch (column) {
-    case COLUMN_SCOPE:
-        return text_put(out, scope_table[row->scope].name);
-    case COLUMN_RUN:
-        return put_name(out, process->run);
-    case COLUMN_JOB:
-        return cell_put_text(out, process->placement.job);
-    case COLUMN_HOST:
-        return put_name(out, process->host);
-    case COLUMN_RANK:
-        return text_put_unsigned(out, process->placement.rank);
-    case COLUMN_RANKS:
-        return text_put_unsigned(out, process->placement.ranks);
-    case COLUMN_PROCESS_ID:
-        return identity_put_process_id(out, process);
-    case COLUMN_THREAD_ID:
-        return text_format(out, "t%016lx-%lu", process->id, row->thread->serial);
-    case COLUMN_PID:
-        return text_put_unsigned(out, (uint64_t)process->pid);
-    case COLUMN_PPID:
-        return text_put_unsigned(out, (uint64_t)process->ppid);
-    case COLUMN_TID:
-        return text_put_unsigned(out, (uint64_t)row->thread->tid);
-    case COLUMN_PROGRAM:
-        return put_name(out, process->program);
-    case COLUMN_COMMAND:
-        return put_name(out, process->command);
-    case COLUMN_NAME:
-        return put_name(out, row->thread->name);
-    default:
-        return put_name(out, row->thread->entry);
-    }
-}
-
 /* The columns that show one of the kernel's figures as it is. */
 static const struct {
     uint8_t part, offset;
@@ -138,20 +101,61 @@ uint64_t *usage_cell(const struct usage *usage, enum fixed_column column)
                                     : NULL;
 }
 
-static void put_what(struct text *out, const struct row *row, enum fixed_column column,
+static void put_allowed_cpus(struct text *out, const struct seat *seat)
+{
+    size_t start = out->length;
+    seat_put_allowed(out, seat);
+    if (!memchr(out->data + start, ',', out->length - start))
+        return;
+    text_cut(out, start);
+    text_put_char(out, '"');
+    seat_put_allowed(out, seat);
+    text_put_char(out, '"');
+}
+
+static const char end_names[][16] = {
+    [END_CANCEL] = "cancel",   [END_RETURN] = "return",   [END_PTHREAD_EXIT] = "pthread_exit",
+    [END_EXIT] = "exit",       [END_EXEC] = "exec",       [END_SIGNAL] = "signal",
+    [END_DAEMON] = "daemon",   [END_SECCOMP] = "seccomp", [END_DETACH] = "detach",
+    [END_UNKNOWN] = "unknown",
+};
+
+/* With no default, so that the compiler warns of a column that has no case. */
+static void put_cell(struct text *out, const struct row *row, enum fixed_column column,
                      const struct layout *layout)
 {
-    static const char ends[][16] = {
-        [END_CANCEL] = "cancel",   [END_RETURN] = "return",   [END_PTHREAD_EXIT] = "pthread_exit",
-        [END_EXIT] = "exit",       [END_EXEC] = "exec",       [END_SIGNAL] = "signal",
-        [END_DAEMON] = "daemon",   [END_SECCOMP] = "seccomp", [END_DETACH] = "detach",
-        [END_UNKNOWN] = "unknown",
-    };
-    const struct usage *usage = &row->span->usage;
-    if (usage_cells[column].part)
-        return put_number_if(out, usage->known & usage_cells[column].part,
-                             *usage_cell(usage, column));
+    const struct process_identity *process = row->process;
+    const struct thread_identity *thread = row->thread;
+    const struct timespan *span = row->span;
     switch (column) {
+    case COLUMN_SCOPE:
+        return text_put(out, scope_table[row->scope].name);
+    case COLUMN_RUN:
+        return put_name(out, process->run);
+    case COLUMN_HOST:
+        return put_name(out, process->host);
+    case COLUMN_RANK:
+        return text_put_unsigned(out, process->placement.rank);
+    case COLUMN_RANKS:
+        return text_put_unsigned(out, process->placement.ranks);
+    case COLUMN_PROCESS_ID:
+        return identity_put_process_id(out, process);
+    case COLUMN_THREAD_ID:
+        return text_format(out, "t%016lx-%lu", process->id, thread->serial);
+    case COLUMN_PID:
+        return text_put_unsigned(out, (uint64_t)process->pid);
+    case COLUMN_PPID:
+        return text_put_unsigned(out, (uint64_t)process->ppid);
+    case COLUMN_TID:
+        return text_put_unsigned(out, (uint64_t)thread->tid);
+    case COLUMN_PROGRAM:
+        return put_name(out, process->program);
+    case COLUMN_COMMAND:
+        return put_name(out, process->command);
+    case COLUMN_NAME:
+        return put_name(out, thread->name);
+    case COLUMN_ENTRY:
+        return put_name(out, thread->entry);
     case COLUMN_REGION:
         return put_name(out, row->region);
     case COLUMN_PARENT:
@@ -169,73 +173,60 @@ static void put_what(struct text *out, const struct row *row, enum fixed_column 
     case COLUMN_SOURCE:
         return cell_put_text(out, row->source);
     case COLUMN_START:
-        return cell_put_time(out, row->span->start_ns);
+        return cell_put_time(out, span->start_ns);
     case COLUMN_WALL_NS:
-        return text_put_unsigned(out, row->span->wall_ns);
+        return text_put_unsigned(out, span->wall_ns);
+    case COLUMN_CPU_NS:
+    case COLUMN_USER_NS:
+    case COLUMN_VOLUNTARY_SWITCHES:
+    case COLUMN_INVOLUNTARY_SWITCHES:
+        return put_number_if(out, span->usage.known & usage_cells[column].part,
+                             *usage_cell(&span->usage, column));
     case COLUMN_SYSTEM_NS:
-        return put_number_if(out, usage->known & USAGE_SPLIT, usage->cpu_ns - usage->user_ns);
-
+        return put_number_if(out, span->usage.known & USAGE_SPLIT,
+                             span->usage.cpu_ns - span->usage.user_ns);
     case COLUMN_ENERGY_UJ:
         return put_number_if(out, !row->energy_missing, row->energy_uj);
     case COLUMN_END:
-        return text_put(out, ends[row->end]);
+        return text_put(out, end_names[row->end]);
     case COLUMN_MODE:
-        return text_put(out, layout->events->user_only || row->thread->user_only ? "user"
-                                                                                 : "user+kernel");
+        return text_put(out,
+                        layout->events->user_only || thread->user_only ? "user" : "user+kernel");
     case COLUMN_COUNTED_PCT:
-        return put_counted_share(out, row->span, layout->events->count);
-    default:
-        return notes_write(out, row->span->notes);
-    }
-}
-
-static void put_allowed_cpus(struct text *out, const struct seat *seat)
-{
-    size_t start = out->length;
-    seat_put_allowed(out, seat);
-    if (!memchr(out->data + start, ',', out->length - start))
-        return;
-    text_cut(out, start);
-    text_put_char(out, '"');
-    seat_put_allowed(out, seat);
-    text_put_char(out, '"');
-}
-
-static void put_circumstance(struct text *out, const struct row *row, enum fixed_column column)
-{
-    switch (column) {
+        return put_counted_share(out, span, layout->events->count);
     case COLUMN_TITLE:
-        return cell_put_text(out, row->process->title);
+        return cell_put_text(out, process->title);
     case COLUMN_ROUTINE:
-        return cell_put_text(out, row->thread->routine);
+        return cell_put_text(out, thread->routine);
     case COLUMN_LAST_CPU:
-        return put_number_if(out, row->thread->seat.knows_last_cpu, row->thread->seat.last_cpu);
+        return put_number_if(out, thread->seat.knows_last_cpu, thread->seat.last_cpu);
     case COLUMN_ALLOWED_CPUS:
-        return put_allowed_cpus(out, &row->thread->seat);
-    default:
-        return put_number_if(out, row->span->memory_bytes != 0, row->span->memory_bytes);
-    }
-}
-
-static void put_wait(struct text *out, const struct wait_cells *wait, enum fixed_column column)
-{
-    switch (column) {
+        return put_allowed_cpus(out, &thread->seat);
+    case COLUMN_PEAK_RSS_BYTES:
+    case COLUMN_RSS_BYTES:
+        return put_number_if(out, span->memory_bytes != 0, span->memory_bytes);
     case COLUMN_WAIT:
-        return text_put(out, wait->kind);
+        return text_put(out, row->wait.kind);
     case COLUMN_OBJECT:
-        return cell_put_text(out, wait->object);
+        return cell_put_text(out, row->wait.object);
     case COLUMN_SITE:
-        return cell_put_text(out, wait->site);
+        return cell_put_text(out, row->wait.site);
     case COLUMN_STACK:
-        return cell_put_text(out, wait->stack);
+        return cell_put_text(out, row->wait.stack);
     case COLUMN_WAIT_NS:
-        return text_put_unsigned(out, wait->ns);
+        return text_put_unsigned(out, row->wait.ns);
     case COLUMN_SAMPLES:
-        return text_put_unsigned(out, wait->samples);
+        return text_put_unsigned(out, row->wait.samples);
     case COLUMN_HOLDER:
-        return cell_put_text(out, wait->holder);
-    default:
-        return put_number_if(out, *wait->holder, wait->held_samples);
+        return cell_put_text(out, row->wait.holder);
+    case COLUMN_HELD_SAMPLES:
+        return put_number_if(out, *row->wait.holder, row->wait.held_samples);
+    case COLUMN_JOB:
+        return cell_put_text(out, process->placement.job);
+    case COLUMN_NOTE:
+        return notes_write(out, span->notes);
+    case COLUMN_COUNT:
+        break;
     }
 }
 
@@ -259,14 +250,7 @@ void row_write(struct text *out, const struct row *row, const struct layout *lay
             continue;
         if (column != COLUMN_SCOPE)
             text_put_char(out, ',');
-        if (column <= COLUMN_ENTRY || column == COLUMN_JOB)
-            put_who(out, row, column);
-        else if (column >= COLUMN_TITLE && column <= COLUMN_RSS_BYTES)
-            put_circumstance(out, row, column);
-        else if (column >= COLUMN_WAIT && column <= COLUMN_HELD_SAMPLES)
-            put_wait(out, &row->wait, column);
-        else
-            put_what(out, row, column, layout);
+        put_cell(out, row, column, layout);
     }
     for (int i = 0; i < event_count(row->scope, layout); i++)
         put_event(out, row->span->cells ? &row->span->cells[i] : &empty, layout->raw);

@@ -2,32 +2,13 @@
 
 #include <string.h>
 
-static bool is_among(const char *setting, const char *words)
-{
-    const char *word;
-    for (size_t length; list_next(&words, &word, &length);) {
-        char storage[8];
-        struct text expected = TEXT_OVER(storage);
-        text_put_bytes(&expected, word, length);
-        if (word_is(setting, strlen(setting), expected.data))
-            return true;
-    }
-    return false;
-}
-
-bool recording_is_off(const char *setting)
-{
-    return !setting || is_among(setting, "0,off,no,false");
-}
-
 bool size_parse(struct span text, uint64_t *bytes)
 {
     const char *at = text.start;
     if (!scan_unsigned(&at, 10, bytes) || at > span_end(text))
         return false;
     size_t rest = (size_t)(span_end(text) - at);
-    unsigned shift = word_is(at, rest, "k") ? 10 : word_is(at, rest, "m") ? 20 : 0;
-    shift = word_is(at, rest, "g") ? 30 : shift;
+    int shift = 10 * (list_position("k,m,g", at, rest) + 1); /* 0 for any other unit */
     if ((rest && !shift) || *bytes > UINT64_MAX >> shift)
         return false;
     *bytes <<= shift;
@@ -72,7 +53,7 @@ bool sample_setting_parse(struct sample_spec *spec, const char *setting, struct 
 {
     *spec =
         (struct sample_spec){.rate = 999, .is_frequency = true, .stack_size = DEFAULT_STACK_SIZE};
-    if (is_among(setting, "1,on,yes,true"))
+    if (list_position("1,on,yes,true", setting, strlen(setting)) >= 0)
         return true;
     struct span event = span_of(setting), rate = event;
     if (!parse_stack_option(spec, &event, error))

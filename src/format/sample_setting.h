@@ -1,6 +1,7 @@
 /* sample_setting.h: the value of PCSHIM_SAMPLE: [EVENT@]RATE or EVENT, then perhaps ,stack=SIZE. */
 #pragma once
 
+#include "format/settings.h"
 #include "perf/sampler.h"
 
 #define DEFAULT_SAMPLE "999hz"
@@ -9,9 +10,6 @@ enum {
     DEFAULT_STACK_SIZE = 16 * 1024,
     LARGEST_STACK_SIZE = 63 * 1024 /* a whole record's size has 16 bits */
 };
-
-/* Whether a PCSHIM_SAMPLE or PCSHIM_TRACE value is unset, or says 0, off, no or false. */
-bool recording_is_off(const char *setting);
 
 /* False, with the cause in error, for a bad value. */
 bool sample_setting_parse(struct sample_spec *spec, const char *setting, struct text *error);

@@ -30,20 +30,6 @@ void settings_collect(const char *values[SETTING_COUNT])
     }
 }
 
-/* The position of a word in a comma-separated list of choices, or -1. */
-static int choice_of(const char *word, size_t length, const char *choices)
-{
-    char storage[16];
-    struct text wanted = TEXT_OVER(storage);
-    text_put_bytes(&wanted, word, length);
-    const char *choice;
-    size_t choice_length;
-    for (int index = 0; list_next(&choices, &choice, &choice_length); index++)
-        if (word_is(choice, choice_length, wanted.data))
-            return index;
-    return -1;
-}
-
 bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns)
 {
     static const uint64_t units[] = {1,
@@ -68,7 +54,7 @@ bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns)
     }
     while (*string == ' ')
         string++;
-    int unit = choice_of(string, strlen(string), "ns,us,ms,s,m,min,h,d");
+    int unit = list_position("ns,us,ms,s,m,min,h,d", string, strlen(string));
     if (unit < 0 && *string)
         return false;
     *ns = scale_by(digits, unit < 0 ? bare_unit_ns : units[unit], divisor);
@@ -78,17 +64,18 @@ bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns)
 /* Each reader returns NULL, or what it expected. */
 static const char *read_switch(const char *value, bool *on)
 {
-    int index = choice_of(value, strlen(value), "0,1,false,true,no,yes,off,on");
-    if (index >= 0)
-        *on = index % 2 == 1;
-    return index < 0 ? "1, true, yes, on, 0, false, no or off" : NULL;
+    int index = list_position("0,1,false,true,no,yes,off,on", value, strlen(value));
+    if (index < 0)
+        return "1, true, yes, on, 0, false, no or off";
+    *on = index % 2 == 1;
+    return NULL;
 }
 
 static const char *read_regions(const char *value, unsigned *kinds)
 {
     const char *word, *expected = NULL;
     for (size_t length; list_next(&value, &word, &length);) {
-        int index = choice_of(word, length, "omp,mpi,papi,likwid");
+        int index = list_position("omp,mpi,papi,likwid", word, length);
         if (index >= 0)
             *kinds |= 1U << index;
         else if (!word_is(word, length, "none"))
@@ -111,7 +98,7 @@ static const char *read_interval(const char *value, uint64_t *interval_ns)
 
 static const char *read_log(const char *value, enum log_level *level)
 {
-    int index = choice_of(value, strlen(value), "quiet,warn,debug");
+    int index = list_position("quiet,warn,debug", value, strlen(value));
     if (index < 0)
         return "quiet, warn or debug";
     *level = (enum log_level)index;
@@ -147,9 +134,14 @@ static const char *read_setting(struct settings *settings, enum setting setting,
     }
 }
 
+bool recording_is_off(const char *setting)
+{
+    return !setting || list_position("0,false,no,off", setting, strlen(setting)) >= 0;
+}
+
 static const char *unless_off(const char *value)
 {
-    return value && choice_of(value, strlen(value), "0,false,no,off") < 0 ? value : NULL;
+    return recording_is_off(value) ? NULL : value;
 }
 
 enum setting settings_parse(struct settings *settings, const char *const values[SETTING_COUNT],

@@ -60,6 +60,9 @@ void settings_collect(const char *values[SETTING_COUNT]);
 enum setting settings_parse(struct settings *settings, const char *const values[SETTING_COUNT],
                             struct text *error);
 
+/* Whether a PCSHIM_SAMPLE or PCSHIM_TRACE value is unset, or says 0, off, no or false. */
+bool recording_is_off(const char *setting);
+
 /* "100ms", "1.5s", "2m", "1h", "500us"; a bare number is multiplied by bare_unit_ns. */
 bool duration_parse(const char *string, uint64_t bare_unit_ns, uint64_t *ns);
 

@@ -164,10 +164,9 @@ bool hypervisor_name(const char *sysfs, struct text *out)
     if (hypervisor_from_cpu(out))
         return true;
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        char storage[PMU_PATH_SIZE], content[48];
-        struct text path = TEXT_OVER(storage);
-        text_format(&path, "%s/%s", sysfs, signs[i].file);
-        if (file_read(path.data, content, sizeof content) > 0 &&
+        char path[PMU_PATH_SIZE], content[48];
+        TEXT_PRINT(path, "%s/%s", sysfs, signs[i].file);
+        if (file_read(path, content, sizeof content) > 0 &&
             wildcard_matches(signs[i].pattern, span_of(signs[i].pattern).length, content)) {
             text_put(out, signs[i].name);
             return true;

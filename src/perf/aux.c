@@ -17,7 +17,7 @@ int aux_map(struct aux *aux, const struct ring *ring, int fd, size_t size)
     ring->page->aux_size = size;
     /* Mapping it read-only is what asks the kernel to overwrite. */
     long address = sys_call(SYS_mmap, 0, size, PROT_READ, MAP_SHARED, fd, ring->page->aux_offset);
-    if (address < 0 && address > -4096)
+    if (sys_failed(address))
         return (int)address;
     *aux = (struct aux){(const char *)address, size, &ring->page->aux_head};
     return 0;

@@ -33,7 +33,8 @@ enum event_fault fault_of_error(int error)
     }
 }
 
-uint64_t events_to_open(const struct event_set *set)
+/* The events of the set that need a descriptor. */
+static uint64_t events_to_open(const struct event_set *set)
 {
     uint64_t events = 0;
     for (int i = 0; i < set->count; i++)
@@ -118,7 +119,7 @@ static bool open_group(struct opening *opening, uint64_t events, int core)
             continue;
         struct counter *counter = &counters->open[counters->open_count];
         int fd = open_member(opening, &members, i, leader);
-        int error = -(fd < 0 ? fd : kept_fd_adopt(&counter->fd, fd, KEPT_PERF_EVENT));
+        int error = -kept_fd_adopt(&counter->fd, fd, KEPT_PERF_EVENT);
         if (error) {
             counters->faults[index] = (uint8_t)fault_of_error(error);
             if (opening->errors)

@@ -94,10 +94,7 @@ static inline void event_fail(struct event *event, int error)
     event->error = (uint8_t)error;
 }
 
-/* The events of the set that need a descriptor. */
-uint64_t events_to_open(const struct event_set *set);
-
-/* Those of them that are no software events. */
+/* The events that need a descriptor and are not software events. */
 uint64_t events_on_pmus(const struct event_set *set, bool only_core);
 
 /* Those of among that are in the same group as the one at index. */

@@ -48,10 +48,8 @@ int energy_add_counter(struct energy_meter *meter, struct energy_account *accoun
 /* AMD and Hygon have one counter a socket, which some kernels offer once for each die. */
 static bool is_amd(const char *sysfs)
 {
-    char storage[PMU_PATH_SIZE], alias[32];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s/devices/system/cpu/modalias", sysfs);
-    file_read(path.data, alias, sizeof alias);
+    char path[PMU_PATH_SIZE], alias[32];
+    file_read(TEXT_PRINT(path, "%s/devices/system/cpu/modalias", sysfs), alias, sizeof alias);
     return after_prefix(alias, "cpu:type:x86,ven0002") ||
            after_prefix(alias, "cpu:type:x86,ven0009");
 }

@@ -43,10 +43,9 @@ static bool describe_domain(struct survey *survey, const struct pmu *pmu, enum e
 /* Leaves value alone if the file is missing. */
 static void read_cpu_file(const struct survey *survey, unsigned cpu, const char *file, long *value)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s/devices/system/cpu/cpu%u/%s", survey->meter->sysfs, cpu, file);
-    file_read_integer(path.data, value);
+    char path[PMU_PATH_SIZE];
+    TEXT_PRINT(path, "%s/devices/system/cpu/cpu%u/%s", survey->meter->sysfs, cpu, file);
+    file_read_integer(path, value);
 }
 
 /* NULL for a CPU whose topology is unknown, as that of an offline one is. */
@@ -159,11 +158,9 @@ static bool note_cpu(const char *name, void *cpu_limit)
 
 static unsigned count_cpus(const char *sysfs)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
+    char path[PMU_PATH_SIZE];
     unsigned cpu_limit = 0;
-    text_format(&path, "%s/devices/system/cpu", sysfs);
-    folder_visit(path.data, note_cpu, &cpu_limit);
+    folder_visit(TEXT_PRINT(path, "%s/devices/system/cpu", sysfs), note_cpu, &cpu_limit);
     return cpu_limit;
 }
 

@@ -24,9 +24,8 @@ struct search {
 static const char *zone_path(char storage[PMU_PATH_SIZE], const struct energy_meter *meter,
                              struct span zone, const char *file)
 {
-    struct text path = text_over(storage, PMU_PATH_SIZE);
-    text_format(&path, "%s/class/powercap/%.*s/%s", meter->sysfs, SPAN_ARGUMENTS(zone), file);
-    return storage;
+    return text_print(storage, PMU_PATH_SIZE, "%s/class/powercap/%.*s/%s", meter->sysfs,
+                      SPAN_ARGUMENTS(zone), file);
 }
 
 /* On AMD the zone "core" shows one core's counter, not the sum of all. */
@@ -150,7 +149,7 @@ static int read_zone(const struct energy_meter *meter, struct energy_counter *co
     struct kept_fd renewed;
     int fd = sys_open(zone_path(path, meter, span_of(counter->zone), "energy_uj"),
                       O_RDONLY | O_NONBLOCK, 0);
-    if (fd < 0 || kept_fd_adopt(&renewed, fd, KEPT_FILE) < 0)
+    if (kept_fd_adopt(&renewed, fd, KEPT_FILE) < 0)
         return EIO;
     kept_fd_close(&counter->fd);
     counter->fd = renewed;

@@ -38,7 +38,7 @@ int ring_map(struct ring *ring, int fd, size_t size)
     size_t page_size = ring_page_size();
     long address =
         sys_call(SYS_mmap, 0, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (address < 0 && address > -4096)
+    if (sys_failed(address))
         return address == -EAGAIN ? -EPERM : (int)address; /* EAGAIN: under mlockall */
     *ring = (struct ring){
         .page = (void *)address, .data = (const char *)address + page_size, .size = size};

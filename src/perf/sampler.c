@@ -214,7 +214,7 @@ static int open_part(struct kept_fd *kept, const struct sampler *sampler, int pa
         leave_out_kernel(&attr);
         fd = sys_perf_open(&attr, target.tid, -1);
     }
-    return fd < 0 ? fd : kept_fd_adopt(kept, fd, KEPT_PERF_EVENT);
+    return kept_fd_adopt(kept, fd, KEPT_PERF_EVENT);
 }
 
 /* Up to Linux 6.1 a core type's event hears only of what happens on its own cores. As a member of
@@ -235,7 +235,7 @@ static int open_sideband(struct sample_source *source, const struct sampler *sam
         sideband_set_build_ids(&attr, false);
         fd = sys_perf_open(&attr, tid, source->fds->number);
     }
-    return fd < 0 ? fd : kept_fd_adopt(&source->sideband, fd, KEPT_PERF_EVENT);
+    return kept_fd_adopt(&source->sideband, fd, KEPT_PERF_EVENT);
 }
 
 static int share_ring(const struct sample_source *source, const struct kept_fd *fd)
@@ -286,7 +286,7 @@ int sample_source_open_family(struct sample_source *source, const struct sampler
     *source = (struct sample_source){0};
     bool is_dummy = attr.type == dummy.type && attr.config == dummy.config;
     struct kept_fd *kept = is_dummy && has_core_types(sampler) ? &source->sideband : source->fds;
-    int result = fd < 0 ? (int)fd : kept_fd_adopt(kept, (int)fd, KEPT_PERF_EVENT);
+    int result = kept_fd_adopt(kept, (int)fd, KEPT_PERF_EVENT);
     if (result == 0 && target.ring_owner && (result = share_ring(target.ring_owner, kept)) < 0)
         sample_source_close(source);
     return result;

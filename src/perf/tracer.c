@@ -67,7 +67,7 @@ static void read_decoder_facts(const struct pmu *pmu, struct tracer *tracer)
     char ratio[32];
     const char *at = ratio;
     if (pmu_read(pmu, ratio, sizeof ratio, "tsc_art_ratio") > 0 &&
-        scan_unsigned(&at, 10, &tracer->tsc_per_crystal[0]) && *at++ == ':')
+        scan_unsigned(&at, 10, &tracer->tsc_per_crystal[0]) && scan_char(&at, ':'))
         scan_unsigned(&at, 10, &tracer->tsc_per_crystal[1]);
 }
 
@@ -112,8 +112,8 @@ static int map_buffers(struct trace_source *source, size_t size)
 int trace_source_open(struct trace_source *source, const struct tracer *tracer, pid_t tid)
 {
     *source = (struct trace_source){0};
-    int result = sys_perf_open(&tracer->attr, tid, -1);
-    if (result >= 0 && (result = kept_fd_adopt(&source->fd, result, KEPT_PERF_EVENT)) == 0)
+    int result = kept_fd_adopt(&source->fd, sys_perf_open(&tracer->attr, tid, -1), KEPT_PERF_EVENT);
+    if (result == 0)
         result = map_buffers(source, tracer->buffer_size);
     if (result < 0)
         trace_source_close(source);

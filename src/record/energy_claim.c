@@ -37,9 +37,9 @@ int energy_claim_try(struct energy_claim *claim)
     if (claim->fd.identity && !kept_fd_intact(&claim->fd))
         return -EBADF;
     if (!claim->fd.identity) {
-        int fd = sys_open("/dev/full", O_WRONLY, 0);
-        if (fd < 0 || (fd = kept_fd_adopt(&claim->fd, fd, KEPT_FILE)) < 0)
-            return fd;
+        int adopted = kept_fd_adopt(&claim->fd, sys_open("/dev/full", O_WRONLY, 0), KEPT_FILE);
+        if (adopted < 0)
+            return adopted;
     }
     int result = lock_byte(claim->fd.number, claim->keys[0]);
     if (result == 0 && (result = lock_byte(claim->fd.number, claim->keys[1])) < 0)

@@ -55,7 +55,7 @@ void perf_file_start(struct perf_file *file, pid_t pid)
 bool perf_file_create(struct perf_file *file, pid_t pid, const char *ending)
 {
     int fd = create_under_free_name(file, pid, ending);
-    int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
+    int result = kept_fd_adopt(&file->fd, fd, KEPT_FILE);
     growing_start(&file->growing, file->path, 0);
     if (result == 0)
         result = growing_check_room(&file->growing, file->fd.number, 0);
@@ -73,7 +73,7 @@ static bool is_usable(struct perf_file *file)
         return !file->failed;
     uint64_t identity = file->fd.identity;
     int fd = safe_open(file->path, O_WRONLY | O_NONBLOCK | O_NOFOLLOW, 0);
-    int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
+    int result = kept_fd_adopt(&file->fd, fd, KEPT_FILE);
     if (result == 0 &&
         (file->fd.identity != identity ||
          sys_call(SYS_lseek, file->fd.number, 0, SEEK_END) != (long)file->growing.size))
@@ -92,8 +92,8 @@ static bool take_up_new_file(struct perf_file *file)
     struct kept_fd fresh = {0};
     struct stat status;
     int fd = safe_open(file->path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOFOLLOW, 0600);
-    if (fd >= 0 && kept_fd_adopt(&fresh, fd, KEPT_FILE) == 0 &&
-        sys_fstat(fresh.number, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
+    if (kept_fd_adopt(&fresh, fd, KEPT_FILE) == 0 && sys_fstat(fresh.number, &status) == 0 &&
+        S_ISREG(status.st_mode) && status.st_size == 0 &&
         (status.st_uid == 0 || status.st_uid == (uid_t)sys_call(SYS_geteuid))) {
         kept_fd_close(&file->fd);
         file->fd = fresh;

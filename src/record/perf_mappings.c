@@ -4,7 +4,6 @@
 #include <sys/auxv.h>
 
 #include "record/perf_sample.h"
-#include "sys/elf_note.h"
 #include "sys/syscall.h"
 
 bool build_id_find(struct build_id *id, const char *elf, size_t size)
@@ -184,14 +183,12 @@ static bool visit_lines(const char *path, struct mapping_scan *scan,
 
 static bool visit_maps_of(pid_t pid, struct maps_visit *visit)
 {
-    char storage[32];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "/proc/%d/root", pid);
-    if ((visit->root = sys_open(path.data, O_PATH, 0)) < 0)
+    char path[32];
+    visit->root = sys_open(TEXT_PRINT(path, "/proc/%d/root", pid), O_PATH, 0);
+    if (visit->root < 0)
         return false;
-    text_cut(&path, path.length - strlen("root"));
-    text_put(&path, "maps");
-    bool is_read = visit_lines(path.data, visit->scan, visit_maps_line, visit);
+    TEXT_PRINT(path, "/proc/%d/maps", pid);
+    bool is_read = visit_lines(path, visit->scan, visit_maps_line, visit);
     sys_close(visit->root);
     return is_read;
 }

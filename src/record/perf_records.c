@@ -1,7 +1,6 @@
 #include "record/perf_records.h"
 
 #include "perf/sampler.h"
-#include "sys/file.h"
 
 static size_t padded(size_t size)
 {
@@ -123,28 +122,19 @@ static void put_feature(struct perf_writer *writer, uint64_t feature, const char
     }
 }
 
-void boot_id_read(char id[40])
-{
-    file_read("/proc/sys/kernel/random/boot_id", id, 40);
-}
-
 static void put_identity(struct perf_writer *writer, const struct process_identity *process,
                          struct recording_origin origin)
 {
     char run[RUN_ID_SIZE + 8], program[sizeof process->program + 8], start[32], born[32], uid[32],
         boot[48] = "boot=";
-    struct text text = TEXT_OVER(run);
-    text_format(&text, "run=%s", process->run);
-    text = TEXT_OVER(program);
-    text_format(&text, "program=%s", process->program);
-    text = TEXT_OVER(start);
-    text_format(&text, "start=%lu", origin.started_ns);
-    text = TEXT_OVER(born);
-    text_format(&text, "born=%lu", origin.born_ns);
-    text = TEXT_OVER(uid);
-    text_format(&text, "uid=%lu", origin.uid);
     boot_id_read(boot + strlen(boot));
-    const char *words[] = {"pcshim", run, program, start, boot, born, uid};
+    const char *words[] = {"pcshim",
+                           TEXT_PRINT(run, "run=%s", process->run),
+                           TEXT_PRINT(program, "program=%s", process->program),
+                           TEXT_PRINT(start, "start=%lu", origin.started_ns),
+                           boot,
+                           TEXT_PRINT(born, "born=%lu", origin.born_ns),
+                           TEXT_PRINT(uid, "uid=%lu", origin.uid)};
     put_feature(writer, FEATURE_CMDLINE, words, COUNT_OF(words));
 }
 

@@ -4,6 +4,7 @@
 
 #include "format/identity.h"
 #include "perf/sideband.h"
+#include "sys/file.h"
 
 #define PERF_FILE_MAGIC "PERFILE2"
 
@@ -116,6 +117,3 @@ struct recording_origin {
 void perf_put_stream_header(struct perf_writer *writer, const struct perf_event_attr *attr,
                             const char *event_name, const struct process_identity *process,
                             struct recording_origin origin);
-
-/* The running kernel's boot id, or "". */
-void boot_id_read(char id[40]);

@@ -33,8 +33,7 @@ static uint64_t scan_signed(const char **cursor)
     uint64_t magnitude = 0;
     while (**cursor == ' ')
         ++*cursor;
-    bool is_negative = **cursor == '-';
-    *cursor += is_negative;
+    bool is_negative = scan_char(cursor, '-');
     scan_unsigned(cursor, 10, &magnitude);
     return is_negative ? -magnitude : magnitude;
 }

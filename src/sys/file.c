@@ -47,6 +47,11 @@ bool file_exists(const char *path)
     return sys_call(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
 }
 
+void boot_id_read(char id[40])
+{
+    file_read("/proc/sys/kernel/random/boot_id", id, 40);
+}
+
 static int write_until_done(int fd, const char *data, size_t size, write_step *step)
 {
     while (size > 0) {

@@ -11,6 +11,9 @@ int file_read_integer(const char *path, long *value);
 
 bool file_exists(const char *path);
 
+/* The running kernel's boot id, or "". */
+void boot_id_read(char id[40]);
+
 /* Writes everything, and leaves the process no SIGPIPE or SIGXFSZ. A descriptor that does not block
  * gives -EAGAIN if its reader has stalled. */
 int file_write_all(int fd, const void *data, size_t size);

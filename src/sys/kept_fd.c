@@ -221,7 +221,7 @@ int kept_fd_adopt_as(struct kept_fd *kept, int fd, uint64_t identity)
 
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind)
 {
-    return kept_fd_adopt_as(kept, fd, identity_of(fd, kind));
+    return fd < 0 ? fd : kept_fd_adopt_as(kept, fd, identity_of(fd, kind));
 }
 
 void kept_fd_close(struct kept_fd *kept)

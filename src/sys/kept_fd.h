@@ -29,7 +29,8 @@ void kept_band_start(void);
 /* Grows the kernel's descriptor table, which stalls for milliseconds once there are threads. */
 void kept_band_grow(void);
 
-/* Takes over fd, which is closed on failure. Returns 0, or -EMFILE if the band is full. */
+/* Takes over fd, which is closed on failure. Returns 0, or -EMFILE if the band is full. If fd is
+ * the -errno of a failed open, it returns that and leaves kept alone. */
 int kept_fd_adopt(struct kept_fd *kept, int fd, enum kept_kind kind);
 
 /* The same, for a file whose file_identity is known. */

@@ -43,14 +43,12 @@ uint64_t cpu_list_count(const char *list)
     uint64_t count = 0;
     for (uint64_t first, last, least = 0; scan_unsigned(&list, 10, &first); least = last + 1) {
         last = first;
-        bool is_range = *list == '-';
-        list += is_range;
-        if (is_range && !scan_unsigned(&list, 10, &last))
+        if (scan_char(&list, '-') && !scan_unsigned(&list, 10, &last))
             return 0;
         if (first < least || last < first || last >= MOST_CPUS)
             return 0;
         count += last - first + 1;
-        list += *list == ',';
+        scan_char(&list, ',');
     }
     return *list ? 0 : count;
 }

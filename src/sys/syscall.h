@@ -79,6 +79,12 @@ __attribute__((always_inline)) static inline long sys_call6(long number, long a,
 #define SYS_CALL_PADDED(number, a, b, c, d, e, f, ...) \
     sys_call6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+/* For a call that returns an address, where a negative number need not be -errno. */
+static inline bool sys_failed(long result)
+{
+    return result < 0 && result > -4096;
+}
+
 static inline int sys_open(const char *path, int flags, mode_t mode)
 {
     return (int)sys_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, mode);
@@ -114,7 +120,7 @@ static inline void *sys_map_pages(size_t size)
 {
     long address = sys_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return address < 0 && address > -4096 ? NULL : (void *)address;
+    return sys_failed(address) ? NULL : (void *)address;
 }
 
 /* The start of a file, for reading and writing; or NULL. Using it takes no page fault. */
@@ -122,7 +128,7 @@ static inline void *sys_map_shared(int fd, size_t size)
 {
     long address =
         sys_call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
-    return address < 0 && address > -4096 ? NULL : (void *)address;
+    return sys_failed(address) ? NULL : (void *)address;
 }
 
 /* 0 if the clock cannot be read. */

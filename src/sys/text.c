@@ -112,6 +112,16 @@ void text_format(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+const char *text_print(char *storage, size_t capacity, const char *format, ...)
+{
+    struct text text = text_over(storage, capacity);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    return storage;
+}
+
 size_t utf8_length(const char *string)
 {
     const unsigned char *bytes = (const unsigned char *)string;
@@ -190,10 +200,12 @@ const char *after_prefix(const char *string, const char *prefix)
 
 const char *after_label(const char *string, const char *label)
 {
-    const char *rest = NULL;
-    while (*string && !(rest = after_prefix(string, label)))
-        string++;
-    return rest;
+    for (; *string; string++) {
+        const char *rest = after_prefix(string, label);
+        if (rest)
+            return rest;
+    }
+    return NULL;
 }
 
 bool number_after(const char *string, const char *label, uint64_t *value)
@@ -226,6 +238,20 @@ bool list_next(const char **cursor, const char **item, size_t *length)
     *item = start;
     *length = (size_t)(end - start);
     return end > start;
+}
+
+int list_position(const char *list, const char *word, size_t length)
+{
+    const char *item;
+    size_t item_length;
+    for (int position = 0; list_next(&list, &item, &item_length); position++) {
+        size_t same = 0;
+        while (same < length && same < item_length && lower(word[same]) == lower(item[same]))
+            same++;
+        if (same == length && same == item_length)
+            return position;
+    }
+    return -1;
 }
 
 bool wildcard_matches(const char *pattern, size_t length, const char *name)

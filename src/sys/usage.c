@@ -65,14 +65,11 @@ static void read_own(struct usage *usage, clockid_t clock, int who, unsigned wan
 
 static const char *task_path(char path[64], pid_t pid, pid_t tid, const char *file)
 {
-    struct text text = text_over(path, 64);
     if (pid)
-        text_format(&text, "/proc/%d/task/%d/%s", pid, tid, file);
-    else if (!tid) /* two look-ups fewer */
-        text_format(&text, "/proc/self/%s", file);
-    else
-        text_format(&text, "/proc/self/task/%d/%s", tid, file);
-    return path;
+        return text_print(path, 64, "/proc/%d/task/%d/%s", pid, tid, file);
+    if (tid)
+        return text_print(path, 64, "/proc/self/task/%d/%s", tid, file);
+    return text_print(path, 64, "/proc/self/%s", file); /* two look-ups fewer */
 }
 
 struct task {
@@ -267,9 +264,9 @@ void usage_files_open(struct usage_files *files, pid_t pid, pid_t tid, unsigned 
 {
     static const uint8_t parts[] = {USAGE_SWITCHES, USAGE_FAULTS, USAGE_RUNQUEUE, USAGE_IO};
     for (enum usage_file file = 0; file < USAGE_FILE_COUNT; file++) {
-        int fd = wanted & parts[file] ? open_file(&(struct task){pid, tid, NULL}, file) : -1;
-        if (fd >= 0)
-            kept_fd_adopt(&files->fds[file], fd, KEPT_THREAD_FILE);
+        if (wanted & parts[file])
+            kept_fd_adopt(&files->fds[file], open_file(&(struct task){pid, tid, NULL}, file),
+                          KEPT_THREAD_FILE);
     }
 }
 

@@ -8,7 +8,6 @@
 #include "shim/core/output.h"
 #include "shim/core/ticker.h"
 #include "sys/clock.h"
-#include "sys/syscall.h"
 
 #define LONGEST_UNWRITTEN_NS (200 * NS_PER_MS)
 #define MAPPINGS_EVERY_NS (200 * NS_PER_MS)
@@ -190,7 +189,7 @@ static bool choose_event(const struct sample_spec *spec, struct text *why)
 
 static bool start(void)
 {
-    if (recording_is_off(shim.settings.sample) || shim.duties & DUTY_SAMPLES)
+    if (!shim.settings.sample || shim.duties & DUTY_SAMPLES)
         return false;
     char storage[400];
     struct text message = TEXT_OVER(storage);

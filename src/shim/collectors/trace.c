@@ -2,7 +2,6 @@
  * stored with the thread's row. Nothing runs in between. */
 #include <errno.h>
 
-#include "format/sample_setting.h"
 #include "format/trace_setting.h"
 #include "perf/forbidden.h"
 #include "record/perf_file.h"
@@ -165,7 +164,7 @@ static void forked(void)
 
 static bool start(void)
 {
-    if (recording_is_off(shim.settings.trace))
+    if (!shim.settings.trace)
         return false;
     char storage[400];
     struct text why = TEXT_OVER(storage);

@@ -48,10 +48,9 @@ struct entry_place entry_describe(char entry[ENTRY_SIZE], void *routine)
     } else {
         dl_iterate_phdr(note_if_inside, &module);
     }
-    struct text text = text_over(entry, ENTRY_SIZE);
-    text_format(&text, "%.*s+0x%lx", ENTRY_SIZE - 20,
-                *module.path ? base_name(module.path) : shim.process.program,
-                module.address - module.base);
+    text_print(entry, ENTRY_SIZE, "%.*s+0x%lx", ENTRY_SIZE - 20,
+               *module.path ? base_name(module.path) : shim.process.program,
+               module.address - module.base);
     return (struct entry_place){module.path, module.address - module.base};
 }
 

@@ -36,8 +36,7 @@ static struct {
 static int connect_to(int place)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct text path = TEXT_OVER(address.sun_path);
-    text_format(&path, "/proc/self/fd/%d", place);
+    TEXT_PRINT(address.sun_path, "/proc/self/fd/%d", place);
     int fd = (int)sys_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0)
         return fd;
@@ -56,10 +55,8 @@ static int connect_to(int place)
 
 static int open_socket(void)
 {
-    char storage[PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s" WATCHER_SOCKET, watcher.path_start);
-    int place = sys_open(path.data, O_PATH, 0);
+    char path[PATH_SIZE];
+    int place = sys_open(TEXT_PRINT(path, "%s" WATCHER_SOCKET, watcher.path_start), O_PATH, 0);
     if (place < 0)
         return place;
     watcher.draft = arena_alloc(&shim.arena, sizeof *watcher.draft);
@@ -85,14 +82,12 @@ bool link_take_over(void)
 {
     if (!(shim.duties & DUTY_ROWS))
         return false;
-    char storage[PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s" WATCHER_HAS_MARKS, watcher.path_start);
-    if (sys_call(SYS_faccessat, AT_FDCWD, path.data, F_OK) == -ENOENT)
+    char path[PATH_SIZE];
+    TEXT_PRINT(path, "%s" WATCHER_HAS_MARKS, watcher.path_start);
+    if (sys_call(SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
         return false;
-    text_cut(&path, strlen(watcher.path_start));
-    text_format(&path, "%d", sys_getpid());
-    return sys_call(SYS_utimensat, AT_FDCWD, path.data, NULL, AT_SYMLINK_NOFOLLOW) == 0;
+    TEXT_PRINT(path, "%s%d", watcher.path_start, sys_getpid());
+    return sys_call(SYS_utimensat, AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 bool link_is_endangered_by(const struct sock_fprog *filter)

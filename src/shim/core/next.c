@@ -1,7 +1,8 @@
 #include "shim/core/next.h"
 
 #include <dlfcn.h>
-#include <errno.h>
+
+#include "sys/syscall.h"
 
 #define MISSING ((void *)1)
 
@@ -51,7 +52,7 @@ void next_resolve_all(void)
 
 long libc_result(long raw)
 {
-    if (raw >= 0 || raw < -4095)
+    if (!sys_failed(raw))
         return raw;
     errno = (int)-raw;
     return -1;

@@ -117,8 +117,7 @@ static void open_own_file(struct output *output, bool make_folders)
 static void keep_stderr(struct output *output)
 {
     int copy = (int)sys_call(SYS_fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
-    if (copy >= 0)
-        kept_fd_adopt(&output->file.fd, copy, KEPT_FILE);
+    kept_fd_adopt(&output->file.fd, copy, KEPT_FILE);
     output->file.is_stream = output->file.wrote_header = true;
 }
 

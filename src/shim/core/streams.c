@@ -29,10 +29,8 @@ static int open_without_blocking(int fd, const struct stat *status)
     if (!S_ISFIFO(status->st_mode) &&
         !(S_ISCHR(status->st_mode) && major(status->st_rdev) == PSEUDO_TERMINAL_MAJOR))
         return -1;
-    char storage[32];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "/proc/self/fd/%d", fd);
-    return sys_open(path.data, O_WRONLY | O_NONBLOCK, 0);
+    char path[32];
+    return sys_open(TEXT_PRINT(path, "/proc/self/fd/%d", fd), O_WRONLY | O_NONBLOCK, 0);
 }
 
 /* poll has found room, but another writer may have taken it since. */

@@ -280,8 +280,7 @@ static struct thread *newest_with_tid(pid_t tid)
 void thread_renamed(const pthread_t *handle, const char *name)
 {
     char copy[THREAD_NAME_SIZE];
-    struct text text = TEXT_OVER(copy);
-    text_format(&text, "%.*s", THREAD_NAME_SIZE - 1, name);
+    TEXT_PRINT(copy, "%.*s", THREAD_NAME_SIZE - 1, name);
     if (!shim_owns_process() || !shim_lock())
         return;
     bool is_own = !handle || pthread_equal(*handle, pthread_self());

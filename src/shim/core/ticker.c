@@ -1,6 +1,5 @@
 #include "shim/core/ticker.h"
 
-#include <signal.h>
 #include <sys/prctl.h>
 
 #include "format/tick.h"

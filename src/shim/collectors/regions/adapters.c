@@ -1,7 +1,6 @@
 /* adapters.c: an adapter has to come before the library that it stands in for, so only LD_PRELOAD
  * can load it. By the time the shim runs, that is too late. */
 #include <link.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "format/adapters.h"
