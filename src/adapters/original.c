@@ -22,8 +22,11 @@ static int stop_if_sought(struct dl_phdr_info *info, size_t size, void *context)
             module.end = MAX_OF(module.end, module.base + at->p_vaddr + at->p_memsz);
         }
     }
-    if (search->address ? search->address < module.start || search->address >= module.end
-                        : search->to_skip-- > 0)
+    if (search->to_skip > 0) {
+        search->to_skip--;
+        return 0;
+    }
+    if (search->address && (search->address < module.start || search->address >= module.end))
         return 0;
     *search->module = module;
     return 1;
@@ -46,8 +49,10 @@ int original_dlclose(void *handle)
 {
     static __typeof__(&dlclose) cache;
     __typeof__(&dlclose) next = __atomic_load_n(&cache, __ATOMIC_RELAXED);
-    if (!next)
-        __atomic_store_n(&cache, next = dlsym(RTLD_NEXT, "dlclose"), __ATOMIC_RELAXED);
+    if (!next) {
+        next = dlsym(RTLD_NEXT, "dlclose");
+        __atomic_store_n(&cache, next, __ATOMIC_RELAXED);
+    }
     return next(handle);
 }
 

@@ -21,8 +21,10 @@ int original_dlclose(void *handle);
 static inline void *original_cached(void **cache, const char *name, const void *caller)
 {
     void *original = __atomic_load_n(cache, __ATOMIC_RELAXED);
-    if (!original)
-        __atomic_store_n(cache, original = original_find(name, caller), __ATOMIC_RELAXED);
+    if (!original) {
+        original = original_find(name, caller);
+        __atomic_store_n(cache, original, __ATOMIC_RELAXED);
+    }
     return original;
 }
 

@@ -6,7 +6,9 @@
 
 static unsigned access_bit(char letter)
 {
-    return letter == 'r' ? HW_BREAKPOINT_R : letter == 'w' ? HW_BREAKPOINT_W : HW_BREAKPOINT_X;
+    if (letter == 'r')
+        return HW_BREAKPOINT_R;
+    return letter == 'w' ? HW_BREAKPOINT_W : HW_BREAKPOINT_X;
 }
 
 enum outcome resolve_breakpoint(struct resolver *resolver)
@@ -15,8 +17,8 @@ enum outcome resolve_breakpoint(struct resolver *resolver)
     uint64_t address, length = 0;
     if (!scan_number(&at, &address) || (*at && !is_one_of(*at, "/:")))
         return reject(resolver, at, "a breakpoint is mem:ADDRESS[/LENGTH][:rwx]");
-    if (*at == '/') {
-        const char *digits = ++at;
+    if (scan_char(&at, '/')) {
+        const char *digits = at;
         if (!scan_number(&at, &length) || length < 1 || length > 8 || (*at && *at != ':'))
             return reject(resolver, digits, "a breakpoint's length is 1 to 8 bytes");
     }
@@ -33,6 +35,7 @@ enum outcome resolve_breakpoint(struct resolver *resolver)
     event->kernel_only = address >> 63;
     event->parts->bp_type = access ? access : HW_BREAKPOINT_RW;
     event->parts->bp_addr = address;
-    event->parts->bp_len = length ? length : access == HW_BREAKPOINT_X ? sizeof(long) : 4;
+    uint64_t usual_length = access == HW_BREAKPOINT_X ? sizeof(long) : 4;
+    event->parts->bp_len = length ? length : usual_length;
     return resolver_take_modifiers(resolver, at);
 }

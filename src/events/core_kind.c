@@ -126,9 +126,10 @@ struct cpu_id cpu_id_here(const char *sysfs)
     read_cpu_file(sysfs, "modalias", content, sizeof content);
     if (take_labelled(&at, "cpu:type:x86,ven", 4, &vendor) &&
         take_labelled(&at, "fam", 4, &id.family) && take_labelled(&at, "mod", 4, &id.model)) {
-        id.maker = vendor == VENDOR_INTEL ? MAKER_INTEL
-                   : vendor == VENDOR_AMD ? MAKER_AMD
-                                          : MAKER_UNKNOWN;
+        if (vendor == VENDOR_INTEL)
+            id.maker = MAKER_INTEL;
+        else if (vendor == VENDOR_AMD)
+            id.maker = MAKER_AMD;
         return id;
     }
     at = content;

@@ -72,8 +72,10 @@ static bool cache_has_operation(int cache, int operation)
 
 static void put_cache_name(struct text *name, int cache, int operation, bool miss)
 {
-    text_format(name, "%s-%s%s", caches[cache][0], operations[operation][!miss],
-                miss ? "-misses" : "");
+    if (miss)
+        text_format(name, "%s-%s-misses", caches[cache][0], operations[operation][0]);
+    else
+        text_format(name, "%s-%s", caches[cache][0], operations[operation][1]); /* the plural */
 }
 
 bool generic_cache_name(unsigned index, struct text *name)

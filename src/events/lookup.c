@@ -28,6 +28,13 @@ enum outcome resolve_name(struct resolver *resolver, struct span name, struct te
     return portable ? RESOLVED : NOT_MINE;
 }
 
+/* Goes on to the modifiers, if the name before them was resolved. */
+static enum outcome with_modifiers(struct resolver *resolver, enum outcome outcome,
+                                   const char *modifiers)
+{
+    return outcome == RESOLVED ? resolver_take_modifiers(resolver, modifiers) : outcome;
+}
+
 /* libpfm4 has its own modifiers. perf's, which it does not know, may follow them. */
 static enum outcome try_vendor(struct resolver *resolver, const char **complaint)
 {
@@ -40,7 +47,7 @@ static enum outcome try_vendor(struct resolver *resolver, const char **complaint
         return outcome;
     char shorter[EVENT_TEXT_MAX + 1];
     outcome = resolve_vendor(resolver, TEXT_PRINT(shorter, "%.*s", (int)length, text), complaint);
-    return outcome == RESOLVED ? resolver_take_modifiers(resolver, text + length) : outcome;
+    return with_modifiers(resolver, outcome, text + length);
 }
 
 /* Manuals write in capitals what sysfs lists in small letters. This serves where libpfm4 is
@@ -50,9 +57,10 @@ static enum outcome try_small_letters(struct resolver *resolver, struct span nam
     char small[PMU_NAME_SIZE];
     if (name.length >= sizeof small)
         return NOT_MINE;
-    for (size_t i = 0; i < name.length; i++)
-        small[i] =
-            (char)(name.start[i] | (name.start[i] >= 'A' && name.start[i] <= 'Z' ? 0x20 : 0));
+    for (size_t i = 0; i < name.length; i++) {
+        char letter = name.start[i];
+        small[i] = letter >= 'A' && letter <= 'Z' ? (char)(letter - 'A' + 'a') : letter;
+    }
     return resolve_listed(resolver, (struct span){small, name.length}, false);
 }
 
@@ -96,12 +104,14 @@ static enum outcome resolve_outside_names(struct resolver *resolver, struct span
     enum outcome outcome = resolve_tracepoint(resolver);
     if (outcome != NOT_MINE)
         return outcome;
-    if (modifiers_follow && (outcome = resolve_listed(resolver, name, true)) != NOT_MINE)
-        return outcome == RESOLVED ? resolver_take_modifiers(resolver, span_end(name)) : outcome;
-    if ((outcome = try_vendor(resolver, &complaint)) != NOT_MINE)
+    if (modifiers_follow)
+        outcome = with_modifiers(resolver, resolve_listed(resolver, name, true), span_end(name));
+    if (outcome == NOT_MINE)
+        outcome = try_vendor(resolver, &complaint);
+    if (outcome == NOT_MINE && modifiers_follow)
+        outcome = with_modifiers(resolver, try_small_letters(resolver, name), span_end(name));
+    if (outcome != NOT_MINE)
         return outcome;
-    if (modifiers_follow && (outcome = try_small_letters(resolver, name)) != NOT_MINE)
-        return outcome == RESOLVED ? resolver_take_modifiers(resolver, span_end(name)) : outcome;
     if (resolve_name(resolver, name, NULL) == RESOLVED) /* the modifiers are at fault */
         return resolver_take_modifiers(resolver, span_end(name));
     if (!modifiers_follow && !complaint && *name.start != '@')

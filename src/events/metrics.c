@@ -110,7 +110,7 @@ bool metric_next_name(const char **cursor, struct span *name)
 {
     while (**cursor) {
         *name = span_until(*cursor, " ,()");
-        *cursor = span_end(*name) + (name->length == 0);
+        *cursor += MAX_OF(name->length, 1);
         bool is_function = **cursor == '(';
         if (name->length && !is_one_of(*name->start, "+-*/0123456789") && !is_function)
             return true;

@@ -103,9 +103,10 @@ static void add_event(struct parser *parser, const char *text, const struct modi
         parser->too_many = true;
         return;
     }
-    struct event *event = resolver->event = &set->events[set->count];
+    struct event *event = &set->events[set->count];
     char storage[EVENT_NAME_SIZE - REPEAT_SUFFIX_SIZE];
     struct text column = TEXT_OVER(storage);
+    resolver->event = event;
     resolver->text = text;
     bool is_taken = false;
     if (resolve_event(parser, shared, &column) == REJECTED) {
@@ -115,15 +116,18 @@ static void add_event(struct parser *parser, const char *text, const struct modi
         is_taken = is_reserved(parser, column.data);
     }
     /* A named set brings only what the list does not have, before or after it. */
-    int twin = index_of_column(set, column.data);
-    if (twin >= 0 && (is_brought || parser->brought >> twin & 1)) {
-        parser->brought &= ~((uint64_t)!is_brought << twin);
+    int namesake = index_of_column(set, column.data);
+    if (namesake >= 0 && (is_brought || parser->brought >> namesake & 1)) {
+        if (!is_brought)
+            parser->brought &= ~(UINT64_C(1) << namesake);
         *event = (struct event){0};
         return;
     }
-    name_column(set, event, column.data, is_taken || twin >= 0);
+    name_column(set, event, column.data, is_taken || namesake >= 0);
     event->typed_group = (uint8_t)MIN_OF(parser->item.group, UINT8_MAX);
-    parser->brought |= (uint64_t)is_brought << set->count++;
+    if (is_brought)
+        parser->brought |= UINT64_C(1) << set->count;
+    set->count++;
 }
 
 static const struct built_in_metric *metric_here(struct parser *parser, struct span name)

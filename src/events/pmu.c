@@ -178,7 +178,9 @@ static bool add_if_core(const char *name, void *context)
 
 void core_pmus_find(struct core_pmus *cores, const char *sysfs)
 {
-    cores->count = pmu_find(&cores->pmus[0], sysfs, span_of("cpu")) == 0;
-    if (cores->count == 0)
+    cores->count = 0;
+    if (pmu_find(&cores->pmus[0], sysfs, span_of("cpu")) == 0)
+        cores->count = 1;
+    else
         pmus_visit(sysfs, add_if_core, &(struct core_search){.cores = cores, .sysfs = sysfs});
 }

@@ -77,9 +77,10 @@ bool scale_parse(const char *text, struct event_scale *scale)
             in_fraction = true;
         } else if (read.mantissa < UINT64_C(100000000000000000)) {
             read.mantissa = read.mantissa * 10 + (uint64_t)(*text - '0');
-            read.exponent -= in_fraction;
-        } else {
-            read.exponent += !in_fraction;
+            if (in_fraction)
+                read.exponent--;
+        } else if (!in_fraction) {
+            read.exponent++;
         }
     }
     if (*text == 'e' || *text == 'E') {

@@ -21,7 +21,8 @@ static int find_tracefs(const char *sysfs, struct text *path)
         text_cut(path, length);
         if (found == 0)
             return 0;
-        status = found == -EACCES ? -EACCES : status;
+        if (found == -EACCES)
+            status = -EACCES;
     }
     return status;
 }
@@ -93,7 +94,10 @@ static bool defines_probe(const char *path, struct span system, struct span name
     size_t matched = 0;
     for (long got; matched < wanted.length && (got = sys_read(fd, chunk, sizeof chunk)) > 0;)
         for (long i = 0; i < got && matched < wanted.length; i++)
-            matched = chunk[i] == wanted.data[matched] ? matched + 1 : chunk[i] == ':';
+            if (chunk[i] == wanted.data[matched])
+                matched++;
+            else
+                matched = chunk[i] == ':' ? 1 : 0;
     sys_close(fd);
     return matched == wanted.length;
 }

@@ -51,7 +51,7 @@ static unsigned days_before_year(unsigned year)
 static unsigned days_in_month(unsigned year, unsigned month)
 {
     static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month - 1] + (unsigned)(month == 2 && is_leap(year));
+    return month == 2 && is_leap(year) ? 29 : days[month - 1];
 }
 
 /* gmtime_r would take libc's time zone lock, and read the host's TZ. */

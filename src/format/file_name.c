@@ -36,11 +36,16 @@ static bool take_number(char *name, const char *prefix)
 static bool take_kind(char *name, struct file_role *file)
 {
     file->scope = SCOPE_THREAD;
-    file->kind = TAKE(name, OUTCOME_ENDING)   ? FILE_OUTCOME
-                 : TAKE(name, TRACE_ENDING)   ? FILE_TRACE
-                 : TAKE(name, SAMPLES_ENDING) ? FILE_SAMPLES
-                 : TAKE(name, JIT_MAP_ENDING) ? FILE_JIT_MAP
-                                              : FILE_ROWS;
+    if (TAKE(name, OUTCOME_ENDING))
+        file->kind = FILE_OUTCOME;
+    else if (TAKE(name, TRACE_ENDING))
+        file->kind = FILE_TRACE;
+    else if (TAKE(name, SAMPLES_ENDING))
+        file->kind = FILE_SAMPLES;
+    else if (TAKE(name, JIT_MAP_ENDING))
+        file->kind = FILE_JIT_MAP;
+    else
+        file->kind = FILE_ROWS;
     if (file->kind & (FILE_TRACE | FILE_SAMPLES | FILE_JIT_MAP)) {
         take_number(name, "-");
         return take_number(name, ".");
@@ -133,7 +138,8 @@ static bool live_name_belongs(const char *name, const char *report, struct file_
     if (file->kind == FILE_ROWS && take_scope(side_stem, file) &&
         (stem_belongs(side_stem, report, false, file) ||
          stem_belongs(side_stem, report, true, file))) {
-        file->kinship = has_moved ? KIN_NUMBERED : file->kinship;
+        if (has_moved)
+            file->kinship = KIN_NUMBERED;
         return true;
     }
     file->scope = SCOPE_THREAD;

@@ -32,10 +32,11 @@ bool handover_find(struct handover *handover, char *const *environment, pid_t pi
     if (!value)
         return false;
     handover->sealed = after_prefix(value, SEALED) != NULL;
-
+    if (handover->sealed)
+        return true;
     uint64_t owner, *figures[] = {FIGURES};
-    if (handover->sealed || !scan_unsigned(&value, 16, &owner) || owner != (uint64_t)pid)
-        return handover->sealed;
+    if (!scan_unsigned(&value, 16, &owner) || owner != (uint64_t)pid)
+        return false;
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         if (!scan_char(&value, ',') || !scan_unsigned(&value, 16, figures[i])) {
             *handover = (struct handover){0};

@@ -24,8 +24,9 @@ static const char *put_variable(struct text *pattern, const char *at, struct tex
 {
     char storage[128];
     struct text name = TEXT_OVER(storage);
-    bool opened = *++at == '{';
-    while (opened && *++at && *at != '}')
+    at++;
+    bool opened = scan_char(&at, '{');
+    for (; opened && *at && *at != '}'; at++)
         text_put_char(&name, *at);
     if (!opened || *at != '}' || name.length == 0 || name.overflowed) {
         text_put(error, "%q needs a variable's name in braces, as in %q{USER}");
@@ -65,11 +66,13 @@ static bool expand(struct text *pattern, const char *setting, const char *run, s
             text_put_char(pattern, mark_of(*at));
         } else if (*at == 'j') {
             put_as_name(pattern, run);
-        } else if (*at != 'q') {
+        } else if (*at == 'q') {
+            at = put_variable(pattern, at, error);
+            if (!at)
+                return false;
+        } else {
             text_format(error, "unknown '%%%.*s' in the path; there are %s", 1, at,
                         "%p, %h, %r, %j, %e, %q{VAR} and %%");
-            return false;
-        } else if (!(at = put_variable(pattern, at, error))) {
             return false;
         }
     }

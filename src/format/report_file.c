@@ -72,9 +72,11 @@ static int settle_header(struct report_file *file, int fd, size_t size, const st
     if (size > 0 && starts_with(fd, header) && line_ends_at(fd, size))
         return 0;
     lock_briefly(fd);
-    int result = size_of(fd) == 0          ? write_header(file, fd, header)
-                 : starts_with(fd, header) ? end_cut_row(fd)
-                                           : -EEXIST;
+    int result = -EEXIST;
+    if (size_of(fd) == 0)
+        result = write_header(file, fd, header);
+    else if (starts_with(fd, header))
+        result = end_cut_row(fd);
     sys_call(SYS_flock, fd, LOCK_UN);
     return result;
 }
@@ -101,8 +103,9 @@ static int open_one(struct report_file *file, char *path, const struct text *hea
     /* Each process reads the header, and a new access time is a write to the disk's journal. */
     sys_call(SYS_fcntl, file->fd.number, F_SETFL, FLAGS | O_NOATIME);
     growing_start(&file->growing, path, (uint64_t)status.st_size);
-    if (how & REPORT_IS_ONE_OF_MANY && status.st_size == 0 &&
-        (result = growing_check_room(&file->growing, file->fd.number, header->length)) < 0)
+    if (how & REPORT_IS_ONE_OF_MANY && status.st_size == 0)
+        result = growing_check_room(&file->growing, file->fd.number, header->length);
+    if (result < 0)
         safe_remove(path); /* even an empty file takes an inode */
     else
         result = settle_header(file, file->fd.number, (size_t)status.st_size, header);
@@ -127,7 +130,8 @@ int report_file_open(struct report_file *file, struct text *path, const struct t
     for (int number = 1; is_taken(result, path->data) && number < MOST_NAMES; number++) {
         text_cut(path, stem);
         text_format(path, ".%d.csv", number);
-        file->moved_for = file->moved_for ? file->moved_for : -result;
+        if (!file->moved_for)
+            file->moved_for = -result;
         result = path->overflowed ? -ENAMETOOLONG : open_one(file, path->data, header, how);
     }
     return result;
@@ -152,7 +156,9 @@ int report_file_append(struct report_file *file, const struct text *rows)
 {
     int fd = file->fd.number;
     int result = growing_check_room(&file->growing, fd, rows->length);
-    if (result < 0 || (result = file_write_all(fd, rows->data, rows->length)) < 0)
+    if (result == 0)
+        result = file_write_all(fd, rows->data, rows->length);
+    if (result < 0)
         return result;
     long end = sys_call(SYS_lseek, fd, 0, SEEK_CUR);
     /* It was emptied just now, and these rows took the header's place. */

@@ -45,7 +45,8 @@ static bool parse_stack_option(struct sample_spec *spec, struct span *text, stru
         return false;
     }
     spec->stack_size = (uint32_t)(size + 7) & ~7U;
-    text->length = (size_t)(option - text->start) - (option > text->start);
+    text->length =
+        option > text->start ? (size_t)(option - text->start) - 1 : 0; /* less the comma */
     return true;
 }
 

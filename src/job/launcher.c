@@ -307,6 +307,16 @@ static bool put_flux(struct text *id, const struct variables *set)
     return true;
 }
 
+/* The length of a path without its last two names. */
+static size_t grandparent_length(const char *path)
+{
+    size_t length = strlen(path);
+    for (int slashes = 0; length > 0 && slashes < 2; length--)
+        if (path[length - 1] == '/')
+            slashes++;
+    return length;
+}
+
 /* By default torchrun's id is "none" and its port is fixed. But on one node all workers have their
  * error files in one fresh folder, as FOLDER/LOCAL_RANK/error.json. */
 static bool put_torch(struct text *id, const struct variables *set)
@@ -316,12 +326,11 @@ static bool put_torch(struct text *id, const struct variables *set)
     bool has_folder = file && is_same(local_size, set->of[WORLD_SIZE]);
     if (!has_folder && (in_slurm_step(set) || set->of[FLUX_TASK_RANK] || !port))
         return false;
-    put_named(id, "torch", name && strcmp(name, "none") != 0 ? name : port ? port : "local");
-    size_t length = has_folder ? strlen(file) : 0;
-    for (int slashes = 0; length > 0 && slashes < 2;)
-        slashes += file[--length] == '/';
+    if (!name || strcmp(name, "none") == 0)
+        name = port ? port : "local";
+    put_named(id, "torch", name);
     if (has_folder)
-        put_digest(id, file, length, NULL);
+        put_digest(id, file, grandparent_length(file), NULL);
     else
         put_digest(id, port, SIZE_MAX, set->of[SLURM_JOB_ID]);
     return true;

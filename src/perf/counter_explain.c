@@ -133,11 +133,13 @@ void counters_explain(const struct event *event, enum event_fault fault, const c
         explain_access(event, needs_kernel ? 1 : 2, sysfs, out);
         break;
     case FAULT_KERNEL_ONLY:
-        text_put(out, "it happens only in the kernel, ");
-        text_put(out,
-                 excludes_kernel ? "which its modifier leaves out. Drop the modifier" : "and ");
-        if (!excludes_kernel)
+        if (excludes_kernel) {
+            text_put(out, "it happens only in the kernel, which its modifier leaves out. "
+                          "Drop the modifier");
+        } else {
+            text_put(out, "it happens only in the kernel, and ");
             explain_access(event, 1, sysfs, out);
+        }
         break;
     case FAULT_NO_DESCRIPTORS:
         text_put(out, "no descriptor was left for it. Raise the limit: ulimit -n $(ulimit -Hn)");

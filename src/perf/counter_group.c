@@ -40,7 +40,8 @@ bool event_uses_slots(const struct event *event)
 /* Puts the member at `from` first. If it is one past the end, the list grows. */
 static void put_first(struct group_members *members, int from, struct group_member leader)
 {
-    members->count += from == members->count;
+    if (from == members->count)
+        members->count++;
     for (; from > 0; from--)
         members->list[from] = members->list[from - 1];
     members->list[0] = leader;

@@ -152,11 +152,13 @@ bool counters_open_noting(struct counters *counters, const struct event_set *set
     for (int i = 0; i < set->count; i++) {
         const struct event *event = &set->events[i];
         bool is_blind = counters->user_only && event->kernel_only && !event->has_mode;
-        counters->faults[i] =
-            (uint8_t)(is_blind && !event->fault && !event->from_twin ? FAULT_KERNEL_ONLY
-                                                                     : event->fault);
-        if (target.left_out & EVENT_BIT(i) && !event->fault && !event->from_twin)
+        bool needs_counter = !event->fault && !event->from_twin;
+        if (needs_counter && target.left_out & EVENT_BIT(i))
             counters->faults[i] = FAULT_DENIED;
+        else if (needs_counter && is_blind)
+            counters->faults[i] = FAULT_KERNEL_ONLY;
+        else
+            counters->faults[i] = (uint8_t)event->fault;
     }
     for (uint64_t left = events_to_open(set); left;) {
         uint64_t members = events_grouped_with(set, left, __builtin_ctzll(left));

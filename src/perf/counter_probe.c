@@ -216,7 +216,8 @@ static void merge_top_down(struct grouping grouping)
         int index = take_event_bit(&left);
         if (!event_uses_slots(&grouping.set->events[index]))
             continue;
-        first = first < 0 ? index : first;
+        if (first < 0)
+            first = index;
         merge(grouping, first, index);
     }
 }
@@ -236,7 +237,8 @@ static uint64_t events_named_in(struct grouping grouping, const char *formula,
         for (uint64_t left = grouping.loose; left;) {
             int index = take_event_bit(&left);
             const char *own = modifiers_after(name, grouping.set->events[index].name);
-            found |= own && span_is(span_of(own), modifiers) ? EVENT_BIT(index) : 0;
+            if (own && span_is(span_of(own), modifiers))
+                found |= EVENT_BIT(index);
         }
     return found;
 }
@@ -353,7 +355,8 @@ static void pin_what_fits(struct event_set *set, uint64_t events)
     while (events) {
         uint64_t members = events_grouped_with(set, events, __builtin_ctzll(events));
         events &= ~members;
-        pinned |= can_run(set, pinned | members, TRY_PINNED) ? members : 0;
+        if (can_run(set, pinned | members, TRY_PINNED))
+            pinned |= members;
     }
     while (pinned) {
         struct event *event = &set->events[take_event_bit(&pinned)];

@@ -33,7 +33,8 @@ static void fail(struct counters *counters, uint64_t events, enum event_fault fa
 {
     while (events) {
         uint8_t *own = &counters->faults[take_event_bit(&events)];
-        *own = *own ? *own : (uint8_t)fault;
+        if (!*own)
+            *own = (uint8_t)fault;
     }
 }
 

@@ -41,7 +41,8 @@ int energy_add_counter(struct energy_meter *meter, struct energy_account *accoun
     struct energy_counter *counter = &meter->counters[meter->counter_count];
     *counter = (struct energy_counter){.account = account};
     int result = kept_fd_adopt(&counter->fd, fd, KEPT_FILE);
-    meter->counter_count += result == 0;
+    if (result == 0)
+        meter->counter_count++;
     return -result;
 }
 

@@ -78,7 +78,8 @@ static bool lists_a_socket_twice(struct survey *survey, const struct pmu *pmu)
     pmu_read(pmu, mask, sizeof mask, "cpumask");
     for (unsigned first, last; range_next(&cursor, &first, &last) && last < CPUS_MAX;)
         for (unsigned cpu = first; cpu <= last; cpu++)
-            listed += place_of(survey, cpu) != NULL;
+            if (place_of(survey, cpu))
+                listed++;
     bool twice = listed > survey->place_count;
     survey->place_count = 0;
     return twice;
@@ -127,7 +128,8 @@ static void open_group(struct survey *survey, struct place *place, unsigned cpu)
         struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
         counter->account = energy_account_of(meter, place->socket, domain);
         counter->event_id = event_id_of(counter);
-        leader = leader ? leader : counter;
+        if (!leader)
+            leader = counter;
         leader->group_size++;
         survey->opened |= 1U << domain;
     }
@@ -178,7 +180,8 @@ int energy_pmu_open(struct energy_meter *meter)
         return ENOENT;
     struct survey survey = {.meter = meter, .type = pmu.type, .error = ENOENT};
     for (enum energy_domain domain = 0; domain < ENERGY_DOMAIN_COUNT; domain++)
-        survey.listed |= (unsigned)describe_domain(&survey, &pmu, domain) << domain;
+        if (describe_domain(&survey, &pmu, domain))
+            survey.listed |= 1U << domain;
     survey.by_die = !meter->is_amd && lists_a_socket_twice(&survey, &pmu);
 
     unsigned cpu_limit = survey.listed ? count_cpus(meter->sysfs) : 0;

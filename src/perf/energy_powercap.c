@@ -64,7 +64,9 @@ static int read_value(int fd, uint64_t *value)
     char digits[32] = {0};
     const char *cursor = digits;
     long length = sys_call(SYS_pread64, fd, digits, sizeof digits - 1, 0);
-    return length < 0 ? (int)-length : scan_unsigned(&cursor, 10, value) ? 0 : EIO;
+    if (length < 0)
+        return (int)-length;
+    return scan_unsigned(&cursor, 10, value) ? 0 : EIO;
 }
 
 /* The file stays open, because the host may give up the right to read it. */
@@ -80,7 +82,9 @@ static int open_zone(struct energy_meter *meter, const char *zone, struct energy
     int error = read_value(fd, &value);
     if (error)
         sys_close(fd);
-    if (error || (error = energy_add_counter(meter, account, fd)))
+    else
+        error = energy_add_counter(meter, account, fd);
+    if (error)
         return error;
     struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
     counter->last = value;

@@ -57,9 +57,8 @@ static struct perf_event_attr candidate(int index)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_HARDWARE, .config = (unsigned)index};
     if (!HAS_RISCV_QUIRKS) {
-        attr.config = index == 0   ? PERF_COUNT_HW_CPU_CYCLES
-                      : index == 1 ? PERF_COUNT_HW_REF_CPU_CYCLES
-                                   : PERF_COUNT_HW_INSTRUCTIONS;
+        static const uint8_t first[] = {PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES};
+        attr.config = index < (int)COUNT_OF(first) ? first[index] : PERF_COUNT_HW_INSTRUCTIONS;
     } else if (index >= PERF_COUNT_HW_MAX) {
         unsigned cache = (unsigned)index - PERF_COUNT_HW_MAX;
         attr.type = PERF_TYPE_HW_CACHE;
@@ -77,7 +76,8 @@ static int open_candidates(int *fds, const struct pmu *hybrid_core, bool as_grou
         /* Arm's driver leaves a disabled leader out of its sum, unless it is to start at exec. */
         attr.disabled = attr.enable_on_exec = as_group && count == 0;
         fds[count] = open_somehow(attr, hybrid_core, as_group && count ? fds[0] : -1);
-        count += fds[count] >= 0;
+        if (fds[count] >= 0)
+            count++;
     }
     return count;
 }
@@ -94,8 +94,8 @@ struct capacity measure_capacity(const struct pmu *hybrid_core)
         struct group_reading reading;
         if (read(fds[i], &reading, sizeof reading) > 0 && reading.running_ns > 0) {
             capacity.running++;
-            capacity.counting +=
-                reading.values[0] > 0 || HAS_RISCV_QUIRKS; /* a miss may not come */
+            if (reading.values[0] > 0 || HAS_RISCV_QUIRKS) /* there, a miss may not come */
+                capacity.counting++;
         }
     }
     while (count > 0)
@@ -142,7 +142,9 @@ int measure_sampling(uint32_t type, uint64_t config, const struct pmu *hybrid_co
         .type = type, .config = config, .sample_period = 200000, .sample_type = PERF_SAMPLE_IP};
     struct perf_event_mmap_page page = {0};
     int error = watch_page(open_somehow(attr, hybrid_core, -1), 1, 12 * NS_PER_MS, &page);
-    return error ? error : page.data_head ? 0 : ENODATA;
+    if (error)
+        return error;
+    return page.data_head ? 0 : ENODATA;
 }
 
 void describe_x86_pmu(struct text *out __attribute__((unused)))

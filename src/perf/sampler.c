@@ -244,20 +244,31 @@ static int share_ring(const struct sample_source *source, const struct kept_fd *
                          sample_source_fd(source));
 }
 
+/* Maps the first part's ring, and opens all else that writes to it. */
+static int fill_source(struct sample_source *source, const struct sampler *sampler,
+                       struct sample_target target)
+{
+    int result = ring_map(&source->ring, source->fds->number, target.ring_size);
+    if (result == -EPERM)
+        return -ENOBUFS;
+    for (int part = 1; part < event_counting_parts(sampler->event) && result == 0; part++) {
+        result = open_part(&source->fds[part], sampler, part, target);
+        if (result == 0)
+            result = share_ring(source, &source->fds[part]);
+    }
+    if (result < 0 || !has_core_types(sampler))
+        return result;
+    result = open_sideband(source, sampler, target.tid);
+    return result < 0 ? result : share_ring(source, &source->sideband);
+}
+
 int sample_source_open(struct sample_source *source, const struct sampler *sampler,
                        struct sample_target target)
 {
     *source = (struct sample_source){0};
     int result = open_part(source->fds, sampler, 0, target);
-    if (result == 0 &&
-        (result = ring_map(&source->ring, source->fds->number, target.ring_size)) == -EPERM)
-        result = -ENOBUFS;
-    for (int part = 1; part < event_counting_parts(sampler->event) && result == 0; part++)
-        if ((result = open_part(&source->fds[part], sampler, part, target)) == 0)
-            result = share_ring(source, &source->fds[part]);
-    if (result == 0 && has_core_types(sampler) &&
-        (result = open_sideband(source, sampler, target.tid)) == 0)
-        result = share_ring(source, &source->sideband);
+    if (result == 0)
+        result = fill_source(source, sampler, target);
     if (result < 0)
         sample_source_close(source);
     else if (!target.paused)
@@ -287,7 +298,10 @@ int sample_source_open_family(struct sample_source *source, const struct sampler
     bool is_dummy = attr.type == dummy.type && attr.config == dummy.config;
     struct kept_fd *kept = is_dummy && has_core_types(sampler) ? &source->sideband : source->fds;
     int result = kept_fd_adopt(kept, (int)fd, KEPT_PERF_EVENT);
-    if (result == 0 && target.ring_owner && (result = share_ring(target.ring_owner, kept)) < 0)
+    if (result < 0 || !target.ring_owner)
+        return result;
+    result = share_ring(target.ring_owner, kept);
+    if (result < 0)
         sample_source_close(source);
     return result;
 }
@@ -302,10 +316,16 @@ void sample_source_set_paused(const struct sample_source *source, bool paused)
 
 const char *sampling_refusal_text(int error)
 {
-    return error == ENOBUFS  ? "no more memory may be locked. Raise 'ulimit -l'"
-           : error == EBUSY  ? "no counter is free for the pinned event. Drop its modifier D"
-           : error == EMFILE ? "no descriptor is left. Raise 'ulimit -n'"
-                             : error_text(error);
+    switch (error) {
+    case ENOBUFS:
+        return "no more memory may be locked. Raise 'ulimit -l'";
+    case EBUSY:
+        return "no counter is free for the pinned event. Drop its modifier D";
+    case EMFILE:
+        return "no descriptor is left. Raise 'ulimit -n'";
+    default:
+        return error_text(error);
+    }
 }
 
 /* Each core type's part is enabled all the time, and runs only on its own cores. */

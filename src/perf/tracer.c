@@ -16,10 +16,10 @@ static uint64_t read_number(const struct pmu *pmu, const char *path, unsigned ba
 {
     char digits[32];
     const char *at = digits;
-    uint64_t value;
-    return pmu_read(pmu, digits, sizeof digits, "%s", path) > 0 && scan_unsigned(&at, base, &value)
-               ? value
-               : 0;
+    uint64_t value = 0;
+    if (pmu_read(pmu, digits, sizeof digits, "%s", path) > 0)
+        scan_unsigned(&at, base, &value);
+    return value;
 }
 
 static uint64_t bits_of(const struct pmu *pmu, const char *term)
@@ -37,10 +37,11 @@ static void set_period(const struct pmu *pmu, struct perf_event_attr *attr, cons
                        const char *capability)
 {
     uint64_t valid = read_number(pmu, capability, 16), up_to_usual = valid % (2U << USUAL_PERIOD);
-    if (valid)
-        pmu_set_term(
-            pmu, attr, span_of(term),
-            (uint64_t)(up_to_usual ? 63 - __builtin_clzll(up_to_usual) : __builtin_ctzll(valid)));
+    if (!valid)
+        return;
+    /* The highest up to the usual one, or else the lowest. */
+    int period = up_to_usual ? 63 - __builtin_clzll(up_to_usual) : __builtin_ctzll(valid);
+    pmu_set_term(pmu, attr, span_of(term), (uint64_t)period);
 }
 
 static void set_usual_options(const struct pmu *pmu, struct perf_event_attr *attr)
@@ -102,10 +103,12 @@ enum tracer_verdict tracer_prepare(struct tracer *tracer, const struct trace_spe
 static int map_buffers(struct trace_source *source, size_t size)
 {
     int result = ring_map(&source->ring, source->fd.number, SIDEBAND_PAGES * ring_page_size());
-    while (result == 0 &&
-           (result = aux_map(&source->aux, &source->ring, source->fd.number, size)) == -EPERM &&
-           aux_size_is_valid(size /= 2))
-        result = 0;
+    if (result == 0) {
+        do {
+            result = aux_map(&source->aux, &source->ring, source->fd.number, size);
+            size /= 2;
+        } while (result == -EPERM && aux_size_is_valid(size));
+    }
     return result == -EPERM ? -ENOBUFS : result;
 }
 

@@ -47,8 +47,10 @@ uint64_t user_clock_ns(void)
 {
     static clock_function *found;
     clock_function *clock = __atomic_load_n(&found, __ATOMIC_RELAXED);
-    if (!clock)
-        __atomic_store_n(&found, clock = find_clock(), __ATOMIC_RELAXED);
+    if (!clock) {
+        clock = find_clock();
+        __atomic_store_n(&found, clock, __ATOMIC_RELAXED);
+    }
     struct timespec now = {0};
     clock(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec - clock_jumps_ns;

@@ -14,8 +14,8 @@
 void energy_claim_init(struct energy_claim *claim, const char *run, const char *output)
 {
     bool has_id = strcmp(run, "local") != 0;
-    uint64_t key = text_digest(0, has_id ? run : output ? output : "");
-    claim->keys[0] = claim->keys[1] = key;
+    const char *name = has_id ? run : output;
+    claim->keys[0] = claim->keys[1] = text_digest(0, name ? name : "");
     if (has_id || (output && output[0] == '/'))
         return;
     /* A relative path is one run's within a folder, and within a job whose processes roam. */
@@ -42,7 +42,10 @@ int energy_claim_try(struct energy_claim *claim)
             return adopted;
     }
     int result = lock_byte(claim->fd.number, claim->keys[0]);
-    if (result == 0 && (result = lock_byte(claim->fd.number, claim->keys[1])) < 0)
+    if (result < 0)
+        return result;
+    result = lock_byte(claim->fd.number, claim->keys[1]);
+    if (result < 0)
         sys_call(SYS_fcntl, claim->fd.number, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
     return result;
 }

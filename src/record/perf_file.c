@@ -146,8 +146,11 @@ static void store(struct perf_file *file, const void *data, size_t size)
     if (size == 0 || !is_usable(file))
         return;
     int result = growing_check_room(&file->growing, file->fd.number, size);
-    if (result == 0 && (result = file_write_all(file->fd.number, data, size)) < 0)
-        sys_call(SYS_ftruncate, file->fd.number, file->growing.size);
+    if (result == 0) {
+        result = file_write_all(file->fd.number, data, size);
+        if (result < 0)
+            sys_call(SYS_ftruncate, file->fd.number, file->growing.size);
+    }
     if (result == 0)
         file->growing.size += size;
     else

@@ -26,8 +26,9 @@ static bool read_build_id(struct mapping_record *record, int root, const char *p
         return vdso && build_id_find(&record->build_id, vdso, ELF_START_SIZE);
     if (!record->file.inode || after_prefix(path, "/dev/"))
         return false;
-    int fd = (int)sys_call(SYS_openat, root, path + (root != AT_FDCWD),
-                           O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    const char *below_root = root == AT_FDCWD ? path : path + 1;
+    int fd =
+        (int)sys_call(SYS_openat, root, below_root, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return false;
     long size = sys_call(SYS_pread64, fd, scan->elf_start, sizeof scan->elf_start, 0);
@@ -35,9 +36,14 @@ static bool read_build_id(struct mapping_record *record, int root, const char *p
     return size > 0 && build_id_find(&record->build_id, scan->elf_start, (size_t)size);
 }
 
+/* A number, and the one character that follows it. */
 static bool scan_field(const char **at, unsigned base, uint64_t *value)
 {
-    return scan_unsigned(at, base, value) && (!**at || *(*at)++);
+    if (!scan_unsigned(at, base, value))
+        return false;
+    if (**at)
+        ++*at;
+    return true;
 }
 
 /* start-end rwxp offset major:minor inode path. Returns the path. */

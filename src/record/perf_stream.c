@@ -37,22 +37,30 @@ static const char *feature_string(const struct perf_event_header *record, size_t
     return string;
 }
 
+static void take_string(const char *word, const char *prefix, const char **string)
+{
+    const char *value = after_prefix(word, prefix);
+    if (value)
+        *string = value;
+}
+
+static void take_number(const char *word, const char *prefix, uint64_t *number)
+{
+    const char *value = after_prefix(word, prefix);
+    if (value)
+        parse_unsigned(value, number);
+}
+
 static void read_command_line(struct stream *stream, const struct perf_event_header *record)
 {
     size_t offset = 2 * WORD + sizeof(uint32_t);
-    for (const char *word, *value; (word = feature_string(record, &offset));) {
-        if ((value = after_prefix(word, "run=")))
-            stream->run = value;
-        else if ((value = after_prefix(word, "program=")))
-            stream->program = value;
-        else if ((value = after_prefix(word, "boot=")))
-            stream->boot = value;
-        else if ((value = after_prefix(word, "start=")))
-            parse_unsigned(value, &stream->started_ns);
-        else if ((value = after_prefix(word, "born=")))
-            parse_unsigned(value, &stream->born_ns);
-        else if ((value = after_prefix(word, "uid=")))
-            parse_unsigned(value, &stream->uid);
+    for (const char *word; (word = feature_string(record, &offset));) {
+        take_string(word, "run=", &stream->run);
+        take_string(word, "program=", &stream->program);
+        take_string(word, "boot=", &stream->boot);
+        take_number(word, "start=", &stream->started_ns);
+        take_number(word, "born=", &stream->born_ns);
+        take_number(word, "uid=", &stream->uid);
     }
 }
 
@@ -60,17 +68,19 @@ static void read_preamble_record(struct stream *stream, const struct perf_event_
 {
     uint64_t kind = record->size >= 2 * WORD ? *(const uint64_t *)(record + 1) : 0;
     size_t offset = 2 * WORD;
-    const char *string;
-    if (record->type == RECORD_HEADER_ATTR && record->size >= WORD + STORED_ATTR_SIZE)
+    if (record->type == RECORD_HEADER_ATTR && record->size >= WORD + STORED_ATTR_SIZE) {
         memcpy(&stream->attr, record + 1, MIN_OF(sizeof stream->attr, STORED_ATTR_SIZE));
-    else if (record->type == RECORD_EVENT_UPDATE && kind == EVENT_UPDATE_NAME &&
-             (string = record_string(record, 3 * WORD)))
-        stream->event = string;
-    else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_CMDLINE)
+    } else if (record->type == RECORD_EVENT_UPDATE && kind == EVENT_UPDATE_NAME) {
+        const char *event = record_string(record, 3 * WORD);
+        if (event)
+            stream->event = event;
+    } else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_CMDLINE) {
         read_command_line(stream, record);
-    else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_ARCH &&
-             (string = feature_string(record, &offset)))
-        stream->architecture = string;
+    } else if (record->type == RECORD_HEADER_FEATURE && kind == FEATURE_ARCH) {
+        const char *architecture = feature_string(record, &offset);
+        if (architecture)
+            stream->architecture = architecture;
+    }
 }
 
 bool stream_start(struct stream *stream, const char *data, size_t size)
@@ -80,8 +90,8 @@ bool stream_start(struct stream *stream, const char *data, size_t size)
     if (size < FILE_HEADER_SIZE || memcmp(data, PERF_FILE_MAGIC, WORD) != 0 ||
         ((const uint64_t *)data)[1] != FILE_HEADER_SIZE)
         return false;
-    for (const struct perf_event_header *record = NULL;
-         (record = stream_next(stream, record)) && record->type >= RECORD_HEADER_ATTR;)
+    for (const struct perf_event_header *record = stream_next(stream, NULL);
+         record && record->type >= RECORD_HEADER_ATTR; record = stream_next(stream, record))
         read_preamble_record(stream, record);
     const uint64_t always = PERF_SAMPLE_IP | SIDEBAND_SAMPLE_TYPE | PERF_SAMPLE_CALLCHAIN;
     const uint64_t stack = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -170,8 +170,10 @@ static void rebalance(struct sampling *sampling, size_t busy, size_t idle, uint6
         while (budget->used + lacking > budget->limit && resizes > 0 &&
                shrink_one(sampling, due, now_ns))
             resizes--;
-        if (budget->used + lacking <= budget->limit && resizes-- > 0)
+        if (budget->used + lacking <= budget->limit && resizes > 0) {
+            resizes--;
             resize(sampling, thread, due, now_ns);
+        }
     }
 }
 
@@ -211,16 +213,16 @@ uint64_t sampling_tick(struct sampling *sampling, uint64_t now_ns)
     interval = MIN_OF(interval, LONGEST_TICK_NS);
     size_t rings = 0, busy = 0, most_eighths = 0;
     FOR_EACH_WITH_RING(thread, sampling) {
-        size_t size = thread->source.ring.size,
-               eighths = 8 * drain(sampling, thread, now_ns) / size;
+        size_t size = thread->source.ring.size;
+        size_t eighths = 8 * drain(sampling, thread, now_ns) / size;
         uint64_t own_interval = budget_drain_interval_ns(budget, size);
         most_eighths = MAX_OF(most_eighths, eighths);
         interval = MIN_OF(interval, own_interval);
         rings++;
-        bool is_busy = now_ns < thread->busy_until_ns;
-        busy += is_busy;
-        if (is_busy && sampler_may_miss_time(&sampling->sampler) &&
-            now_ns >= thread->next_account_ns)
+        if (now_ns >= thread->busy_until_ns)
+            continue;
+        busy++;
+        if (sampler_may_miss_time(&sampling->sampler) && now_ns >= thread->next_account_ns)
             write_account(sampling, thread, now_ns);
     }
     rebalance(sampling, busy, rings - busy, now_ns);

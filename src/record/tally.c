@@ -9,9 +9,9 @@ unsigned twin_part(enum event_twin twin)
 {
     if (twin >= TWIN_READ_BYTES)
         return USAGE_IO;
-    return twin == TWIN_SWITCHES        ? USAGE_SWITCHES
-           : twin == TWIN_RUNQUEUE_WAIT ? USAGE_RUNQUEUE
-                                        : USAGE_FAULTS;
+    if (twin == TWIN_RUNQUEUE_WAIT)
+        return USAGE_RUNQUEUE;
+    return twin == TWIN_SWITCHES ? USAGE_SWITCHES : USAGE_FAULTS;
 }
 
 unsigned events_usage_parts(const struct event_set *set)

@@ -7,8 +7,9 @@ enum { SUFFIX_MAX = 32 };
 /* A dot may start a name, and parts a Fortran module from its submodule. */
 size_t code_name_stem(const char *symbol)
 {
-    const char *procedure = after_label(symbol, FORTRAN_MODULE_MARK);
-    const char *end = procedure ? procedure : symbol + (*symbol != '\0');
+    const char *end = after_label(symbol, FORTRAN_MODULE_MARK);
+    if (!end)
+        end = *symbol ? symbol + 1 : symbol;
     while (*end && *end != '.')
         end++;
     return (size_t)(end - symbol);

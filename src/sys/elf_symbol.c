@@ -56,10 +56,11 @@ void elf_function_name(char *name, size_t size, const char *path, uint64_t addre
     if (fd < 0)
         return;
     Elf64_Shdr symbols, strings;
-    uint32_t place = find_tables(fd, &symbols, &strings, scratch)
-                         ? find_function(fd, &symbols, address, scratch)
-                         : 0;
-    if (place && !memchr(name, '\0', read_items(fd, name, 1, size, strings.sh_offset + place)))
+    uint32_t place = 0;
+    if (find_tables(fd, &symbols, &strings, scratch))
+        place = find_function(fd, &symbols, address, scratch);
+    size_t length = place ? read_items(fd, name, 1, size, strings.sh_offset + place) : 0;
+    if (!memchr(name, '\0', length))
         *name = '\0';
     sys_close(fd);
 }

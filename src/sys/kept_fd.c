@@ -209,12 +209,16 @@ int kept_fd_adopt_as(struct kept_fd *kept, int fd, uint64_t identity)
         sys_close(fd);
         return -EBADF;
     }
-    if (band.whole.start && (fd = move_into_band(fd)) < 0)
-        return fd;
-    *kept = (struct kept_fd){.number = fd, .identity = identity};
-    if (band.whole.start)
-        record(fd, identity);
-    if (band.whole.start && !band.lifts_put_off)
+    if (!band.whole.start) {
+        *kept = (struct kept_fd){.number = fd, .identity = identity};
+        return 0;
+    }
+    int moved = move_into_band(fd);
+    if (moved < 0)
+        return moved;
+    *kept = (struct kept_fd){.number = moved, .identity = identity};
+    record(moved, identity);
+    if (!band.lifts_put_off)
         kept_band_lift(kept, 1, sizeof *kept);
     return 0;
 }
@@ -252,20 +256,20 @@ static struct kept_fd next_kept(unsigned first, unsigned last)
 
 int kept_band_find(unsigned first, unsigned last)
 {
-    for (struct kept_fd kept; (kept = next_kept(first, last)).identity;
-         first = (unsigned)kept.number + 1)
-        if (kept_fd_intact(&kept))
-            return kept.number;
-    return -1;
+    struct kept_fd kept = next_kept(first, last);
+    while (kept.identity && !kept_fd_intact(&kept))
+        kept = next_kept((unsigned)kept.number + 1, last);
+    return kept.identity ? kept.number : -1;
 }
 
 void kept_band_drop_events(void)
 {
-    unsigned first = 0;
-    for (struct kept_fd kept; (kept = next_kept(first, UINT32_MAX)).identity;) {
-        first = (unsigned)kept.number + 1;
+    struct kept_fd kept = next_kept(0, UINT32_MAX);
+    while (kept.identity) {
+        unsigned after = (unsigned)kept.number + 1;
         if (kind_of(&kept) != KEPT_FILE)
             kept_fd_close(&kept);
+        kept = next_kept(after, UINT32_MAX);
     }
     band.grown = band.lifts_put_off = false;
 }

@@ -53,20 +53,22 @@ static bool may_be_planted(int folder, const struct stat *status)
            (is_hard && (anyone_may_add || !is_trusted(place.st_uid, false)));
 }
 
-/* Puts the link's target before the rest of the path. */
+enum { EXPANDED = INT_MIN };
+
+/* Puts the link's target before the rest of the path. Returns EXPANDED or -errno. */
 static int expand(struct walk *walk, int link, bool is_last)
 {
     if (!is_last)
         *--walk->rest = '/';
     long room = walk->rest - walk->storage;
     long length = sys_call(SYS_readlinkat, link, "", walk->storage, room);
-    if (length < 0 || length == room)
-        return length < 0 ? (int)length : -ENAMETOOLONG;
+    if (length < 0)
+        return (int)length;
+    if (length == room)
+        return -ENAMETOOLONG;
     walk->rest = memmove(walk->rest - length, walk->storage, (size_t)length);
-    return ++walk->links > MOST_LINKS ? -ELOOP : 0;
+    return ++walk->links > MOST_LINKS ? -ELOOP : EXPANDED;
 }
-
-enum { EXPANDED = INT_MIN };
 
 /* A descriptor, -errno or EXPANDED. */
 static int open_name(struct walk *walk, const char *name, int flags, mode_t mode, bool is_last)
@@ -84,8 +86,8 @@ static int open_name(struct walk *walk, const char *name, int flags, mode_t mode
         fd = open_in(walk->folder, name, flags, mode); /* /proc's lead to what has no path */
     else if (may_be_planted(walk->folder, &status))
         fd = -EPLANTED;
-    else if (!(flags & O_NOFOLLOW) && (fd = expand(walk, link, is_last)) == 0)
-        fd = EXPANDED;
+    else if (!(flags & O_NOFOLLOW))
+        fd = expand(walk, link, is_last);
     if (link >= 0)
         sys_close(link);
     return fd;
@@ -119,8 +121,10 @@ static int start(struct walk *walk, const char *path, bool makes_folders)
     size_t size = strlen(path) + 1;
     walk->folder = AT_FDCWD;
     walk->links = 0;
-    if (size == 1 || size > sizeof walk->storage)
-        return size == 1 ? -ENOENT : -ENAMETOOLONG;
+    if (!*path)
+        return -ENOENT;
+    if (size > sizeof walk->storage)
+        return -ENAMETOOLONG;
     walk->rest = memcpy(walk->storage + sizeof walk->storage - size, path, size);
     return enter_folders(walk, makes_folders);
 }
@@ -142,11 +146,13 @@ int safe_open_and_stat(const char *path, int flags, mode_t mode, struct stat *st
 {
     struct walk walk;
     int fd = start(&walk, path, flags & MAKE_FOLDERS);
-    for (bool goes_on = fd == 0; goes_on;) {
+    while (fd == 0) { /* once more for each link that the last name turns out to be */
         const char *name = *walk.rest ? walk.rest : ".";
         walk.rest += strlen(walk.rest);
         fd = open_name(&walk, name, flags & ~(MAKE_FOLDERS | O_TRUNC), mode, true);
-        goes_on = fd == EXPANDED && (fd = enter_folders(&walk, false)) == 0;
+        if (fd != EXPANDED)
+            break;
+        fd = enter_folders(&walk, false);
     }
     if (fd >= 0)
         fd = check_and_truncate(walk.folder, fd, flags, status);

@@ -51,9 +51,9 @@ static uint8_t holding_after(const struct sock_filter *step, uint8_t holds)
         return holds;
     if (step->code != (BPF_LD | BPF_W | BPF_ABS))
         return HOLDS_OTHER;
-    return step->k == offsetof(struct seccomp_data, nr)     ? HOLDS_CALL
-           : step->k == offsetof(struct seccomp_data, arch) ? HOLDS_ARCH
-                                                            : HOLDS_OTHER;
+    if (step->k == offsetof(struct seccomp_data, nr))
+        return HOLDS_CALL;
+    return step->k == offsetof(struct seccomp_data, arch) ? HOLDS_ARCH : HOLDS_OTHER;
 }
 
 static void follow_branch(uint8_t *ring, size_t at, const struct sock_filter *step, uint8_t holds,

@@ -110,7 +110,8 @@ static long read_line(const struct task *task, enum usage_file file, char *line,
 static bool field_at(const char *line, int position, uint64_t *value)
 {
     for (; *line && position > 0; line++)
-        position -= *line == ' ';
+        if (*line == ' ')
+            position--;
     return scan_unsigned(&line, 10, value);
 }
 
@@ -232,7 +233,8 @@ static void add_own_io(struct usage *usage, pid_t tid)
 {
     static THREAD_LOCAL pid_t reader; /* after a fork, the kernel starts from 0 */
     static THREAD_LOCAL uint64_t own_bytes;
-    own_bytes = reader == tid ? own_bytes : 0;
+    if (reader != tid)
+        own_bytes = 0;
     reader = tid;
     long length = add_io(usage, &(struct task){.tid = tid});
     usage->read_bytes = growth(own_bytes, usage->read_bytes);
@@ -349,8 +351,9 @@ struct memory memory_from_proc(pid_t pid, pid_t tid, const struct usage_files *f
 uint64_t memory_peak_with_forebears(void)
 {
     struct rusage rusage;
-    return sys_call(SYS_getrusage, RUSAGE_THREAD, &rusage) == 0 ? (uint64_t)rusage.ru_maxrss * 1024
-                                                                : 0;
+    if (sys_call(SYS_getrusage, RUSAGE_THREAD, &rusage) < 0)
+        return 0;
+    return (uint64_t)rusage.ru_maxrss * 1024;
 }
 
 /* It stands in brackets, just before the fields. */

@@ -153,10 +153,10 @@ static outlined *stand_in_for(outlined *function)
     for (unsigned tries = 0; tries < STAND_INS; tries++) {
         unsigned index = (unsigned)((uintptr_t)function / 16 + tries) % STAND_INS;
         outlined *found = __atomic_load_n(&task_functions[index], __ATOMIC_RELAXED);
-        if (found == function ||
-            (!found && (__atomic_compare_exchange_n(&task_functions[index], &found, function, false,
-                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
-                        found == function)))
+        if (!found && __atomic_compare_exchange_n(&task_functions[index], &found, function, false,
+                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            found = function;
+        if (found == function)
             return stand_in_at(index);
     }
     return function;

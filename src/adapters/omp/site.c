@@ -34,7 +34,10 @@ EXPORT int dlclose(void *handle)
 static bool name_from_source(char *out, size_t size, const char *source)
 {
     const char *function = source && *source ? strchr(source + 1, ';') : NULL;
-    const char *line = function ? strchr(++function, ';') : NULL;
+    if (!function)
+        return false;
+    function++;
+    const char *line = strchr(function, ';');
     long number = line ? strtol(line + 1, NULL, 10) : 0;
     if (number > 0)
         snprintf(out, size, "%.*s:%ld", (int)MIN_OF(line - function, 160), function, number);
@@ -148,9 +151,9 @@ static struct doing change(struct doing next, bool resumes)
 {
     struct doing before = doing;
     doing = next;
-    const char *name = !next.site   ? NULL
-                       : next.waits ? next.site->facts.wait
-                                    : next.site->facts.work;
+    const char *name = NULL;
+    if (next.site)
+        name = next.waits ? next.site->facts.wait : next.site->facts.work;
     if (!resumes || next.site != before.site || next.waits != before.waits)
         pcshim_phase(PCSHIM_TRACK_OMP, name, resumes);
     return before;

@@ -41,7 +41,8 @@ static uint64_t tick(uint64_t now_ns)
     FOR_EACH_THREAD(thread)
         if (thread->tally->span_start_ns < boundary_ns)
             thread_take_span(thread);
-    return due_ns = boundary_ns + shim.settings.interval_ns;
+    due_ns = boundary_ns + shim.settings.interval_ns;
+    return due_ns;
 }
 
 COLLECTOR(intervals) = {.start = start,

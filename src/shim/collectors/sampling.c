@@ -180,7 +180,8 @@ static bool choose_event(const struct sample_spec *spec, struct text *why)
         text_put(why, "cannot sample: " PERF_FORBIDDEN_CAUSE);
         return false;
     }
-    if (!(state = arena_alloc(&shim.arena, sizeof *state))) {
+    state = arena_alloc(&shim.arena, sizeof *state);
+    if (!state) {
         text_put(why, "cannot sample: out of memory");
         return false;
     }

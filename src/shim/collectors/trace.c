@@ -180,9 +180,10 @@ static bool start(void)
         attr_describe(&tracer.attr, &why);
         log_debug("tracing " TRACE_PMU ": %s", why.data);
     }
-    if ((state = arena_alloc(&shim.arena, sizeof *state)))
+    state = arena_alloc(&shim.arena, sizeof *state);
+    if (state)
         state->tracer = tracer;
-    return state;
+    return state != NULL;
 }
 
 COLLECTOR(trace) = {.start = start,

@@ -79,15 +79,16 @@ static void thread_start(struct thread *thread)
     int fd = (int)sys_call(SYS_memfd_create, "pcshim", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return;
-    struct share *share = *thread_state(thread, &shares) = map_share(fd);
+    struct share *share = map_share(fd);
+    *thread_state(thread, &shares) = share;
     const struct counters *counters = thread->counters;
     size_t size = sizeof *counters + (size_t)counters->open_count * sizeof *counters->open;
-    if (share)
+    if (share) {
         share_release(share, account_of(thread));
-    if (share &&
-        !link_send(NOTICE_THREAD, &thread->identity, &(struct timespan){.notes = thread->notes},
-                   (struct enclosure){counters, size, counters, fd}))
-        unmap_share(thread);
+        if (!link_send(NOTICE_THREAD, &thread->identity, &(struct timespan){.notes = thread->notes},
+                       (struct enclosure){counters, size, counters, fd}))
+            unmap_share(thread);
+    }
     sys_close(fd);
 }
 

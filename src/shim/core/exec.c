@@ -40,7 +40,9 @@ static int run_with_handover(const struct exec_call *call, char *const *environm
     size_t list_size = (count + 2) * sizeof(char *), size = list_size + HANDOVER_SIZE;
     bool fits = count <= MOST_ON_STACK && !(may_map && signal_stacks_exist());
     char *on_stack[fits ? size / sizeof(char *) : 1];
-    char **extended = fits ? on_stack : may_map ? sys_map_pages(size) : NULL;
+    char **extended = on_stack;
+    if (!fits)
+        extended = may_map ? sys_map_pages(size) : NULL;
     if (!extended)
         return call->run(call, environment);
     extended[0] = (char *)extended + list_size;

@@ -124,7 +124,8 @@ static bool enclose_descriptors(struct msghdr *message, struct enclosure enclosu
     size_t count = 1 + (size_t)enclosure.counters->open_count;
     if (count > NOTICE_DESCRIPTORS_MAX)
         return false;
-    struct cmsghdr *header = message->msg_control = watcher.draft->control;
+    struct cmsghdr *header = (void *)watcher.draft->control;
+    message->msg_control = header;
     message->msg_controllen = CMSG_SPACE(count * sizeof(int));
     *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(count * sizeof(int)),
                                .cmsg_level = SOL_SOCKET,

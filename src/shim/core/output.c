@@ -29,14 +29,18 @@ static uint64_t stale_after_ns;
 LARGE_STATIC char main_queue[QUEUE_SIZE];
 LARGE_STATIC char spare_storage[PATH_SIZE + HEADER_MAX];
 
-/* Room for a path and then a header. The main queue serves while it is empty: one page fewer. */
-static struct text scratch_after(const struct text *earlier, size_t capacity)
+/* Scratch space for a path and a header. The main queue serves while it is empty, which touches one
+ * page fewer. */
+static struct text scratch(size_t capacity)
+{
+    return text_over(outputs->queue.length ? spare_storage : main_queue, capacity);
+}
+
+/* For a header, after a path in the scratch space. */
+static struct text scratch_after(const struct text *path)
 {
     enum { ROOM_TO_GROW = sizeof ".99.csv" };
-    if (earlier)
-        return text_over(earlier->data + MIN_OF(earlier->length + ROOM_TO_GROW, PATH_SIZE),
-                         capacity);
-    return text_over(outputs->queue.length ? spare_storage : main_queue, capacity);
+    return text_over(path->data + MIN_OF(path->length + ROOM_TO_GROW, PATH_SIZE), HEADER_MAX);
 }
 
 static struct output *output_of(enum scope scope)
@@ -46,7 +50,7 @@ static struct output *output_of(enum scope scope)
 
 static struct text header_of(const struct output *output, const struct text *path)
 {
-    struct text header = scratch_after(path, HEADER_MAX);
+    struct text header = path ? scratch_after(path) : scratch(HEADER_MAX);
     row_write_header(&header, (enum scope)(output - outputs), &shim.layout);
     return header;
 }
@@ -60,10 +64,12 @@ static bool is_expected(int error)
 static void complain_once(struct output *output, const char *path, int error)
 {
     bool same_cause = output != outputs && outputs->complained;
-    output->complained =
-        output->complained || is_expected(error) || same_cause ||
-        log_warn("cannot write %s: %s. The program goes on, but its rows are lost", path,
-                 error == -EAGAIN ? "its reader has stalled" : error_text(-error));
+    if (is_expected(error) || same_cause)
+        output->complained = true;
+    if (!output->complained)
+        output->complained =
+            log_warn("cannot write %s: %s. The program goes on, but its rows are lost", path,
+                     error == -EAGAIN ? "its reader has stalled" : error_text(-error));
     output->untold_error = output->complained ? 0 : error;
 }
 
@@ -101,7 +107,7 @@ static void put_stem(struct text *path)
 
 static void open_own_file(struct output *output, bool make_folders)
 {
-    struct text path = scratch_after(NULL, PATH_SIZE);
+    struct text path = scratch(PATH_SIZE);
     if (output == outputs) {
         path_fill(&path, pattern, &shim.process);
     } else {
@@ -133,17 +139,18 @@ void output_open(enum scope scope)
         return;
     output->wanted = true;
     char *storage = output == outputs ? main_queue : arena_alloc(&shim.arena, QUEUE_SIZE);
-    if (storage)
-        output->queue = text_over(storage, QUEUE_SIZE);
-    if (!storage)
+    if (!storage) {
         complain_once(output, "the report", -ENOMEM);
-    else if (pattern && !shares_main_stream(output))
+        return;
+    }
+    output->queue = text_over(storage, QUEUE_SIZE);
+    if (pattern && !shares_main_stream(output))
         open_own_file(output, output == outputs);
 }
 
 static const char *make_pattern(const char *setting, struct text *error)
 {
-    struct text text = scratch_after(NULL, PATH_SIZE);
+    struct text text = scratch(PATH_SIZE);
     return path_make_pattern(&text, setting, &shim.process, error)
                ? arena_copy_string(&shim.arena, text.data)
                : NULL;
@@ -155,17 +162,22 @@ void output_start(void)
     struct text error = TEXT_OVER(storage);
     const char *setting = shim.settings.output ? shim.settings.output : DEFAULT_OUTPUT;
     to_stderr = strcmp(setting, OUTPUT_TO_STDERR) == 0;
-    if (to_stderr) {
+    if (to_stderr)
         keep_stderr(outputs);
-    } else if (!(pattern = make_pattern(setting, &error))) {
-        pattern = make_pattern(DEFAULT_OUTPUT, &(struct text){.data = (char[2]){0}, .capacity = 2});
+    else
+        pattern = make_pattern(setting, &error);
+    if (!to_stderr && !pattern) {
+        char ignored[2];
+        struct text second_error = TEXT_OVER(ignored);
+        pattern = make_pattern(DEFAULT_OUTPUT, &second_error);
         log_warn("PCSHIM_OUTPUT: %s. %s", error.data,
                  pattern ? "The report goes to pcshim.PID.csv" : "There will be no report");
     }
     output_open(SCOPE_THREAD);
     if (outputs->file.is_stream || !outputs->path) {
         const char *stem = make_pattern("pcshim", &error);
-        fallback_stem = stem ? stem : fallback_stem;
+        if (stem)
+            fallback_stem = stem;
     }
 }
 
@@ -221,7 +233,7 @@ static int usable_descriptor(struct output *output)
         return log_stderr_unchanged() ? STDERR_FILENO : -EBADF;
     if (!output->path)
         return -ENOENT;
-    struct text path = scratch_after(NULL, PATH_SIZE);
+    struct text path = scratch(PATH_SIZE);
     text_put(&path, output->path);
     int result = open_path(output, &path, false); /* a folder that the host removed stays so */
     if (result == 0)

@@ -49,10 +49,13 @@ static void on_normal_exit(int status, void *unused)
 static bool read_settings(const char *values[SETTING_COUNT])
 {
     settings_collect(values);
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (values[setting] && setting != SETTING_PLAN &&
-            !(values[setting] = arena_copy_string(&shim.arena, values[setting])))
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (!values[setting] || setting == SETTING_PLAN)
+            continue;
+        values[setting] = arena_copy_string(&shim.arena, values[setting]);
+        if (!values[setting])
             return false;
+    }
     char storage[160];
     struct text error = TEXT_OVER(storage);
     enum setting bad = settings_parse(&shim.settings, values, &error);
@@ -147,7 +150,8 @@ static struct usage start_clock_and_identity(struct usage before, uint64_t longe
 
 static bool watch_for_forks(void)
 {
-    if (!(fork_flag = sys_map_pages(1)))
+    fork_flag = sys_map_pages(1);
+    if (!fork_flag)
         return false;
     sys_call(SYS_madvise, fork_flag, 1, MADV_WIPEONFORK); /* Linux 4.14 */
     *fork_flag = true;

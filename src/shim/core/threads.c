@@ -237,6 +237,23 @@ struct thread *threads_open_main(enum main_start how, const struct usage *before
     return thread;
 }
 
+/* For the calling thread. NULL if memory has run out. */
+static struct thread *count_late_thread(pid_t tid)
+{
+    struct thread *thread = allocate(1);
+    if (!thread)
+        return NULL;
+    struct usage before;
+    usage_of_self(&before, USAGE_USUAL | events_usage_parts(&shim.events));
+    thread->created_ns = shim_now_ns();
+    thread->notes = NOTE_LATE_START;
+    thread->end = END_RETURN;
+    set_text(thread->identity.entry, ENTRY_SIZE, "(unknown)");
+    read_own_name(thread);
+    start_counting(thread, tid, &before);
+    return thread;
+}
+
 struct thread *thread_adopt_current(void)
 {
     if (!shim_enter() || current_has_ended)
@@ -250,16 +267,8 @@ struct thread *thread_adopt_current(void)
     FOR_EACH_THREAD(thread)
         if (thread->identity.tid == tid)
             adopted = thread;
-    if (!adopted && (adopted = allocate(1))) {
-        struct usage before;
-        usage_of_self(&before, USAGE_USUAL | events_usage_parts(&shim.events));
-        adopted->created_ns = shim_now_ns();
-        adopted->notes = NOTE_LATE_START;
-        adopted->end = END_RETURN;
-        set_text(adopted->identity.entry, ENTRY_SIZE, "(unknown)");
-        read_own_name(adopted);
-        start_counting(adopted, tid, &before);
-    }
+    if (!adopted)
+        adopted = count_late_thread(tid);
     shim_unlock();
     if (adopted)
         threads_bind_current(adopted);

@@ -70,10 +70,11 @@ static void tick_until_stopped(void *unused)
     uint64_t look_around_ns = shim_now_ns() + LOOK_AROUND_PERIOD_NS;
     while (shim_lock()) {
         uint64_t now = shim_now_ns();
-        if (now >= look_around_ns && ticker.state == RUNNING && is_left_alone())
-            ticker.state = FAILED; /* exit handlers may run here next, and must not join it */
-        if (now >= look_around_ns)
+        if (now >= look_around_ns) {
+            if (ticker.state == RUNNING && is_left_alone())
+                ticker.state = FAILED; /* exit handlers may run here next, and must not join it */
             look_around_ns = now + LOOK_AROUND_PERIOD_NS;
+        }
         bool stopping = ticker.state == STOPPING || ticker.state == FAILED;
         uint32_t wakeups = __atomic_load_n(&ticker.wakeups, __ATOMIC_RELAXED);
         uint64_t next = stopping ? 0 : tick_all(now);
@@ -127,6 +128,13 @@ static bool is_needed(void)
     return false;
 }
 
+static const char *start_error_text(int error)
+{
+    if (error == EAGAIN)
+        return "too many threads";
+    return error == EINVAL ? "the program has unshared its PID namespace" : error_text(error);
+}
+
 void ticker_start(void)
 {
     if (!is_needed() || __atomic_load_n(&ticker.state, __ATOMIC_RELAXED) != STOPPED ||
@@ -141,9 +149,7 @@ void ticker_start(void)
     change_state(STARTING, error ? FAILED : RUNNING);
     if (error)
         log_warn("cannot start a thread, so nothing is recorded between rows: %s",
-                 error == EAGAIN   ? "too many threads"
-                 : error == EINVAL ? "the program has unshared its PID namespace"
-                                   : error_text(error));
+                 start_error_text(error));
 }
 
 void ticker_wake(void)

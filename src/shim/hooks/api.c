@@ -7,9 +7,14 @@
 #include "shim/collectors/regions/regions.h"
 #include "shim/core/shim.h"
 
-EXPORT int pcshim_active(void)
+static bool is_active(void)
 {
     return shim_enter() || shim_phase() == PHASE_STARTING;
+}
+
+EXPORT int pcshim_active(void)
+{
+    return is_active();
 }
 
 EXPORT int pcshim_region_begin(const char *name)
@@ -83,7 +88,7 @@ EXPORT size_t confstr(int name, char *buffer, size_t size)
             __atomic_store_n(&next, dlsym(RTLD_NEXT, "confstr"), __ATOMIC_RELAXED);
         return next(name, buffer, size);
     }
-    const struct pcshim_api_ *api = shim_enter() || shim_phase() == PHASE_STARTING ? table() : NULL;
+    const struct pcshim_api_ *api = is_active() ? table() : NULL;
     if (buffer && size >= sizeof api)
         memcpy(buffer, &api, sizeof api);
     return sizeof api;

@@ -103,7 +103,8 @@ NOINLINE int begin_generally(const char *name)
     struct region *parent = regions->top->path;
     struct region *region = name ? cached_child(regions, parent, name) : NULL;
     if (!region) {
-        if ((result = tree_check_name(name)) < 0)
+        result = tree_check_name(name);
+        if (result < 0)
             return refuse(regions, NOTE_REGION_LIMIT, result);
         struct open_region *open = find_open(regions, name);
         if (open) {
@@ -111,7 +112,8 @@ NOINLINE int begin_generally(const char *name)
             open->region->calls++;
             return regions_leave(regions, 0);
         }
-        if (!(region = find_child(regions, parent, name)))
+        region = find_child(regions, parent, name);
+        if (!region)
             return refuse(regions, NOTE_REGION_LIMIT, -ENOSPC);
     }
     push(regions, region);
@@ -259,9 +261,13 @@ NOINLINE int phase_generally(int track, const char *name, int resumes)
     if (!regions)
         return result;
     struct region *next = name ? cached_child(regions, regions->phase_root, name) : NULL;
-    if (name && !next && (result = tree_check_name(name)) == 0 &&
-        !(next = find_child(regions, regions->phase_root, name)))
-        result = -ENOSPC;
+    if (name && !next) {
+        result = tree_check_name(name);
+        if (result == 0) {
+            next = find_child(regions, regions->phase_root, name);
+            result = next ? 0 : -ENOSPC;
+        }
+    }
     if (next && is_on_another_track(regions, next, track)) {
         next = NULL;
         result = -EEXIST;

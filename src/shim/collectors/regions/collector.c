@@ -51,8 +51,10 @@ static struct thread_regions *allocate(const struct counters *counters)
     uint64_t twins = 0;
     size_t slots = SLOT_FIRST_GROUP + 1;
     for (int i = 0; i < shim.events.count; i++) {
-        twins |= shim.events.events[i].from_twin ? EVENT_BIT(i) : 0;
-        slots += shim.events.events[i].from_twin;
+        if (shim.events.events[i].from_twin) {
+            twins |= EVENT_BIT(i);
+            slots++;
+        }
     }
     for (int i = 0; i < counters->open_count; i++)
         slots += counters->open[i].group_size ? 3 : 1;
@@ -90,11 +92,14 @@ static struct thread_regions *create(struct thread *thread)
         destroy(regions);
         return NULL;
     }
-    regions->pauses_seen = regions_pauses - is_paused_or_pausing();
+    regions->pauses_seen = regions_pauses;
+    if (is_paused_or_pausing())
+        regions->pauses_seen--; /* the two must differ during a pause */
     regions->paused_since_zero = regions_pauses || shim.settings.paused;
     collectors_on |= 1U << collector_index(&collector_of_regions);
     *thread_state(thread, &collector_of_regions) = regions;
-    return own_regions = regions;
+    own_regions = regions;
+    return regions;
 }
 
 void regions_note_open(struct thread_regions *regions, uint32_t notes)

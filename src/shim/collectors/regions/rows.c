@@ -65,7 +65,9 @@ static void write_row(const struct thread_regions *regions, struct region *regio
 
 void regions_write_rows(struct thread_regions *regions)
 {
-    if (!scratch && !(scratch = arena_alloc(&shim.arena, sizeof *scratch)))
+    if (!scratch)
+        scratch = arena_alloc(&shim.arena, sizeof *scratch);
+    if (!scratch)
         return;
     regions_take_for_flush(regions);
     for (int i = 0; i < shim.events.count; i++)
