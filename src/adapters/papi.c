@@ -18,7 +18,7 @@ enum {
         return original ? original(__VA_ARGS__) : PAPI_ENOTRUN; \
     }
 
-/* A script, or the program itself, may have set it out of pcrun's sight. */
+/* A script, or the program itself, may have set PAPI_EVENTS out of pcrun's sight. */
 static void hint_at_events(void)
 {
     static bool is_done;

@@ -30,12 +30,13 @@ enum core_kind {
     NEOVERSE_V2 = 1 << 20,
     NEOVERSE_V3 = 1 << 21,
 
-    /* In place of an Intel design. Such a kernel does not tell core types apart, and may put an
-     * event on a counter that cannot count it. Only the architectural events are safe. */
+    /* Replaces an Intel design under a kernel that does not know the model. Such a kernel does not
+     * tell core types apart, and may put an event on a counter that cannot count it. Only the
+     * architectural events are safe. */
     NEWER_THAN_KERNEL = 1 << 22,
-    /* Beside one. Some or all of these cores have no L3, and their last level is the L2. */
+    /* Added to a design: some or all of these cores have no L3, so their last level is the L2. */
     WITHOUT_L3 = 1 << 23,
-    /* Beside a P-core since Skylake: its widest vectors. */
+    /* Added to a P-core since Skylake: its widest vectors. */
     INTEL_AVX2 = 1 << 24,
     INTEL_AVX512 = 1 << 25,
 
@@ -61,7 +62,7 @@ struct cpu_id cpu_id_here(const char *sysfs);
 /* Of the cores that the PMU with this name counts on: "cpu", or one of a hybrid's. */
 enum core_kind core_kind_here(const char *sysfs, const char *pmu);
 
-/* Of a hybrid CPU: that of its P-cores. */
+/* For a hybrid CPU, it gives the kind of the P-cores. */
 enum core_kind core_kind_of_x86(uint64_t family, uint64_t model);
 
 /* Whether the kernel drives an Intel PMU without knowing its model. */

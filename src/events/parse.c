@@ -136,7 +136,7 @@ static const struct built_in_metric *metric_here(struct parser *parser, struct s
     return first ? metric_for_core(first, resolver_core_kind(&parser->resolver, 0)) : NULL;
 }
 
-/* Of a set or a formula. */
+/* Adds the events of a named set or of a formula. */
 static void add_members(struct parser *parser, const char *members, const struct modifiers *shared)
 {
     for (struct span member; metric_next_name(&members, &member);) {
@@ -270,7 +270,7 @@ static void add_item(struct parser *parser)
         add_event(parser, text, &shared, false);
 }
 
-/* The hope that counters_open_first tests: all hardware events fit the PMU at once. */
+/* Assumes that all hardware events fit the PMU at once. counters_open_first checks that. */
 static bool may_share_group(const struct event *a, const struct event *b)
 {
     if (!a->part_count || !b->part_count || a->hardware != b->hardware)

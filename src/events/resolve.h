@@ -43,8 +43,7 @@ enum outcome resolve_as_missing(struct event *event, enum event_cause cause);
 struct perf_event_attr *event_add_part(struct event_set *set, struct event *event, int core,
                                        struct perf_event_attr attr);
 
-/* Resolves the text in hand, or rejects it. A name that has one spelling is appended to spelling.
- */
+/* Resolves the text in hand, or rejects it. If the name has a standard spelling, appends that. */
 enum outcome resolve_text(struct resolver *resolver, struct text *spelling);
 
 /* A generic or portable name, or a raw code. spelling may be NULL. */

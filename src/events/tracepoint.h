@@ -6,7 +6,6 @@
 /* 0, or -EACCES or -ENOENT if tracefs is closed to this user or not mounted. */
 int tracefs_status(const char *sysfs);
 
-/* Calls visit with each "system:name" that matches a pattern with * and ?, until it returns false.
- */
+/* Calls visit with each "system:name" that matches the wildcards, until it returns false. */
 int tracepoints_visit(const char *sysfs, struct span system, struct span name, name_visitor *visit,
                       void *context);

@@ -151,7 +151,7 @@ extern const struct column_info column_table[COLUMN_COUNT];
 /* The fixed column with this name, or COLUMN_COUNT. */
 enum fixed_column fixed_column_named(const char *name, size_t length);
 
-/* Only the files of --waits have it, so elsewhere its name may be an event's. */
+/* Whether only the files of --waits have it. They have no events, so an event may take its name. */
 static inline bool column_is_of_waits(enum fixed_column column)
 {
     return column != COLUMN_COUNT && !(column_table[column].scopes & ~IN_SAMPLED);

@@ -26,7 +26,7 @@ static bool next_word(struct word *word)
     return true;
 }
 
-/* By its extension. That of "python3.11" or "lib-1.2" is none. */
+/* Goes by the extension. "python3.11" and "lib-1.2" do not count as having one. */
 static bool names_a_file(struct word word)
 {
     const char *extension = word.end;
@@ -37,7 +37,7 @@ static bool names_a_file(struct word word)
            starts_with_letter && word.end - extension <= LONGEST_EXTENSION;
 }
 
-/* Not inside a character. */
+/* Moves back to the start of a UTF-8 character. */
 static const char *boundary_before(const char *start, const char *at)
 {
     while (at > start && (*at & 0xc0) == 0x80)
@@ -51,7 +51,7 @@ static bool takes_a_side_file(struct word option)
     return after_prefix(option.start, "-M") && !after_prefix(option.start, "-MP");
 }
 
-/* Without as many of its folders as it takes. */
+/* Where to start showing a path so that it fits: leading folders are dropped. */
 static const char *path_within(struct word path, size_t most)
 {
     if ((size_t)(path.end - path.start) <= most)

@@ -1,4 +1,4 @@
-/* command.h: a command line in less room. Async-signal-safe. */
+/* command.h: shortens a command line. Async-signal-safe. */
 #pragma once
 
 #include "sys/text.h"

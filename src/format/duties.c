@@ -11,7 +11,7 @@ static const unsigned dependencies[] = {
     OF_REPORT,
 };
 
-/* With the version, since only its own shim speaks a watcher's language. */
+/* It covers the version, since a watcher understands only the shim of its own release. */
 static uint64_t digest_of(size_t duty, const char *const values[SETTING_COUNT])
 {
     uint64_t digest = text_digest(0, PCSHIM_VERSION);

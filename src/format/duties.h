@@ -14,9 +14,9 @@ enum duty {
     DUTY_ENERGY = 8,
 };
 
-/* The watcher's files have a common start, and then one of these or a pid. */
+/* The paths of the watcher's files are path_start, followed by one of these or by a pid. */
 #define WATCHER_SOCKET "socket"
-#define WATCHER_HAS_MARKS "marks" /* there whenever a pid's is */
+#define WATCHER_HAS_MARKS "marks" /* exists if any pid's file does */
 
 /* values are the settings as the program gets them. */
 void duties_write(struct text *out, unsigned duties, const char *const values[SETTING_COUNT],

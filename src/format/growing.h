@@ -1,5 +1,5 @@
 /* growing.h: a file that may grow for weeks, so that it gets rotated and could fill its disk.
- * Async-signal-safe. A path is changed for a moment, and restored. */
+ * Async-signal-safe. These calls write to path, and restore it before they return. */
 #pragma once
 
 #include "sys/kept_fd.h"
@@ -16,6 +16,5 @@ void growing_start(struct growing *growing, char *path, uint64_t size);
  * process has changed its root or its mounts does not count. */
 bool growing_was_rotated(struct growing *growing, const struct kept_fd *file, char *path);
 
-/* Returns 0, or -ERESERVED if this much more would take the last of the disk, which is the host's.
- */
+/* Returns 0, or -ERESERVED if this much more would eat into the space that is left for the host. */
 int growing_check_room(struct growing *growing, int fd, size_t more);

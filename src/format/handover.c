@@ -48,7 +48,7 @@ bool handover_find(struct handover *handover, char *const *environment, pid_t pi
 
 bool handover_take(struct handover *handover)
 {
-    /* No system call without need: it may say that the next one is deadly. */
+    /* If the entry says "sealed", even getpid may kill the process. */
     const char *value = env_get(VARIABLE);
     pid_t pid = value && !after_prefix(value, SEALED) ? sys_getpid() : 0;
     bool is_found = handover_find(handover, environ, pid);

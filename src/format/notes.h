@@ -1,4 +1,4 @@
-/* notes.h: the codes in a row's note column, which spaces part. */
+/* notes.h: the space-separated codes in a row's note column. */
 #pragma once
 
 #include "events/event.h"

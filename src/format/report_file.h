@@ -27,12 +27,10 @@ struct report_file {
 int report_file_open(struct report_file *file, struct text *path, const struct text *header,
                      unsigned how);
 
-/* For a file that was rotated and cannot be opened again: goes on with the descriptor that it has.
- */
+/* For a rotated file that cannot be opened again: goes on with the old descriptor. */
 int report_file_resume(struct report_file *file, const struct text *header);
 
-/* Whether the descriptor is still ours, and the file has not been rotated. If not, open it again.
- */
+/* Whether the descriptor is still ours and the file was not rotated. If not, open it again. */
 bool report_file_is_current(struct report_file *file, char *path);
 
 /* Adds whole rows to a file that is no stream. After -ESTALE, open it again and repeat this. */

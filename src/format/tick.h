@@ -3,8 +3,7 @@
 
 #include "sys/base.h"
 
-/* Where ticks take long, some are left out: after each comes a rest of this many times its length.
- */
+/* After a tick comes a rest of this many times its length, so slow ticks are thinned out. */
 enum { TICK_REST_PER_WORK = 2 };
 
 /* The number of the tick that a moment falls in. A row has that of its start. */

@@ -55,7 +55,7 @@ static const char names[VARIABLE_COUNT][21] = {
     (BIT_OF('F') | BIT_OF('L') | BIT_OF('M') | BIT_OF('O') | BIT_OF('P') | BIT_OF('R') | \
      BIT_OF('S') | BIT_OF('W'))
 
-/* From here up, Slurm numbers the steps that are none: a batch script, salloc's shell. */
+/* Slurm gives ids from here up to what is not a real step: a batch script, salloc's shell. */
 #define SLURM_SPECIAL_STEPS UINT64_C(0xfffffff0)
 
 /* Each variable's value, or NULL where it is unset or empty. */
@@ -183,8 +183,8 @@ static void put_job_with_task(struct text *id, const char *job, const char *task
         text_format(id, task_format, task);
 }
 
-/* Each task of an array is a job. Flux comes last, as it also
- * runs inside the others' jobs. To Flux each launch is a job, and the batch job encloses it. */
+/* Each task of an array is a job. Flux comes last, as it also runs inside the others' jobs. To Flux
+ * each launch is a job, and the batch job encloses it. */
 static void put_job(struct text *id, const struct variables *set)
 {
     if (set->of[PCSHIM_JOB])

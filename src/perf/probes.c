@@ -100,9 +100,8 @@ struct capacity measure_capacity(const struct pmu *hybrid_core)
     }
     while (count > 0)
         close(fds[--count]);
-    /* Others' events that these have displaced stay off for up to a tick, which would look like
-     * room.
-     */
+    /* Events that these have displaced stay off for up to a tick, and their counters would look
+     * free. */
     if (capacity.running)
         spin(LONGEST_TICK_NS + NS_PER_MS);
     return capacity;

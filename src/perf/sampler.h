@@ -72,8 +72,8 @@ struct sample_target {
     bool paused;
 };
 
-/* Returns 0 or -errno: -ENOBUFS if no more memory may be locked. Async-signal-safe, as all below.
- */
+/* Returns 0 or -errno: -ENOBUFS if no more memory may be locked. This and all that follows is
+ * async-signal-safe. */
 int sample_source_open(struct sample_source *source, const struct sampler *sampler,
                        struct sample_target target);
 

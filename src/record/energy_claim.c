@@ -18,7 +18,7 @@ void energy_claim_init(struct energy_claim *claim, const char *run, const char *
     claim->keys[0] = claim->keys[1] = text_digest(0, name ? name : "");
     if (has_id || (output && output[0] == '/'))
         return;
-    /* A relative path is one run's within a folder, and within a job whose processes roam. */
+    /* With a relative path, processes are of one run if they share a folder or a process group. */
     struct stat folder = {0};
     sys_call(SYS_newfstatat, AT_FDCWD, ".", &folder, 0);
     claim->keys[0] += (folder.st_ino ^ folder.st_dev << 32) * UINT64_C(0x9e3779b97f4a7c15);

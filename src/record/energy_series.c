@@ -98,7 +98,7 @@ static void start_reading(struct energy_series *series)
     schedule(series, now_ns);
 }
 
-/* One that fails to open the meter keeps its claim, so that the others do not repeat its words. */
+/* A process that cannot open the meter keeps its claim, so that the others do not warn too. */
 static bool try_to_read(struct energy_series *series)
 {
     series->claim_error = -energy_claim_try(&series->claim);

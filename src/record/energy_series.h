@@ -28,8 +28,8 @@ struct energy_series {
     uint64_t row_starts_ns[ENERGY_COUNTERS_MAX]; /* by account */
 };
 
-/* Opens the meter ahead of its turn, for one whose turn may come at a moment when it must not open
- * files. False if there is none. */
+/* Opens the meter early, since this process's turn to read may come when it must not open files.
+ * False if there is no meter. */
 bool energy_series_stand_by(struct energy_series *series);
 
 /* Does what is due: tries to become the reader, polls, adds a tick's rows. It may be called early.

@@ -7,13 +7,13 @@
 enum notice_kind {
     NOTICE_PROCESS, /* it has begun, or has paused or resumed */
     NOTICE_THREAD,  /* its struct counters follows; the descriptors are its share's and theirs */
-    NOTICE_SPAN,    /* a thread's last before a row; the cells follow */
+    NOTICE_SPAN,    /* a thread's last span before a row; the cells follow */
 };
 
 /* SCM_MAX_FD in the kernel. */
 enum { NOTICE_DESCRIPTORS_MAX = 253 };
 
-/* Each stands for itself, so one that is lost spoils no other. Ids are the sender's namespace's. */
+/* Each is complete, so losing one spoils no other. Ids are those of the sender's pid namespace. */
 struct notice {
     uint32_t kind;
     uint32_t is_paused;

@@ -20,8 +20,7 @@ static void spill(struct perf_writer *writer)
     perf_file_spill((struct perf_file *)writer);
 }
 
-/* After an exec the pid has a file already. Only the owner may read one: it holds stack contents.
- */
+/* After an exec the pid has a file already. A file holds stack contents, so it is private. */
 static int create_under_free_name(struct perf_file *file, pid_t pid, const char *ending)
 {
     struct text path = {file->path, strlen(file->path), sizeof file->path, false};
@@ -83,8 +82,7 @@ static bool is_usable(struct perf_file *file)
     return result == 0;
 }
 
-/* The new file must be empty, and no stranger's. If it cannot be had, the old one still serves.
- */
+/* The new file must be empty, and no stranger's. Failing that, the old one stays in use. */
 static bool take_up_new_file(struct perf_file *file)
 {
     if (!is_usable(file) || !growing_was_rotated(&file->growing, &file->fd, file->path))
@@ -119,8 +117,7 @@ bool perf_file_follow_rotation(struct perf_file *file)
     return true;
 }
 
-/* Through a writer of its own, since the file's holds records and may be in the middle of a scan.
- */
+/* Uses a second writer: the file's own holds records, and may be in the middle of a scan. */
 void perf_file_put_start(struct perf_file *file)
 {
     struct perf_file *apart = arena_alloc(file->arena, sizeof *apart);

@@ -13,9 +13,9 @@ struct perf_file {
     void (*complain)(const char *path, int error);
     struct kept_fd fd;
     struct growing growing;
-    /* If set, any spill follows a rotation, and first has this write what a file starts with. */
+    /* If set, each spill checks for a rotation, and calls this to write the new file's start. */
     void (*put_start)(struct perf_file *file);
-    void *owner; /* for that */
+    void *owner; /* for put_start */
     bool failed;
     char path[PATH_SIZE];
     struct mapping_scan mappings;

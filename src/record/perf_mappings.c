@@ -137,8 +137,7 @@ struct maps_visit {
     uint64_t code_inode;
 };
 
-/* perf's unwinder also needs the data on either side of a file's code: its header and its tables.
- */
+/* perf's unwinder also needs the data around a file's code: its header and its tables. */
 static bool visit_maps_line(const char *line, void *context)
 {
     struct maps_visit *visit = context;

@@ -27,7 +27,7 @@ bool mapping_is_anonymous(const struct mapping_record *record);
 /* Whether a PERF_RECORD_MMAP2 is of code or of a library. */
 bool mapping_is_needed(const struct mapping_record *record);
 
-/* Appends the ring's oldest record, which is one, if it is needed. */
+/* The ring's oldest record must be a PERF_RECORD_MMAP2. Appends it if it is needed. */
 void perf_put_mapping_from_ring(struct perf_writer *writer, struct mapping_scan *scan,
                                 const struct ring *ring, size_t size);
 

@@ -102,8 +102,7 @@ static char *put_u32(char *to, size_t value)
     return (char *)memcpy(to, &narrow, sizeof narrow) + sizeof narrow;
 }
 
-/* Each string follows its length. Only the command line has several, and starts with their count.
- */
+/* Each string follows its length. Only the command line has several, after their count. */
 static void put_feature(struct perf_writer *writer, uint64_t feature, const char *const *strings,
                         size_t count)
 {

@@ -101,8 +101,7 @@ void perf_put_round(struct perf_writer *writer);
 struct count;
 void perf_put_gain(struct perf_writer *writer, pid_t tid, const struct count *gain, uint64_t time);
 
-/* An attr as files hold it, whichever headers this was built with. to has STORED_ATTR_SIZE bytes.
- */
+/* Stores an attr in STORED_ATTR_SIZE bytes, whichever kernel headers this was built with. */
 void perf_store_attr(void *to, const struct perf_event_attr *attr);
 
 /* Times are Unix time. The last two are for a file that is written from outside its process. */

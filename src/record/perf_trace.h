@@ -29,6 +29,7 @@ struct trace_file_start perf_trace_start(const struct tracer *tracer, uint64_t f
 void perf_put_trace_facts(struct perf_writer *writer, const struct tracer *tracer,
                           const struct tsc_conversion *conversion);
 
-/* index is another for each buffer, from 0. ticks is tsc_now(), which completes the trace's own. */
+/* index numbers the buffers from 0. ticks is tsc_now(), from which a decoder takes the high bits
+ * that the trace's own time stamps lack. */
 void perf_put_trace_data(struct perf_writer *writer, const struct aux_contents *contents,
                          uint32_t index, pid_t tid, uint64_t ticks);

@@ -38,8 +38,7 @@ void sampling_remove(struct sampling *sampling, struct sampled *thread, uint64_t
 /* Takes all that the thread's ring holds, and what it has lost. */
 void sampling_drain_to_the_end(struct sampling *sampling, struct sampled *thread, uint64_t now_ns);
 
-/* For a thread whose perf events the program has stopped: writes how much of its time was missed.
- */
+/* For a thread whose perf events the program has stopped: writes how much time was missed. */
 void sampling_note_stop(struct sampling *sampling, struct sampled *thread, uint64_t now_ns);
 
 /* Drains every ring, and moves memory to the busy threads. Returns the time until the next tick. */

@@ -5,7 +5,7 @@
 /* The bits of a version. Those above count the changes. */
 enum { IS_FREE = 1, HAS_ENDED = 2, USES_SECOND_COPY = 4, ONE_CHANGE = 8 };
 
-/* A tally follows each of the two. */
+/* A share has two of these, each followed by a tally. */
 struct copy {
     uint64_t is_paused, paused_at_ns, excused_ns;
     uint8_t faults[EVENTS_MAX];

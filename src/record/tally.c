@@ -206,8 +206,7 @@ static void finish_cells(const struct event_set *set, const struct observation *
         span->cells[i] = (struct cell){0};
 }
 
-/* Moves a baseline by adding, so that a part that could not be read is reported later, not twice.
- */
+/* Adds to the baseline, so that a part that could not be read is reported later, and only once. */
 static void take_times(struct timespan *span, uint64_t start_ns, struct usage *baseline,
                        const struct observation *now)
 {

@@ -9,7 +9,7 @@ extern uint64_t clock_jumps_ns __attribute__((visibility("hidden")));
 
 uint64_t steady_ns(void);
 
-/* Around a call that may change the namespace, which only a process with one thread can. */
+/* Call these around anything that may change the namespace. Only a lone thread can change it. */
 uint64_t clock_before_jump(void);
 void clock_after_jump(uint64_t before);
 

@@ -4,7 +4,7 @@
 
 enum { SUFFIX_MAX = 32 };
 
-/* A dot may start a name, and parts a Fortran module from its submodule. */
+/* The suffix starts at a dot, but not at a leading one or one in a Fortran submodule's name. */
 size_t code_name_stem(const char *symbol)
 {
     const char *end = after_label(symbol, FORTRAN_MODULE_MARK);

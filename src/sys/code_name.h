@@ -1,4 +1,4 @@
-/* code_name.h: how a region is called after a place in the code, by the adapter and the tool. */
+/* code_name.h: how the adapter and the tool name a region after a place in the code. */
 #pragma once
 
 #include "sys/text.h"

@@ -6,6 +6,7 @@
 
 enum { ELF_SYMBOL_SCRATCH_SIZE = 24 * 1024 };
 
-/* Of the function that starts at this address of the file's own. Empty if there is none, if it does
- * not fit, or if the table is so long that the search would be felt. scratch is aligned. */
+/* Names the function that starts at address, as the file itself counts addresses. The name is empty
+ * if there is none, if it does not fit, or if the table is too long to search quickly. scratch has
+ * ELF_SYMBOL_SCRATCH_SIZE bytes, and is aligned. */
 void elf_function_name(char *name, size_t size, const char *path, uint64_t address, void *scratch);

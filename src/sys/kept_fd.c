@@ -238,8 +238,7 @@ void kept_fd_close(struct kept_fd *kept)
     *kept = (struct kept_fd){0};
 }
 
-/* The lowest number from first to last that was kept and not closed by us; else an identity of 0.
- */
+/* The lowest one from first to last that we have not closed. Its identity is 0 if there is none. */
 static struct kept_fd next_kept(unsigned first, unsigned last)
 {
     for (unsigned fd = first; fd < NUMBERS && fd <= last; fd++) {

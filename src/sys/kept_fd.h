@@ -38,7 +38,8 @@ int kept_fd_adopt_as(struct kept_fd *kept, int fd, uint64_t identity);
 
 /* A lift takes a helper process, so a thread's counters go up together: after the first call,
  * kept_fd_adopt leaves the lifting to the second. The descriptors lie stride bytes apart.
- * Where threads come and go, lifts would be paid for without end, so half of the band may fill. */
+ * is_churning says that threads come and go. Each would pay for a lift, so then descriptors may
+ * stay in the band's lower half. */
 void kept_band_put_off_lifts(bool is_churning);
 void kept_band_lift(struct kept_fd *first, size_t count, size_t stride);
 

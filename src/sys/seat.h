@@ -25,5 +25,5 @@ void seat_read(struct seat *seat, pid_t tid, uint64_t last_cpu);
 /* "0-3,8", as the kernel spells it; or nothing. */
 void seat_put_allowed(struct text *out, const struct seat *seat);
 
-/* How many CPUs such a list has. 0 if it is none. */
+/* How many CPUs such a list has. 0 if it is not a valid list. */
 uint64_t cpu_list_count(const char *list);

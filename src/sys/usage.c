@@ -106,7 +106,7 @@ static long read_line(const struct task *task, enum usage_file file, char *line,
     return length;
 }
 
-/* The number at a position in a line of fields that spaces part. */
+/* The number at a position in a line of space-separated fields. */
 static bool field_at(const char *line, int position, uint64_t *value)
 {
     for (; *line && position > 0; line++)
@@ -228,7 +228,7 @@ static long add_io(struct usage *usage, const struct task *task)
     return length;
 }
 
-/* Reading the figure adds to it, and a region does that at each call. */
+/* Reading the io file counts as I/O too, and regions read it at each call. So that is taken off. */
 static void add_own_io(struct usage *usage, pid_t tid)
 {
     static THREAD_LOCAL pid_t reader; /* after a fork, the kernel starts from 0 */
@@ -356,7 +356,7 @@ uint64_t memory_peak_with_forebears(void)
     return (uint64_t)rusage.ru_maxrss * 1024;
 }
 
-/* It stands in brackets, just before the fields. */
+/* The name stands in parentheses, just before the fields. */
 static void take_name(char name[THREAD_NAME_SIZE], const char *line, const char *fields)
 {
     const char *start = after_label(line, "(");

@@ -1,5 +1,4 @@
-/* usage.h: the kernel's own accounting of a thread, which needs no perf_event. Async-signal-safe.
- */
+/* usage.h: the kernel's own accounting of a thread, without perf_event. Async-signal-safe. */
 #pragma once
 
 #include <sys/types.h>
@@ -99,7 +98,7 @@ struct memory {
 struct memory memory_from_proc(pid_t pid, pid_t tid,
                                const struct usage_files *files); /* or zeros */
 
-/* This process's peak by getrusage, which may be that of what ran in it before its exec. */
+/* This process's peak by getrusage. It may belong to the program that ran here before an exec. */
 uint64_t memory_peak_with_forebears(void);
 
 struct thread_stat {

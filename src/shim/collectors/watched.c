@@ -52,7 +52,8 @@ static struct account account_of(const struct thread *thread)
     return (struct account){&shim.events, thread->tally, thread->counters};
 }
 
-/* A mere size would end in SIGBUS when memory is full, and a write would show in write-bytes. */
+/* The memory is reserved with fallocate. After ftruncate, a touch could end in SIGBUS when memory
+ * is full, and a write would show in write-bytes. */
 static struct share *map_share(int fd)
 {
     size_t size = share_size(&shim.events);
@@ -118,7 +119,7 @@ static void thread_row(struct thread *thread, enum row_end end)
         share_end(share_of(thread));
 }
 
-/* Its last interval is out, so its row must not wait for a crash to take it. */
+/* Its last interval has been sent, so the row is written at once, before a crash can lose it. */
 static void thread_end(struct thread *thread)
 {
     unmap_share(thread);

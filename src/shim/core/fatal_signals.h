@@ -9,8 +9,8 @@
 
 #include "sys/lock.h"
 
-/* While the handler starts. No other mask has this one gap, so /proc shows a thread that is there.
- */
+/* The mask while the handler starts. No other mask leaves just SIGFPE open, so /proc shows by it
+ * that a thread is entering the handler. */
 #define HANDLER_MASK (~SIGNAL_BIT(SIGFPE))
 
 /* At start-up and after fork. PID 1 gets no handlers: by default it ignores these signals. */

@@ -13,7 +13,7 @@
 #include "sys/syscall.h"
 
 enum {
-    /* Some 30 notices. Descriptors on their way count against the limit of all the user's. */
+    /* Some 30 notices. Queued descriptors count against a limit for all of the user's processes. */
     QUEUE_BYTES = 32 * 1024,
     PATIENCE_US = 250 * 1000,
 };
@@ -76,8 +76,9 @@ void link_start(const char *const values[SETTING_COUNT])
         shim.duties = 0;
 }
 
-/* The watcher leaves a file for each such process, and looks at its time. Mostly there is none, and
- * the kernel remembers that one name is missing, while each new pid's would cost a search. */
+/* The watcher leaves a file for each process that it counts, and notices when that is touched.
+ * Mostly there is none. One fixed name is tried first, since the kernel remembers that it is
+ * missing, while each new pid's name would cost a search. */
 bool link_take_over(void)
 {
     if (!(shim.duties & DUTY_ROWS))

@@ -22,7 +22,7 @@ void link_forked(void);
 struct enclosure {
     const void *bytes;
     size_t size;
-    const struct counters *counters; /* with these go their descriptors, and first one more */
+    const struct counters *counters; /* if set, first_fd and their descriptors are sent too */
     int first_fd;
 };
 

@@ -181,7 +181,8 @@ void output_start(void)
     }
 }
 
-/* Otherwise it was there once, and the host has since removed it or changed its root. */
+/* Whether each pid gets its own folder, which a forked child then has to make. Any other folder was
+ * there once: if it is missing, the host has removed it or changed its root. */
 static bool folder_is_own(void)
 {
     return memchr(pattern, MARK_PID, (size_t)(base_name(pattern) - pattern)) != NULL;

@@ -11,7 +11,7 @@
 #endif
 
 enum {
-    FRAME_IF_UNTOLD = 4800, /* kernels that do not tell have no larger one */
+    FRAME_IF_UNTOLD = 4800, /* the largest on kernels without AT_MINSIGSTKSZ */
     HANDLER_SIZE = 400,     /* what ours takes before it moves to a fresh stack */
 };
 

@@ -225,8 +225,7 @@ static enum phase start(char **argv)
     return PHASE_COUNTING;
 }
 
-/* Other libraries' constructors run before ours and may start threads, so any entry can be first.
- */
+/* Other libraries' constructors run before ours and may start threads, so any hook can be first. */
 static void start_once(char **argv)
 {
     enum phase expected = PHASE_UNSTARTED;

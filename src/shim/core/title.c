@@ -20,8 +20,8 @@ void title_start(char *const *argv)
     memcpy(original, arguments, size);
 }
 
-/* As for the kernel, a title that has overrun the arguments goes on to its NUL. The stack ends with
- * one. */
+/* As in /proc/PID/cmdline, a title that has overrun the arguments goes on to its NUL. The stack
+ * ends with a NUL, so the search stays within it. */
 void title_refresh(void)
 {
     *shim.process.title = '\0';

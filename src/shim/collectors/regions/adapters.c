@@ -66,8 +66,8 @@ static void name_missing(unsigned missing, const char *shim_path)
 
 void adapters_check(void)
 {
-    const char *papi_events =
-        shim.settings.plan ? NULL : env_get(PAPI_VARIABLE); /* or pcrun says */
+    /* With a plan, pcrun has started the program, and gives this warning itself. */
+    const char *papi_events = shim.settings.plan ? NULL : env_get(PAPI_VARIABLE);
     if (!shim.settings.regions && !papi_events)
         return;
     struct survey survey = {.shim_path = ""};

@@ -10,7 +10,7 @@ enum {
 /* A reading that took longer has lost its CPU on the way. */
 #define LONGEST_READING_NS (50 * NS_PER_US)
 
-/* In a run so short that this is much, starting the shim costs more. */
+/* A smaller cost gets no note: starting the shim costs more. */
 #define NOTICEABLE_NS (2 * NS_PER_MS)
 
 static uint64_t process_cost_ns; /* under the lock */
@@ -57,8 +57,9 @@ void cost_judge_entry(const struct thread_regions *regions, struct region *regio
                          reads_by_system_call(regions);
 }
 
-/* Of the quick ways, which have no time to time themselves. Only the caller's own registers can be
- * read, and the lock keeps a pause from stopping them. The clock stands for the bookkeeping. */
+/* Estimates what a quick begin or end costs, since those cannot afford to time themselves. Only the
+ * caller's own registers can be read, and the lock keeps a pause from stopping them. One reading of
+ * the clock stands in for the bookkeeping. */
 static uint64_t quick_mark_ns(void)
 {
     enum { TRIES = 3, MARKS = 8 };
@@ -92,7 +93,7 @@ static bool is_much_of_life(uint64_t cost_ns, uint64_t start_ns, uint64_t now_ns
     return 100 * cost_ns > COSTLY_PERCENT * growth(start_ns, now_ns);
 }
 
-/* The process's share keeps one brief thread from speaking for a long run. */
+/* The cost must matter to the whole process too, or one brief thread could flag a long run. */
 uint32_t cost_note(struct thread_regions *regions)
 {
     struct cost *cost = &regions->cost;
