@@ -103,9 +103,10 @@ static void add_event(struct parser *parser, const char *text, const struct modi
         parser->too_many = true;
         return;
     }
-    struct event *event = resolver->event = &set->events[set->count];
+    struct event *event = &set->events[set->count];
     char storage[EVENT_NAME_SIZE - REPEAT_SUFFIX_SIZE];
     struct text column = TEXT_OVER(storage);
+    resolver->event = event;
     resolver->text = text;
     bool is_taken = false;
     if (resolve_event(parser, shared, &column) == REJECTED) {
@@ -115,15 +116,18 @@ static void add_event(struct parser *parser, const char *text, const struct modi
         is_taken = is_reserved(parser, column.data);
     }
     /* A named set brings only what the list does not have, before or after it. */
-    int twin = index_of_column(set, column.data);
-    if (twin >= 0 && (is_brought || parser->brought >> twin & 1)) {
-        parser->brought &= ~((uint64_t)!is_brought << twin);
+    int namesake = index_of_column(set, column.data);
+    if (namesake >= 0 && (is_brought || parser->brought >> namesake & 1)) {
+        if (!is_brought)
+            parser->brought &= ~(UINT64_C(1) << namesake);
         *event = (struct event){0};
         return;
     }
-    name_column(set, event, column.data, is_taken || twin >= 0);
+    name_column(set, event, column.data, is_taken || namesake >= 0);
     event->typed_group = (uint8_t)MIN_OF(parser->item.group, UINT8_MAX);
-    parser->brought |= (uint64_t)is_brought << set->count++;
+    if (is_brought)
+        parser->brought |= UINT64_C(1) << set->count;
+    set->count++;
 }
 
 static const struct built_in_metric *metric_here(struct parser *parser, struct span name)
@@ -132,18 +136,16 @@ static const struct built_in_metric *metric_here(struct parser *parser, struct s
     return first ? metric_for_core(first, resolver_core_kind(&parser->resolver, 0)) : NULL;
 }
 
-/* Of a set or a formula. */
+/* Adds the events of a named set or of a formula. */
 static void add_members(struct parser *parser, const char *members, const struct modifiers *shared)
 {
     for (struct span member; metric_next_name(&members, &member);) {
         const struct built_in_metric *metric = metric_here(parser, member);
-        char storage[32];
-        struct text copy = TEXT_OVER(storage);
-        text_put_bytes(&copy, member.start, member.length);
+        char copy[32];
         if (metric)
             add_members(parser, metric->formula, shared);
         else if (!metric_name_is_time(member))
-            add_event(parser, copy.data, shared, true);
+            add_event(parser, SPAN_COPY(copy, member), shared, true);
     }
 }
 
@@ -259,18 +261,16 @@ static int check_list(struct parser *parser)
 
 static void add_item(struct parser *parser)
 {
-    char storage[EVENT_TEXT_MAX + 1];
-    struct text text = TEXT_OVER(storage);
+    char text[EVENT_TEXT_MAX + 1];
     struct modifiers shared;
-    text_put_bytes(&text, parser->item.text.start, parser->item.text.length);
+    SPAN_COPY(text, parser->item.text);
     take_group_modifiers(&parser->item, &shared);
     parser->resolver.position = (size_t)(parser->item.text.start - parser->list) + 1;
-    if (!add_named_set(parser, text.data, shared) &&
-        !add_tracepoint_pattern(parser, text.data, shared))
-        add_event(parser, text.data, &shared, false);
+    if (!add_named_set(parser, text, shared) && !add_tracepoint_pattern(parser, text, shared))
+        add_event(parser, text, &shared, false);
 }
 
-/* The hope that counters_open_first tests: all hardware events fit the PMU at once. */
+/* Assumes that all hardware events fit the PMU at once. counters_open_first checks that. */
 static bool may_share_group(const struct event *a, const struct event *b)
 {
     if (!a->part_count || !b->part_count || a->hardware != b->hardware)

@@ -11,7 +11,7 @@ static const unsigned dependencies[] = {
     OF_REPORT,
 };
 
-/* With the version, since only its own shim speaks a watcher's language. */
+/* It covers the version, since a watcher understands only the shim of its own release. */
 static uint64_t digest_of(size_t duty, const char *const values[SETTING_COUNT])
 {
     uint64_t digest = text_digest(0, PCSHIM_VERSION);
@@ -35,7 +35,7 @@ unsigned duties_read(const char *const values[SETTING_COUNT], const char **path_
     const char *at = values[SETTING_WATCHER];
     for (size_t duty = 0; at && duty < COUNT_OF(dependencies); duty++) {
         uint64_t digest;
-        if (!scan_unsigned(&at, 16, &digest) || *at++ != ',')
+        if (!scan_unsigned(&at, 16, &digest) || !scan_char(&at, ','))
             return 0;
         if (digest && digest == digest_of(duty, values))
             duties |= 1U << duty;

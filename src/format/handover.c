@@ -32,12 +32,13 @@ bool handover_find(struct handover *handover, char *const *environment, pid_t pi
     if (!value)
         return false;
     handover->sealed = after_prefix(value, SEALED) != NULL;
-
+    if (handover->sealed)
+        return true;
     uint64_t owner, *figures[] = {FIGURES};
-    if (handover->sealed || !scan_unsigned(&value, 16, &owner) || owner != (uint64_t)pid)
-        return handover->sealed;
+    if (!scan_unsigned(&value, 16, &owner) || owner != (uint64_t)pid)
+        return false;
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        if (*value++ != ',' || !scan_unsigned(&value, 16, figures[i])) {
+        if (!scan_char(&value, ',') || !scan_unsigned(&value, 16, figures[i])) {
             *handover = (struct handover){0};
             return false;
         }
@@ -47,7 +48,7 @@ bool handover_find(struct handover *handover, char *const *environment, pid_t pi
 
 bool handover_take(struct handover *handover)
 {
-    /* No system call without need: it may say that the next one is deadly. */
+    /* If the entry says "sealed", even getpid may kill the process. */
     const char *value = env_get(VARIABLE);
     pid_t pid = value && !after_prefix(value, SEALED) ? sys_getpid() : 0;
     bool is_found = handover_find(handover, environ, pid);

@@ -55,7 +55,7 @@ static const char names[VARIABLE_COUNT][21] = {
     (BIT_OF('F') | BIT_OF('L') | BIT_OF('M') | BIT_OF('O') | BIT_OF('P') | BIT_OF('R') | \
      BIT_OF('S') | BIT_OF('W'))
 
-/* From here up, Slurm numbers the steps that are none: a batch script, salloc's shell. */
+/* Slurm gives ids from here up to what is not a real step: a batch script, salloc's shell. */
 #define SLURM_SPECIAL_STEPS UINT64_C(0xfffffff0)
 
 /* Each variable's value, or NULL where it is unset or empty. */
@@ -183,8 +183,8 @@ static void put_job_with_task(struct text *id, const char *job, const char *task
         text_format(id, task_format, task);
 }
 
-/* Each task of an array is a job. Flux comes last, as it also
- * runs inside the others' jobs. To Flux each launch is a job, and the batch job encloses it. */
+/* Each task of an array is a job. Flux comes last, as it also runs inside the others' jobs. To Flux
+ * each launch is a job, and the batch job encloses it. */
 static void put_job(struct text *id, const struct variables *set)
 {
     if (set->of[PCSHIM_JOB])
@@ -307,6 +307,16 @@ static bool put_flux(struct text *id, const struct variables *set)
     return true;
 }
 
+/* The length of a path without its last two names. */
+static size_t grandparent_length(const char *path)
+{
+    size_t length = strlen(path);
+    for (int slashes = 0; length > 0 && slashes < 2; length--)
+        if (path[length - 1] == '/')
+            slashes++;
+    return length;
+}
+
 /* By default torchrun's id is "none" and its port is fixed. But on one node all workers have their
  * error files in one fresh folder, as FOLDER/LOCAL_RANK/error.json. */
 static bool put_torch(struct text *id, const struct variables *set)
@@ -316,12 +326,11 @@ static bool put_torch(struct text *id, const struct variables *set)
     bool has_folder = file && is_same(local_size, set->of[WORLD_SIZE]);
     if (!has_folder && (in_slurm_step(set) || set->of[FLUX_TASK_RANK] || !port))
         return false;
-    put_named(id, "torch", name && strcmp(name, "none") != 0 ? name : port ? port : "local");
-    size_t length = has_folder ? strlen(file) : 0;
-    for (int slashes = 0; length > 0 && slashes < 2;)
-        slashes += file[--length] == '/';
+    if (!name || strcmp(name, "none") == 0)
+        name = port ? port : "local";
+    put_named(id, "torch", name);
     if (has_folder)
-        put_digest(id, file, length, NULL);
+        put_digest(id, file, grandparent_length(file), NULL);
     else
         put_digest(id, port, SIZE_MAX, set->of[SLURM_JOB_ID]);
     return true;

@@ -43,10 +43,9 @@ static bool describe_domain(struct survey *survey, const struct pmu *pmu, enum e
 /* Leaves value alone if the file is missing. */
 static void read_cpu_file(const struct survey *survey, unsigned cpu, const char *file, long *value)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s/devices/system/cpu/cpu%u/%s", survey->meter->sysfs, cpu, file);
-    file_read_integer(path.data, value);
+    char path[PMU_PATH_SIZE];
+    TEXT_PRINT(path, "%s/devices/system/cpu/cpu%u/%s", survey->meter->sysfs, cpu, file);
+    file_read_integer(path, value);
 }
 
 /* NULL for a CPU whose topology is unknown, as that of an offline one is. */
@@ -79,7 +78,8 @@ static bool lists_a_socket_twice(struct survey *survey, const struct pmu *pmu)
     pmu_read(pmu, mask, sizeof mask, "cpumask");
     for (unsigned first, last; range_next(&cursor, &first, &last) && last < CPUS_MAX;)
         for (unsigned cpu = first; cpu <= last; cpu++)
-            listed += place_of(survey, cpu) != NULL;
+            if (place_of(survey, cpu))
+                listed++;
     bool twice = listed > survey->place_count;
     survey->place_count = 0;
     return twice;
@@ -128,7 +128,8 @@ static void open_group(struct survey *survey, struct place *place, unsigned cpu)
         struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
         counter->account = energy_account_of(meter, place->socket, domain);
         counter->event_id = event_id_of(counter);
-        leader = leader ? leader : counter;
+        if (!leader)
+            leader = counter;
         leader->group_size++;
         survey->opened |= 1U << domain;
     }
@@ -159,11 +160,9 @@ static bool note_cpu(const char *name, void *cpu_limit)
 
 static unsigned count_cpus(const char *sysfs)
 {
-    char storage[PMU_PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
+    char path[PMU_PATH_SIZE];
     unsigned cpu_limit = 0;
-    text_format(&path, "%s/devices/system/cpu", sysfs);
-    folder_visit(path.data, note_cpu, &cpu_limit);
+    folder_visit(TEXT_PRINT(path, "%s/devices/system/cpu", sysfs), note_cpu, &cpu_limit);
     return cpu_limit;
 }
 
@@ -181,7 +180,8 @@ int energy_pmu_open(struct energy_meter *meter)
         return ENOENT;
     struct survey survey = {.meter = meter, .type = pmu.type, .error = ENOENT};
     for (enum energy_domain domain = 0; domain < ENERGY_DOMAIN_COUNT; domain++)
-        survey.listed |= (unsigned)describe_domain(&survey, &pmu, domain) << domain;
+        if (describe_domain(&survey, &pmu, domain))
+            survey.listed |= 1U << domain;
     survey.by_die = !meter->is_amd && lists_a_socket_twice(&survey, &pmu);
 
     unsigned cpu_limit = survey.listed ? count_cpus(meter->sysfs) : 0;

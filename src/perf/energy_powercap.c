@@ -24,9 +24,8 @@ struct search {
 static const char *zone_path(char storage[PMU_PATH_SIZE], const struct energy_meter *meter,
                              struct span zone, const char *file)
 {
-    struct text path = text_over(storage, PMU_PATH_SIZE);
-    text_format(&path, "%s/class/powercap/%.*s/%s", meter->sysfs, SPAN_ARGUMENTS(zone), file);
-    return storage;
+    return text_print(storage, PMU_PATH_SIZE, "%s/class/powercap/%.*s/%s", meter->sysfs,
+                      SPAN_ARGUMENTS(zone), file);
 }
 
 /* On AMD the zone "core" shows one core's counter, not the sum of all. */
@@ -65,7 +64,9 @@ static int read_value(int fd, uint64_t *value)
     char digits[32] = {0};
     const char *cursor = digits;
     long length = sys_call(SYS_pread64, fd, digits, sizeof digits - 1, 0);
-    return length < 0 ? (int)-length : scan_unsigned(&cursor, 10, value) ? 0 : EIO;
+    if (length < 0)
+        return (int)-length;
+    return scan_unsigned(&cursor, 10, value) ? 0 : EIO;
 }
 
 /* The file stays open, because the host may give up the right to read it. */
@@ -81,7 +82,9 @@ static int open_zone(struct energy_meter *meter, const char *zone, struct energy
     int error = read_value(fd, &value);
     if (error)
         sys_close(fd);
-    if (error || (error = energy_add_counter(meter, account, fd)))
+    else
+        error = energy_add_counter(meter, account, fd);
+    if (error)
         return error;
     struct energy_counter *counter = &meter->counters[meter->counter_count - 1];
     counter->last = value;
@@ -150,7 +153,7 @@ static int read_zone(const struct energy_meter *meter, struct energy_counter *co
     struct kept_fd renewed;
     int fd = sys_open(zone_path(path, meter, span_of(counter->zone), "energy_uj"),
                       O_RDONLY | O_NONBLOCK, 0);
-    if (fd < 0 || kept_fd_adopt(&renewed, fd, KEPT_FILE) < 0)
+    if (kept_fd_adopt(&renewed, fd, KEPT_FILE) < 0)
         return EIO;
     kept_fd_close(&counter->fd);
     counter->fd = renewed;

@@ -14,11 +14,11 @@
 void energy_claim_init(struct energy_claim *claim, const char *run, const char *output)
 {
     bool has_id = strcmp(run, "local") != 0;
-    uint64_t key = text_digest(0, has_id ? run : output ? output : "");
-    claim->keys[0] = claim->keys[1] = key;
+    const char *name = has_id ? run : output;
+    claim->keys[0] = claim->keys[1] = text_digest(0, name ? name : "");
     if (has_id || (output && output[0] == '/'))
         return;
-    /* A relative path is one run's within a folder, and within a job whose processes roam. */
+    /* With a relative path, processes are of one run if they share a folder or a process group. */
     struct stat folder = {0};
     sys_call(SYS_newfstatat, AT_FDCWD, ".", &folder, 0);
     claim->keys[0] += (folder.st_ino ^ folder.st_dev << 32) * UINT64_C(0x9e3779b97f4a7c15);
@@ -37,12 +37,15 @@ int energy_claim_try(struct energy_claim *claim)
     if (claim->fd.identity && !kept_fd_intact(&claim->fd))
         return -EBADF;
     if (!claim->fd.identity) {
-        int fd = sys_open("/dev/full", O_WRONLY, 0);
-        if (fd < 0 || (fd = kept_fd_adopt(&claim->fd, fd, KEPT_FILE)) < 0)
-            return fd;
+        int adopted = kept_fd_adopt(&claim->fd, sys_open("/dev/full", O_WRONLY, 0), KEPT_FILE);
+        if (adopted < 0)
+            return adopted;
     }
     int result = lock_byte(claim->fd.number, claim->keys[0]);
-    if (result == 0 && (result = lock_byte(claim->fd.number, claim->keys[1])) < 0)
+    if (result < 0)
+        return result;
+    result = lock_byte(claim->fd.number, claim->keys[1]);
+    if (result < 0)
         sys_call(SYS_fcntl, claim->fd.number, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
     return result;
 }

@@ -20,8 +20,7 @@ static void spill(struct perf_writer *writer)
     perf_file_spill((struct perf_file *)writer);
 }
 
-/* After an exec the pid has a file already. Only the owner may read one: it holds stack contents.
- */
+/* After an exec the pid has a file already. A file holds stack contents, so it is private. */
 static int create_under_free_name(struct perf_file *file, pid_t pid, const char *ending)
 {
     struct text path = {file->path, strlen(file->path), sizeof file->path, false};
@@ -55,7 +54,7 @@ void perf_file_start(struct perf_file *file, pid_t pid)
 bool perf_file_create(struct perf_file *file, pid_t pid, const char *ending)
 {
     int fd = create_under_free_name(file, pid, ending);
-    int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
+    int result = kept_fd_adopt(&file->fd, fd, KEPT_FILE);
     growing_start(&file->growing, file->path, 0);
     if (result == 0)
         result = growing_check_room(&file->growing, file->fd.number, 0);
@@ -73,7 +72,7 @@ static bool is_usable(struct perf_file *file)
         return !file->failed;
     uint64_t identity = file->fd.identity;
     int fd = safe_open(file->path, O_WRONLY | O_NONBLOCK | O_NOFOLLOW, 0);
-    int result = fd < 0 ? fd : kept_fd_adopt(&file->fd, fd, KEPT_FILE);
+    int result = kept_fd_adopt(&file->fd, fd, KEPT_FILE);
     if (result == 0 &&
         (file->fd.identity != identity ||
          sys_call(SYS_lseek, file->fd.number, 0, SEEK_END) != (long)file->growing.size))
@@ -83,8 +82,7 @@ static bool is_usable(struct perf_file *file)
     return result == 0;
 }
 
-/* The new file must be empty, and no stranger's. If it cannot be had, the old one still serves.
- */
+/* The new file must be empty, and no stranger's. Failing that, the old one stays in use. */
 static bool take_up_new_file(struct perf_file *file)
 {
     if (!is_usable(file) || !growing_was_rotated(&file->growing, &file->fd, file->path))
@@ -92,8 +90,8 @@ static bool take_up_new_file(struct perf_file *file)
     struct kept_fd fresh = {0};
     struct stat status;
     int fd = safe_open(file->path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOFOLLOW, 0600);
-    if (fd >= 0 && kept_fd_adopt(&fresh, fd, KEPT_FILE) == 0 &&
-        sys_fstat(fresh.number, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
+    if (kept_fd_adopt(&fresh, fd, KEPT_FILE) == 0 && sys_fstat(fresh.number, &status) == 0 &&
+        S_ISREG(status.st_mode) && status.st_size == 0 &&
         (status.st_uid == 0 || status.st_uid == (uid_t)sys_call(SYS_geteuid))) {
         kept_fd_close(&file->fd);
         file->fd = fresh;
@@ -119,8 +117,7 @@ bool perf_file_follow_rotation(struct perf_file *file)
     return true;
 }
 
-/* Through a writer of its own, since the file's holds records and may be in the middle of a scan.
- */
+/* Uses a second writer: the file's own holds records, and may be in the middle of a scan. */
 void perf_file_put_start(struct perf_file *file)
 {
     struct perf_file *apart = arena_alloc(file->arena, sizeof *apart);
@@ -146,8 +143,11 @@ static void store(struct perf_file *file, const void *data, size_t size)
     if (size == 0 || !is_usable(file))
         return;
     int result = growing_check_room(&file->growing, file->fd.number, size);
-    if (result == 0 && (result = file_write_all(file->fd.number, data, size)) < 0)
-        sys_call(SYS_ftruncate, file->fd.number, file->growing.size);
+    if (result == 0) {
+        result = file_write_all(file->fd.number, data, size);
+        if (result < 0)
+            sys_call(SYS_ftruncate, file->fd.number, file->growing.size);
+    }
     if (result == 0)
         file->growing.size += size;
     else

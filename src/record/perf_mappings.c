@@ -4,7 +4,6 @@
 #include <sys/auxv.h>
 
 #include "record/perf_sample.h"
-#include "sys/elf_note.h"
 #include "sys/syscall.h"
 
 bool build_id_find(struct build_id *id, const char *elf, size_t size)
@@ -27,8 +26,9 @@ static bool read_build_id(struct mapping_record *record, int root, const char *p
         return vdso && build_id_find(&record->build_id, vdso, ELF_START_SIZE);
     if (!record->file.inode || after_prefix(path, "/dev/"))
         return false;
-    int fd = (int)sys_call(SYS_openat, root, path + (root != AT_FDCWD),
-                           O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    const char *below_root = root == AT_FDCWD ? path : path + 1;
+    int fd =
+        (int)sys_call(SYS_openat, root, below_root, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return false;
     long size = sys_call(SYS_pread64, fd, scan->elf_start, sizeof scan->elf_start, 0);
@@ -36,9 +36,14 @@ static bool read_build_id(struct mapping_record *record, int root, const char *p
     return size > 0 && build_id_find(&record->build_id, scan->elf_start, (size_t)size);
 }
 
+/* A number, and the one character that follows it. */
 static bool scan_field(const char **at, unsigned base, uint64_t *value)
 {
-    return scan_unsigned(at, base, value) && (!**at || *(*at)++);
+    if (!scan_unsigned(at, base, value))
+        return false;
+    if (**at)
+        ++*at;
+    return true;
 }
 
 /* start-end rwxp offset major:minor inode path. Returns the path. */
@@ -132,8 +137,7 @@ struct maps_visit {
     uint64_t code_inode;
 };
 
-/* perf's unwinder also needs the data on either side of a file's code: its header and its tables.
- */
+/* perf's unwinder also needs the data around a file's code: its header and its tables. */
 static bool visit_maps_line(const char *line, void *context)
 {
     struct maps_visit *visit = context;
@@ -184,14 +188,12 @@ static bool visit_lines(const char *path, struct mapping_scan *scan,
 
 static bool visit_maps_of(pid_t pid, struct maps_visit *visit)
 {
-    char storage[32];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "/proc/%d/root", pid);
-    if ((visit->root = sys_open(path.data, O_PATH, 0)) < 0)
+    char path[32];
+    visit->root = sys_open(TEXT_PRINT(path, "/proc/%d/root", pid), O_PATH, 0);
+    if (visit->root < 0)
         return false;
-    text_cut(&path, path.length - strlen("root"));
-    text_put(&path, "maps");
-    bool is_read = visit_lines(path.data, visit->scan, visit_maps_line, visit);
+    TEXT_PRINT(path, "/proc/%d/maps", pid);
+    bool is_read = visit_lines(path, visit->scan, visit_maps_line, visit);
     sys_close(visit->root);
     return is_read;
 }

@@ -4,6 +4,7 @@
 
 #include "format/identity.h"
 #include "perf/sideband.h"
+#include "sys/file.h"
 
 #define PERF_FILE_MAGIC "PERFILE2"
 
@@ -100,8 +101,7 @@ void perf_put_round(struct perf_writer *writer);
 struct count;
 void perf_put_gain(struct perf_writer *writer, pid_t tid, const struct count *gain, uint64_t time);
 
-/* An attr as files hold it, whichever headers this was built with. to has STORED_ATTR_SIZE bytes.
- */
+/* Stores an attr in STORED_ATTR_SIZE bytes, whichever kernel headers this was built with. */
 void perf_store_attr(void *to, const struct perf_event_attr *attr);
 
 /* Times are Unix time. The last two are for a file that is written from outside its process. */
@@ -116,6 +116,3 @@ struct recording_origin {
 void perf_put_stream_header(struct perf_writer *writer, const struct perf_event_attr *attr,
                             const char *event_name, const struct process_identity *process,
                             struct recording_origin origin);
-
-/* The running kernel's boot id, or "". */
-void boot_id_read(char id[40]);

@@ -65,14 +65,11 @@ static void read_own(struct usage *usage, clockid_t clock, int who, unsigned wan
 
 static const char *task_path(char path[64], pid_t pid, pid_t tid, const char *file)
 {
-    struct text text = text_over(path, 64);
     if (pid)
-        text_format(&text, "/proc/%d/task/%d/%s", pid, tid, file);
-    else if (!tid) /* two look-ups fewer */
-        text_format(&text, "/proc/self/%s", file);
-    else
-        text_format(&text, "/proc/self/task/%d/%s", tid, file);
-    return path;
+        return text_print(path, 64, "/proc/%d/task/%d/%s", pid, tid, file);
+    if (tid)
+        return text_print(path, 64, "/proc/self/task/%d/%s", tid, file);
+    return text_print(path, 64, "/proc/self/%s", file); /* two look-ups fewer */
 }
 
 struct task {
@@ -109,11 +106,12 @@ static long read_line(const struct task *task, enum usage_file file, char *line,
     return length;
 }
 
-/* The number at a position in a line of fields that spaces part. */
+/* The number at a position in a line of space-separated fields. */
 static bool field_at(const char *line, int position, uint64_t *value)
 {
     for (; *line && position > 0; line++)
-        position -= *line == ' ';
+        if (*line == ' ')
+            position--;
     return scan_unsigned(&line, 10, value);
 }
 
@@ -230,12 +228,13 @@ static long add_io(struct usage *usage, const struct task *task)
     return length;
 }
 
-/* Reading the figure adds to it, and a region does that at each call. */
+/* Reading the io file counts as I/O too, and regions read it at each call. So that is taken off. */
 static void add_own_io(struct usage *usage, pid_t tid)
 {
     static THREAD_LOCAL pid_t reader; /* after a fork, the kernel starts from 0 */
     static THREAD_LOCAL uint64_t own_bytes;
-    own_bytes = reader == tid ? own_bytes : 0;
+    if (reader != tid)
+        own_bytes = 0;
     reader = tid;
     long length = add_io(usage, &(struct task){.tid = tid});
     usage->read_bytes = growth(own_bytes, usage->read_bytes);
@@ -267,9 +266,9 @@ void usage_files_open(struct usage_files *files, pid_t pid, pid_t tid, unsigned 
 {
     static const uint8_t parts[] = {USAGE_SWITCHES, USAGE_FAULTS, USAGE_RUNQUEUE, USAGE_IO};
     for (enum usage_file file = 0; file < USAGE_FILE_COUNT; file++) {
-        int fd = wanted & parts[file] ? open_file(&(struct task){pid, tid, NULL}, file) : -1;
-        if (fd >= 0)
-            kept_fd_adopt(&files->fds[file], fd, KEPT_THREAD_FILE);
+        if (wanted & parts[file])
+            kept_fd_adopt(&files->fds[file], open_file(&(struct task){pid, tid, NULL}, file),
+                          KEPT_THREAD_FILE);
     }
 }
 
@@ -352,11 +351,12 @@ struct memory memory_from_proc(pid_t pid, pid_t tid, const struct usage_files *f
 uint64_t memory_peak_with_forebears(void)
 {
     struct rusage rusage;
-    return sys_call(SYS_getrusage, RUSAGE_THREAD, &rusage) == 0 ? (uint64_t)rusage.ru_maxrss * 1024
-                                                                : 0;
+    if (sys_call(SYS_getrusage, RUSAGE_THREAD, &rusage) < 0)
+        return 0;
+    return (uint64_t)rusage.ru_maxrss * 1024;
 }
 
-/* It stands in brackets, just before the fields. */
+/* The name stands in parentheses, just before the fields. */
 static void take_name(char name[THREAD_NAME_SIZE], const char *line, const char *fields)
 {
     const char *start = after_label(line, "(");

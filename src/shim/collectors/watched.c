@@ -52,7 +52,8 @@ static struct account account_of(const struct thread *thread)
     return (struct account){&shim.events, thread->tally, thread->counters};
 }
 
-/* A mere size would end in SIGBUS when memory is full, and a write would show in write-bytes. */
+/* The memory is reserved with fallocate. After ftruncate, a touch could end in SIGBUS when memory
+ * is full, and a write would show in write-bytes. */
 static struct share *map_share(int fd)
 {
     size_t size = share_size(&shim.events);
@@ -79,15 +80,16 @@ static void thread_start(struct thread *thread)
     int fd = (int)sys_call(SYS_memfd_create, "pcshim", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return;
-    struct share *share = *thread_state(thread, &shares) = map_share(fd);
+    struct share *share = map_share(fd);
+    *thread_state(thread, &shares) = share;
     const struct counters *counters = thread->counters;
     size_t size = sizeof *counters + (size_t)counters->open_count * sizeof *counters->open;
-    if (share)
+    if (share) {
         share_release(share, account_of(thread));
-    if (share &&
-        !link_send(NOTICE_THREAD, &thread->identity, &(struct timespan){.notes = thread->notes},
-                   (struct enclosure){counters, size, counters, fd}))
-        unmap_share(thread);
+        if (!link_send(NOTICE_THREAD, &thread->identity, &(struct timespan){.notes = thread->notes},
+                       (struct enclosure){counters, size, counters, fd}))
+            unmap_share(thread);
+    }
     sys_close(fd);
 }
 
@@ -117,7 +119,7 @@ static void thread_row(struct thread *thread, enum row_end end)
         share_end(share_of(thread));
 }
 
-/* Its last interval is out, so its row must not wait for a crash to take it. */
+/* Its last interval has been sent, so the row is written at once, before a crash can lose it. */
 static void thread_end(struct thread *thread)
 {
     unmap_share(thread);

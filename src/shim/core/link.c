@@ -13,7 +13,7 @@
 #include "sys/syscall.h"
 
 enum {
-    /* Some 30 notices. Descriptors on their way count against the limit of all the user's. */
+    /* Some 30 notices. Queued descriptors count against a limit for all of the user's processes. */
     QUEUE_BYTES = 32 * 1024,
     PATIENCE_US = 250 * 1000,
 };
@@ -36,8 +36,7 @@ static struct {
 static int connect_to(int place)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct text path = TEXT_OVER(address.sun_path);
-    text_format(&path, "/proc/self/fd/%d", place);
+    TEXT_PRINT(address.sun_path, "/proc/self/fd/%d", place);
     int fd = (int)sys_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0)
         return fd;
@@ -56,10 +55,8 @@ static int connect_to(int place)
 
 static int open_socket(void)
 {
-    char storage[PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s" WATCHER_SOCKET, watcher.path_start);
-    int place = sys_open(path.data, O_PATH, 0);
+    char path[PATH_SIZE];
+    int place = sys_open(TEXT_PRINT(path, "%s" WATCHER_SOCKET, watcher.path_start), O_PATH, 0);
     if (place < 0)
         return place;
     watcher.draft = arena_alloc(&shim.arena, sizeof *watcher.draft);
@@ -79,20 +76,19 @@ void link_start(const char *const values[SETTING_COUNT])
         shim.duties = 0;
 }
 
-/* The watcher leaves a file for each such process, and looks at its time. Mostly there is none, and
- * the kernel remembers that one name is missing, while each new pid's would cost a search. */
+/* The watcher leaves a file for each process that it counts, and notices when that is touched.
+ * Mostly there is none. One fixed name is tried first, since the kernel remembers that it is
+ * missing, while each new pid's name would cost a search. */
 bool link_take_over(void)
 {
     if (!(shim.duties & DUTY_ROWS))
         return false;
-    char storage[PATH_SIZE];
-    struct text path = TEXT_OVER(storage);
-    text_format(&path, "%s" WATCHER_HAS_MARKS, watcher.path_start);
-    if (sys_call(SYS_faccessat, AT_FDCWD, path.data, F_OK) == -ENOENT)
+    char path[PATH_SIZE];
+    TEXT_PRINT(path, "%s" WATCHER_HAS_MARKS, watcher.path_start);
+    if (sys_call(SYS_faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
         return false;
-    text_cut(&path, strlen(watcher.path_start));
-    text_format(&path, "%d", sys_getpid());
-    return sys_call(SYS_utimensat, AT_FDCWD, path.data, NULL, AT_SYMLINK_NOFOLLOW) == 0;
+    TEXT_PRINT(path, "%s%d", watcher.path_start, sys_getpid());
+    return sys_call(SYS_utimensat, AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 bool link_is_endangered_by(const struct sock_fprog *filter)
@@ -129,7 +125,8 @@ static bool enclose_descriptors(struct msghdr *message, struct enclosure enclosu
     size_t count = 1 + (size_t)enclosure.counters->open_count;
     if (count > NOTICE_DESCRIPTORS_MAX)
         return false;
-    struct cmsghdr *header = message->msg_control = watcher.draft->control;
+    struct cmsghdr *header = (void *)watcher.draft->control;
+    message->msg_control = header;
     message->msg_controllen = CMSG_SPACE(count * sizeof(int));
     *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(count * sizeof(int)),
                                .cmsg_level = SOL_SOCKET,
