@@ -30,11 +30,6 @@ enum fixed_column fixed_column_named(const char *name, size_t length)
     return column;
 }
 
-static bool ends_with(const char *name, const char *suffix)
-{
-    return strcmp(name + growth(strlen(suffix), strlen(name)), suffix) == 0;
-}
-
 bool column_is_raw(const char *name)
 {
     return ends_with(name, RAW_VALUE_SUFFIX) || ends_with(name, RAW_ENABLED_SUFFIX) ||

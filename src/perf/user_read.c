@@ -97,8 +97,7 @@ void user_reader_open(struct user_reader *reader, const struct counters *counter
     add_groups(reader, counters, set, false);
 
     const struct event_page **pages = (void *)(reader->groups + reader->group_count);
-    FOR_EACH_GROUP(group, reader)
-    {
+    FOR_EACH_GROUP(group, reader) {
         group->pages = pages;
         pages += group->leader->group_size + 1;
         if (group - reader->groups >= reader->hardware_groups || !registers_are_safe(reader) ||
@@ -116,14 +115,14 @@ void user_reader_open(struct user_reader *reader, const struct counters *counter
 void user_reader_close(struct user_reader *reader)
 {
     FOR_EACH_GROUP(group, reader)
-    unmap_pages(group);
+        unmap_pages(group);
 }
 
 void user_reader_blank(const struct user_reader *reader)
 {
     FOR_EACH_GROUP(group, reader)
-    for (const struct event_page **page = group->pages; *page; page++)
-        sys_call(SYS_mmap, *page, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        for (const struct event_page **page = group->pages; *page; page++)
+            sys_call(SYS_mmap, *page, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 static uint64_t wall_ns(const struct user_reader *reader)
@@ -236,8 +235,7 @@ bool user_reader_take(struct user_reader *reader, uint64_t events, unsigned how,
 bool user_reader_was_idle(struct user_reader *reader, uint64_t events, const uint64_t *reading)
 {
     bool was_idle = false;
-    FOR_EACH_GROUP(group, reader)
-    {
+    FOR_EACH_GROUP(group, reader) {
         uint64_t idle_ns = reading[SLOT_WALL] - reading[group->slot];
         if (group->events & events && slot_value(idle_ns - group->idle_ns) > HARMLESS_LAG_NS) {
             group->idle_ns = idle_ns;
@@ -259,7 +257,7 @@ uint64_t user_reader_lost(const struct user_reader *reader)
 {
     uint64_t events = 0;
     FOR_EACH_GROUP(group, reader)
-    events |= group->lost ? group->events : 0;
+        events |= group->lost ? group->events : 0;
     return events;
 }
 
@@ -267,8 +265,7 @@ uint64_t user_reader_lost(const struct user_reader *reader)
 struct count user_reader_count(const struct user_reader *reader, const uint64_t *reading, int event)
 {
     struct count count = {.enabled_ns = UINT64_MAX};
-    FOR_EACH_GROUP(group, reader)
-    {
+    FOR_EACH_GROUP(group, reader) {
         if (!(group->events & EVENT_BIT(event)))
             continue;
         const uint64_t *slots = reading + group->slot;

@@ -1,6 +1,7 @@
 #include "record/perf_records.h"
 
 #include "perf/sampler.h"
+#include "sys/file.h"
 
 static size_t padded(size_t size)
 {

@@ -4,7 +4,6 @@
 
 #include "format/identity.h"
 #include "perf/sideband.h"
-#include "sys/file.h"
 
 #define PERF_FILE_MAGIC "PERFILE2"
 

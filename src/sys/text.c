@@ -286,6 +286,11 @@ uint64_t text_digest(uint64_t digest, const char *string)
     return digest;
 }
 
+bool ends_with(const char *string, const char *suffix)
+{
+    return strcmp(string + growth(strlen(suffix), strlen(string)), suffix) == 0;
+}
+
 const char *base_name(const char *path)
 {
     const char *name = path;
@@ -293,6 +298,11 @@ const char *base_name(const char *path)
         if (*path == '/')
             name = path + 1;
     return name;
+}
+
+int folder_length(const char *path)
+{
+    return (int)(base_name(path) - path);
 }
 
 const char *error_text(int error)

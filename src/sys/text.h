@@ -55,6 +55,8 @@ bool parse_unsigned(const char *string, uint64_t *value);
 /* What follows prefix in string, or NULL if string does not start with it. */
 const char *after_prefix(const char *string, const char *prefix);
 
+bool ends_with(const char *string, const char *suffix);
+
 /* What follows the first label in string, or NULL. */
 const char *after_label(const char *string, const char *label);
 
@@ -78,6 +80,9 @@ uint64_t text_digest(uint64_t digest, const char *string);
 
 /* What follows the last slash. */
 const char *base_name(const char *path);
+
+/* The length of what comes before that, for a "%.*s". */
+int folder_length(const char *path);
 
 /* Our own error numbers, which are passed around like an errno: see safe_open.h and growing.h. */
 enum { EPLANTED = 1000, ERESERVED };

@@ -112,7 +112,8 @@ class Workplace:
                    "text": True, "cwd": self.folder, **options}
         if options["text"]:
             options.setdefault("errors", "replace")
-        variables = {**CLEAN_ENV, "HOME": self.folder, **(env or {})}
+        # Two of Open MPI's launchers would race to make one folder in /tmp.
+        variables = {**CLEAN_ENV, "HOME": self.folder, "OMPI_MCA_orte_tmpdir_base": self.folder, **(env or {})}
         process = Process([str(word) for word in command], start_new_session=True,
                           env={k: str(v) for k, v in variables.items()}, **options)
         self._started.append(process)

@@ -106,7 +106,7 @@ static void linger(struct child *child, struct chores chores)
     siginfo_t info;
     uint64_t patience_due = clock_now_ns() + child->linger_ns;
     while (child->left_running && clock_now_ns() < patience_due) {
-        uint64_t chores_due = chores.tend(chores.context);
+        uint64_t chores_due = chores.tend ? chores.tend(chores.context) : NEVER;
         int number = next_signal(child, &info, chores.fd, MIN_OF(chores_due, patience_due));
         if (number == SIGCHLD)
             child->left_running = reap(child, chores);
@@ -125,7 +125,7 @@ void child_wait(struct child *child, struct chores chores)
             witness_start();
             witness_due = NEVER;
         }
-        uint64_t chores_due = chores.tend(chores.context);
+        uint64_t chores_due = chores.tend ? chores.tend(chores.context) : NEVER;
         int number = next_signal(child, &info, chores.fd, MIN_OF(chores_due, witness_due));
         if (number == SIGCHLD)
             child->left_running = reap(child, chores);

@@ -22,6 +22,11 @@ uint64_t clock_kernel_ns(void)
     return steady_ns() - lead_ns;
 }
 
+uint64_t modified_unix_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
+}
+
 int wait_for_signal(const sigset_t *signals, siginfo_t *info, int fd, uint64_t due_ns)
 {
     static int signal_fd = -1;

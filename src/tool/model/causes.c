@@ -70,8 +70,7 @@ static void find_crowds(struct findings *findings, const struct run_summary *run
 
 static bool object_ends_with(const struct group *wait, const char *ending)
 {
-    const char *object = wait->first->text[COLUMN_OBJECT];
-    return strcmp(object + growth(strlen(ending), strlen(object)), ending) == 0;
+    return ends_with(wait->first->text[COLUMN_OBJECT], ending);
 }
 
 static bool is_for_work(const struct group *wait)

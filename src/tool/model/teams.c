@@ -22,10 +22,8 @@ enum region_role region_role_of(const struct loaded_row *row)
     const char *name = row->text[COLUMN_REGION];
     if (row->scope != SCOPE_REGION || *row->text[COLUMN_PARENT])
         return ROLE_OTHER;
-    if (after_prefix(name, OMP_PREFIX)) {
-        const char *ending = name + growth(strlen(WAIT_ENDING), strlen(name));
-        return strcmp(ending, WAIT_ENDING) == 0 ? ROLE_OMP_WAIT : ROLE_OMP_WORK;
-    }
+    if (after_prefix(name, OMP_PREFIX))
+        return ends_with(name, WAIT_ENDING) ? ROLE_OMP_WAIT : ROLE_OMP_WORK;
     if (strcmp(name, MPI_WORK_REGION) == 0)
         return ROLE_MPI_WORK;
     if (after_prefix(name, "MPI_Init") || strcmp(name, "MPI_Finalize") == 0)

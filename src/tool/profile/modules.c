@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#include "tool/base/clock.h"
+
 enum { MOST_WARNINGS = 5 };
 
 struct known_site {
@@ -24,11 +26,6 @@ struct module {
     bool is_newer; /* it has no id, and its file has changed since the recording */
     char path[];
 };
-
-uint64_t modified_unix_ns(const struct stat *status)
-{
-    return (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
-}
 
 struct module *modules_find(struct modules *modules, const char *path, const struct build_id *id,
                             uint64_t recorded_unix_ns)

@@ -36,8 +36,6 @@ struct modules {
     bool root_is_doubtful; /* the process may have ended, and its id be another's */
 };
 
-uint64_t modified_unix_ns(const struct stat *status);
-
 /* id is NULL if the recording has none; then a file that is newer than it is not trusted. */
 struct module *modules_find(struct modules *modules, const char *path, const struct build_id *id,
                             uint64_t recorded_unix_ns);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "record/perf_mappings.h"
+#include "sys/file.h"
 #include "tool/base/figure.h"
 #include "tool/read/pool.h"
 

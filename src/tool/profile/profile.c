@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tool/base/clock.h"
 #include "tool/base/figure.h"
 #include "tool/base/progress.h"
 #include "tool/profile/unwind.h"

@@ -12,6 +12,7 @@
 #include "format/path.h"
 #include "record/perf_records.h"
 #include "sys/file.h"
+#include "tool/base/clock.h"
 #include "tool/base/message.h"
 #include "tool/read/kinds.h"
 #include "tool/read/pieces.h"
@@ -54,8 +55,7 @@ static void add_if_wanted(struct search *search, struct found_file file, const c
     char *path = must_format("%s%s", folder, name);
     struct stat status;
     if ((file.role.kind & search->kinds) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec >=
-            search->query->changed_since_ns)
+        modified_unix_ns(&status) >= search->query->changed_since_ns)
         add(search, file, path, &status);
     free(path);
 }

@@ -69,10 +69,10 @@ json_t *outcome_as_json(const struct outcome *outcome)
 int outcome_save(const struct outcome *outcome, const char *path, const struct files *rows)
 {
     json_t *object = outcome_as_json(outcome), *sizes = json_object();
-    size_t folder_length = (size_t)(base_name(path) - path);
+    size_t folder_size = (size_t)folder_length(path);
     for (const struct found_file *file = rows->list; file < rows->list + rows->count; file++)
-        if (strncmp(file->path, path, folder_length) == 0)
-            json_object_set_new(sizes, file->path + folder_length, json_count(file->size));
+        if (strncmp(file->path, path, folder_size) == 0)
+            json_object_set_new(sizes, file->path + folder_size, json_count(file->size));
     json_object_set_new(object, "nested", json_boolean(outcome->is_nested));
     json_object_set_new(object, "bytes", sizes);
     if (outcome->metrics)
@@ -162,8 +162,7 @@ static void load_one(struct outcomes *outcomes, const struct found_file *file, j
     const char *name;
     json_t *size;
     json_object_foreach(json_object_get(object, "bytes"), name, size) {
-        char *path =
-            must_format("%.*s%s", (int)(base_name(file->path) - file->path), file->path, name);
+        char *path = must_format("%.*s%s", folder_length(file->path), file->path, name);
         json_object_set_nocheck(sizes, path, size);
         free(path);
     }

@@ -61,12 +61,6 @@ void pieces_put_in_order(struct files *files)
     HASH_FREE_ALL(all);
 }
 
-static uint64_t no_chores(void *unused)
-{
-    (void)unused;
-    return NEVER;
-}
-
 /* Returns 0 or -errno. It runs gzip or the like, since linking their libraries would slow every
  * start of pcrun. */
 static int run_packer(const char *packer, int in, int out)
@@ -81,7 +75,7 @@ static int run_packer(const char *packer, int in, int out)
     close(streams[STDERR_FILENO]);
     if (error)
         return -error;
-    child_wait(&child, (struct chores){.tend = no_chores});
+    child_wait(&child, (struct chores){0});
     child_raise_endings(&child);
     if (child.exec_error)
         return -ENOPKG;

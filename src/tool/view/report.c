@@ -78,8 +78,8 @@ bool report_samples(const struct report *report, const struct run_summary *run,
 void print_left_out(size_t count, FILE *out)
 {
     if (count)
-        paragraph_print(out, "%s others are left out; 'pcshim report --top all' has them.",
-                        figure_commas(count).text);
+        paragraph_print(out, "%s left out; 'pcshim report --top all' has them.",
+                        figure_counted(count, "other is", "others are").text);
 }
 
 json_t *outliers_as_json(const struct spread *spread)

@@ -47,7 +47,7 @@ static void poll_for(const struct links *links, int fd)
 bool links_open(struct links *links)
 {
     const char *start = links->watch->path_start;
-    char *folder_path = must_format("%.*s", (int)(base_name(start) - start), start);
+    char *folder_path = must_format("%.*s", folder_length(start), start);
     char *path = must_format("%s" WATCHER_SOCKET, start);
     int folder = sys_open(folder_path, O_PATH, 0);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

@@ -41,8 +41,7 @@ static void put_path(struct text *list, const char *shim_path, const char *name)
     static const char places[][8] = {"", "pcshim/"};
     size_t start = list->length;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        text_format(list, "%.*s%s%s", (int)(base_name(shim_path) - shim_path), shim_path, places[i],
-                    name);
+        text_format(list, "%.*s%s%s", folder_length(shim_path), shim_path, places[i], name);
         if (!list->overflowed && sys_call(SYS_faccessat, AT_FDCWD, list->data + start, F_OK) == 0)
             return;
         text_cut(list, start);

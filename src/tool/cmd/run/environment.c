@@ -108,7 +108,7 @@ static char *find_library(const char *name)
     char folder[PATH_MAX] = "";
     if (readlink("/proc/self/exe", folder, sizeof folder - 1) < 0)
         snprintf(folder, sizeof folder, "%s", program_invocation_name);
-    folder[base_name(folder) - folder] = '\0';
+    folder[folder_length(folder)] = '\0';
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         char *candidate = must_format("%s%s/%s", folder, places[i], name);
         char *path = realpath(candidate, NULL);

@@ -36,12 +36,6 @@ static void add_options(struct run *run, const char *variable, const char *optio
     free(all);
 }
 
-static uint64_t no_chores(void *unused)
-{
-    (void)unused;
-    return NEVER;
-}
-
 /* The first part of its version, or 0 if there is no such program. */
 static uint64_t node_version(const char *node)
 {
@@ -55,7 +49,7 @@ static uint64_t node_version(const char *node)
     struct child child = {
         .path = node, .argv = argv, .environment = environ, .mask = &mask, .streams = streams};
     if (child_start(&child)) {
-        child_wait(&child, (struct chores){.tend = no_chores});
+        child_wait(&child, (struct chores){0});
         child_raise_endings(&child);
     }
     char text[16] = "";

@@ -215,6 +215,6 @@ void output_tell_of_other_ranks(const struct run *run)
     else
         complain(
             "each of the %lu ranks writes its own report. To merge them, run: pcshim report %.*s",
-            place->ranks, (int)(base_name(path) - path), path);
+            place->ranks, folder_length(path), path);
     free(path);
 }

@@ -8,6 +8,7 @@
 #include "sys/env.h"
 #include "sys/file.h"
 #include "sys/hint.h"
+#include "tool/base/clock.h"
 #include "tool/base/json.h"
 #include "tool/base/temporary.h"
 #include "tool/cmd/run/environment.h"
@@ -59,7 +60,7 @@ static void name_code(struct hints *hints, const char *hint, const char *file,
     if (!scan_unsigned(&hint, 10, &inode) || !offset)
         return;
     struct stat status;
-    uint64_t left_ns = (uint64_t)left->st_mtim.tv_sec * NS_PER_S + (uint64_t)left->st_mtim.tv_nsec;
+    uint64_t left_ns = modified_unix_ns(left);
     char *code = stat(file, &status) == 0 && status.st_ino == inode
                      ? code_name_find(&hints->modules, file, strtoull(offset, NULL, 16), left_ns)
                      : NULL;
@@ -96,7 +97,7 @@ void regions_take_hints(struct run *run)
     if (!run->settings.regions || run->shim_withheld || !start)
         return;
     struct hints hints = {run, start, {.request = &(struct profile_request){.quiet = true}}};
-    char *folder = must_format("%.*s", (int)(base_name(start) - start), start);
+    char *folder = must_format("%.*s", folder_length(start), start);
     folder_visit(folder, take_hint, &hints);
     modules_free(&hints.modules);
     free(folder);

@@ -58,7 +58,7 @@ static int find_debug_file(Dwfl_Module *module, void **image, const char *name, 
     if (fd >= 0 || !link || !checksum)
         return fd;
     const char *debug_path = ((struct image *)*image)->debug_path;
-    int folder = (int)(base_name(path) - path), own = (int)strcspn(debug_path, ":");
+    int folder = folder_length(path), own = (int)strcspn(debug_path, ":");
     char *places[] = {must_format("%.*s%s", folder, path, link),
                       must_format("%.*s.debug/%s", folder, path, link),
                       must_format("%.*s/%s", own, debug_path, link),

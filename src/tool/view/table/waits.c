@@ -61,6 +61,6 @@ void table_waits(struct table *table)
     struct groups notable = notable_waits(run->waits);
     size_t shown = print_waits(table, "waiting", KEY_POOL | KEY_WAIT, notable);
     if (shown < notable.count)
-        paragraph_print(table->out, "%s others are left out; --by pool,wait has more.",
-                        figure_commas(run->waits.count - shown).text);
+        paragraph_print(table->out, "%s left out; --by pool,wait has more.",
+                        figure_counted(run->waits.count - shown, "other is", "others are").text);
 }
