@@ -4,6 +4,10 @@
 #include "tool/base/lookup.h"
 #include "tool/profile/dw/libdw.h"
 
+#ifndef EM_RISCV /* before glibc 2.25 */
+#define EM_RISCV 243
+#endif
+
 enum { STUB_SIZE = 16 };
 
 struct slot {
