@@ -121,12 +121,9 @@ void header_clear(struct header *header)
 {
     for (size_t field = 0; field < header->field_count; field++)
         free(header->slots[field].name);
-    header->field_count = 0;
-    header->resaved = false;
-    header->thousands = 0;
-    header->repeated_name = NULL;
+    free(header->slots);
     free(header->ambiguous_names);
-    header->ambiguous_names = NULL;
+    *header = (struct header){0};
 }
 
 /* From here on the column is ignored, as one that someone added. */
@@ -150,6 +147,7 @@ void header_read(struct header *header, const struct records *records,
                  bool (*is_derived)(const char *name))
 {
     header_clear(header);
+    header->slots = must_alloc(records->field_count, sizeof *header->slots);
     uint64_t columns = 0;
     for (size_t field = 0; field < records->field_count; field++) {
         struct slot *slot = &header->slots[header->field_count++];

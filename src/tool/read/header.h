@@ -17,7 +17,7 @@ struct slot {
 
 struct header {
     size_t field_count, scope_field;
-    struct slot slots[FIELDS_MAX];
+    struct slot *slots;
     unsigned scopes; /* the kinds of row that these columns can hold */
     bool resaved;    /* the shim would not have written this header */
     char thousands;  /* as in a slot, by the columns that surely hold counts */
