@@ -23,6 +23,16 @@ def check_counts_a_real_program(place, pcrun):
     assert "total" in table and len([row for row in place.rows(scope="thread") if int(row["page-faults"]) > 0]) == 3
 
 
+def explaining_commands(place, pcrun):
+    return [f"{pcrun} --waits -o waited.csv {place.product.subject('waits.c')} lock 300",
+            f"{pcrun} --flame sampled.svg {place.product.subject('three_functions.c')} 0 100 0"]
+
+
+def check_explanations(place):
+    assert ("cache_lock", "update_cache") in {(row["object"], row["site"]) for row in place.rows("waited.waits.csv")}
+    assert ">solve<" in (place / "sampled.svg").read_text()
+
+
 @pytest.fixture(scope="module")
 def installed(product):
     """Installed in one place, then moved to another."""
@@ -97,13 +107,16 @@ def test_debian_package_and_the_bare_library_name(unprivileged, here):
     if here.run("unshare", "-m", "sh", "-ec", overlays, status=None).returncode:
         machine_lacks("overlay mounts in a private namespace")
     work = here.product.subject("known_work.c")
+    waits, flame = explaining_commands(unprivileged, "/usr/bin/pcrun")
     here.run("unshare", "-m", "sh", "-ec", f"""{overlays}
         nobody() {{ setpriv --reuid=65534 --regid=65534 --clear-groups env -C {unprivileged.folder} "$@"; }}
         rm -f /var/lib/man-db/auto-update; dpkg -i {package}
         nobody /usr/bin/pcrun -o wrapped.csv {work} pages:a:900
+        nobody {waits}; nobody {flame}
         nobody LD_PRELOAD=libpcshim.so PCSHIM_OUTPUT=packaged.csv {work} pages:a:900
         dpkg -r pcshim; make -sC {ROOT} install BUILD={BUILD}
         nobody LD_PRELOAD=libpcshim.so PCSHIM_OUTPUT=local.csv {work} pages:a:900""")
+    check_explanations(unprivileged)
     for report in "wrapped.csv", "packaged.csv", "local.csv":
         assert 900 <= int(named(unprivileged.rows(report), "a")["page-faults"]) <= 920
 
@@ -141,6 +154,9 @@ def test_from_a_clone_against_an_old_glibc(unprivileged, here):
     for binary in (here / "prefix/bin/pcshim", *(here / "prefix/lib").rglob("*.so")):
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", here.run("readelf", "-V", binary).stdout)), default=0) <= 17
     check_counts_a_real_program(unprivileged, here / "prefix/bin/pcrun")
+    for command in explaining_commands(unprivileged, here / "prefix/bin/pcrun"):
+        unprivileged.run(*command.split())
+    check_explanations(unprivileged)
 
     old = here.product.subject("known_work.c", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", "-lrt")
     here.run(f"{sysroot}/lib64/ld-linux-x86-64.so.2", "--library-path", f"{sysroot}/lib64", old, "pages:a:900",

@@ -1,7 +1,7 @@
 """What a release printed and offered, which users' scripts rely on. Later ones only add to it.
 
 tests/released/VERSION has that release's pcshim.h, and in answers.txt what it printed for its reports
-in tests/fixtures. For --help, only the options are kept.
+in tests/fixtures. JSON is kept without its sentences, and of --help only the options.
 """
 import csv
 import io
