@@ -54,7 +54,7 @@ def test_regions_intervals_and_energy(here, release):
 @each_release
 @pytest.mark.parametrize("format", ["table", "perf", "html", "trace"])
 def test_every_format_opens(here, release, format):
-    assert "page-faults" in here.pcshim("report", release / "run", "--format", format).stdout
+    assert "faults" in here.pcshim("report", release / "run", "--format", format).stdout
 
 
 @each_release

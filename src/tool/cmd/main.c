@@ -9,7 +9,7 @@
 static void print_help(FILE *out)
 {
     fputs("usage: pcshim COMMAND [OPTION...]\n\n"
-          "Per-thread performance counters for any Linux program.\n\n",
+          "Per-thread performance counters for Linux programs, with no rebuild and no root.\n\n",
           out);
     FOR_EACH_IN_TABLE(command, pcshim_commands)
         fprintf(out, "  %-9s%s\n", command->name, command->summary);
