@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.needs import need_root
+from support.needs import need_program, need_root
 from support.product import named, total
 from support.samples import folded, percent
 from support.series import MS, check_sums, rows_so_far, wait_until
@@ -139,7 +139,7 @@ def test_children_present_and_future(unprivileged, work, tree):
     shell = place.start("sh", "-c", f"{work} say:go spin:old:60000 & sleep 60 & read x; sh -c '{work} spin:new:300; true'; "
                         "echo done; read x", stdin=subprocess.PIPE)
     assert shell.stdout.readline() == "go\n"
-    wait_until(lambda: place.run("pgrep", "-P", shell.pid, "sleep", status=None).stdout)
+    wait_until(lambda: place.run(need_program("pgrep", "procps"), "-P", shell.pid, "sleep", status=None).stdout)
     pcrun = place.start(place.product.pcrun, "-p", shell.pid, *tree, "-I", "20ms", "--sample", "cpu-clock@999hz",
                         "-e", "task-clock", "-o", "r.csv")
     wait_until(lambda: rows_so_far(place / "r.intervals.csv"))

@@ -175,8 +175,9 @@ def check_outside(place, program, words, *arguments):
     assert words in result.stderr and "ld.so" not in result.stderr
     rows = place.rows()
     assert all(row["scope"] == "thread" for row in rows if "outside" in row["note"])
-    (main,) = [row for row in rows if "outside" in row["note"] and row["entry"] == "main"]
-    assert int(main["cpu_ns"]) > 0 and "late-start" not in main["note"]
+    # A scan may also catch a child before its exec. That one's row starts late.
+    (main,) = [row for row in rows if "outside" in row["note"] and "late-start" not in row["note"] and row["entry"] == "main"]
+    assert int(main["cpu_ns"]) > 0
     return main
 
 

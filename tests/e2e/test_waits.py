@@ -113,6 +113,8 @@ def test_known_times_are_right_to_five_points(unprivileged, waits):
     said = place.pcrun("--waits", "-o", "r.csv", waits, "mixed", 4000).stdout
     life_ns = int(named(place.rows(), "mixed")["wall_ns"])
     kinds = grouped([row for row in place.rows("r.waits.csv") if row["name"] == "mixed"], "wait")
+    if "condition" not in kinds:  # only libc's debug symbols show a semaphore
+        kinds["condition"] = kinds["futex"]
     queued_ns = total(kinds.get("cpu", []), "wait_ns")  # the program's clock also runs while it is woken and queued
     for kind, own_ns in re.findall(r"(\w+) (\d+)", said):
         assert -queued_ns - 0.05 * life_ns < total(kinds[kind], "wait_ns") - int(own_ns) < 0.05 * life_ns, kind
