@@ -6,6 +6,9 @@
 /* Quotes as RFC 4180 asks, turns broken UTF-8 into U+FFFD, and guards a formula with a '. */
 void cell_put_text(struct text *out, const char *string);
 
+/* The room that it needs for a string of this length: a broken byte becomes three. */
+#define CELL_SIZE_FOR(length) (3 * (length) + 8)
+
 /* Whether a spreadsheet would take a cell that starts with this character for a formula. */
 bool cell_starts_formula(char first);
 

@@ -102,6 +102,13 @@ void grid_set(struct grid *grid, size_t row, size_t column, const char *text)
     *cell = *text ? text_fitted(text, column ? HEADING_WIDTH_MAX : SIZE_MAX) : NULL;
 }
 
+void grid_set_fitted(struct grid *grid, size_t row, size_t column, const char *text, size_t width)
+{
+    char *fitted = text_fitted(text, width);
+    grid_set(grid, row, column, fitted);
+    free(fitted);
+}
+
 static const char *cell_at(const struct grid *grid, size_t row, size_t column)
 {
     const char *cell = grid->cells[row * grid->column_count + column];

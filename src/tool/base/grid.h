@@ -21,6 +21,7 @@ struct grid {
 struct grid grid_create(size_t row_count, size_t column_count);
 void grid_destroy(struct grid *grid);
 void grid_set(struct grid *grid, size_t row, size_t column, const char *text);
+void grid_set_fitted(struct grid *grid, size_t row, size_t column, const char *text, size_t width);
 
 /* For columns that are only nice to have: empties this one if it makes the grid too wide. */
 bool grid_keep_if_it_fits(struct grid *grid, size_t column);

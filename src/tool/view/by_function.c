@@ -74,7 +74,7 @@ static json_t *cells_of(const struct sampled_run *sampled, const struct function
 
 static void put_csv_text(const char *text, FILE *out)
 {
-    size_t size = 3 * strlen(text) + 8; /* a broken byte becomes three */
+    size_t size = CELL_SIZE_FOR(strlen(text));
     struct text cell = text_over(must_alloc(size, 1), size);
     cell_put_text(&cell, text);
     fputs(cell.data, out);
@@ -116,13 +116,6 @@ static void put_for_programs(const struct sampled_run *sampled, bool as_json, si
     }
 }
 
-static void set_fitted(struct grid *grid, size_t row, size_t column, const char *text, size_t width)
-{
-    char *fitted = text_fitted(text, width);
-    grid_set(grid, row, column, fitted);
-    free(fitted);
-}
-
 static struct figure whose(const struct function_place *place, bool has_one_program)
 {
     if (place->thread)
@@ -137,7 +130,7 @@ static void set_line(struct grid *grid, size_t row, const struct sampled_run *sa
 {
     const struct frame *function = total->place.function;
     char *name = symbol_fitted(function->name, NAME_WIDTH);
-    set_fitted(grid, row, 0, name, NAME_WIDTH);
+    grid_set_fitted(grid, row, 0, name, NAME_WIDTH);
     free(name);
     grid_set(grid, row, 1, figure_percent(share_of(sampled, total->weight)).text);
     grid_set(grid, row, 2,
@@ -145,8 +138,8 @@ static void set_line(struct grid *grid, size_t row, const struct sampled_run *sa
                            totals_fall_short(&sampled->profile), false)
                  .text);
     grid_set(grid, row, 3, figure_commas(total->samples).text);
-    set_fitted(grid, row, 4, function->kind == FRAME_KERNEL ? "[kernel]" : function->module,
-               MODULE_WIDTH);
+    grid_set_fitted(grid, row, 4, function->kind == FRAME_KERNEL ? "[kernel]" : function->module,
+                    MODULE_WIDTH);
     bool has_one_program = !sampled->profile.tree.root.first_child->next_sibling;
     if (total->place.program)
         grid_set(grid, row, 5, whose(&total->place, has_one_program).text);

@@ -7,7 +7,7 @@
 #include "tool/read/records.h"
 #include "tool/view/report.h"
 
-enum { CELL_MAX = 3 * RECORD_MAX + 8 }; /* a broken byte becomes three */
+enum { CELL_MAX = CELL_SIZE_FOR(RECORD_MAX) };
 
 struct csv {
     FILE *out;

@@ -40,7 +40,7 @@ bool sampling_prepare(struct run *run)
         complain("--flame: cannot write %s: %s", run->flame_path, error_text(-result));
         return false;
     }
-    if (recording_is_off(run->settings.sample))
+    if (!run->settings.sample)
         return true;
     char storage[600];
     struct text why = TEXT_OVER(storage);

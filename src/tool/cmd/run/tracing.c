@@ -22,7 +22,7 @@ static bool can_trace(const struct run *run, const struct tracer *tracer, struct
 
 bool tracing_prepare(struct run *run)
 {
-    if (recording_is_off(run->settings.trace))
+    if (!run->settings.trace)
         return true;
     char storage[600];
     struct text why = TEXT_OVER(storage);

@@ -13,16 +13,11 @@ enum { LABEL, SHARE, SAMPLES, MODULE, COLUMNS };
 
 static void add_row(struct grid *grid, size_t *row, const char *label, const struct hits *hits)
 {
-    char *fitted = text_fitted(label, LABEL_WIDTH);
-    char *module = text_fitted(hits->frame->module, MODULE_WIDTH);
     *row += 1;
-    grid_set(grid, *row, LABEL, fitted);
+    grid_set_fitted(grid, *row, LABEL, label, LABEL_WIDTH);
     grid_set(grid, *row, SHARE, figure_percent(hits->share).text);
     grid_set(grid, *row, SAMPLES, figure_commas(hits->samples).text);
-    if (*module)
-        grid_set(grid, *row, MODULE, module);
-    free(fitted);
-    free(module);
+    grid_set_fitted(grid, *row, MODULE, hits->frame->module, MODULE_WIDTH);
 }
 
 static void add_pool(struct grid *grid, size_t *row, const struct pool_functions *pool)
